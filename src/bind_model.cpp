@@ -1,0 +1,35 @@
+#include "convert.h"
+#include "model/predict.h"
+
+// `objective` names the link to invert; NULL leaves the margins.
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericVector engine_predict(SEXP forest, const Rcpp::List& source, int rounds, SEXP offset, SEXP objective,
+                                   const Rcpp::List& where) {
+  const hb::ForestView view = hb::r::AsForest(forest);
+  const hb::Source rows = hb::r::AsSource(source);
+  const hb::Link link = objective == R_NilValue ? hb::Link::kIdentity : hb::LinkOf(Rcpp::as<std::string>(objective));
+  Rcpp::NumericVector out = Rcpp::no_init(rows.rows * view.baseline.size);
+  hb::Predict(hb::r::AsContext(where), view, rows, {rounds, hb::r::DoublesOrNull(offset), link}, out.begin());
+  return out;
+}
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::IntegerMatrix engine_leaves(SEXP forest, const Rcpp::List& source, int rounds, const Rcpp::List& where) {
+  const hb::ForestView view = hb::r::AsForest(forest);
+  const hb::Source rows = hb::r::AsSource(source);
+  Rcpp::IntegerMatrix out(static_cast<int>(rows.rows), static_cast<int>(hb::TreesInRounds(view, rounds)));
+  hb::PredictLeaves(hb::r::AsContext(where), view, rows, {rounds}, out.begin());
+  return out;
+}
+
+// For each node, the levels that go left, counted from 0; NULL unless it splits on a factor.
+// [[Rcpp::export(rng = false)]]
+Rcpp::List engine_left_levels(SEXP forest) {
+  const hb::ForestView view = hb::r::AsForest(forest);
+  hb::CheckForest(view);
+  Rcpp::List sets(view.feature.size);
+  for (int64_t node = 0; node < view.feature.size; ++node) {
+    if (view.feature[node] != hb::kLeaf && view.levels[view.feature[node]] >= 0) sets[node] = hb::LeftLevels(view, node);
+  }
+  return sets;
+}

@@ -1,0 +1,24 @@
+// Between R's objects and the engine's. The R code has checked the user's input; the views borrow R's memory.
+#pragma once
+
+#include <Rcpp/Lighter>
+
+#include "data/source.h"
+#include "metric/metric.h"
+#include "model/forest.h"
+
+namespace hb::r {
+
+Context AsContext(const Rcpp::List& where);
+Source AsSource(const Rcpp::List& source);
+std::vector<SparseColumnView> AsSparseColumns(SEXP matrix, const Rcpp::IntegerVector& picks);
+TargetArrays AsTargets(const Rcpp::List& targets);
+std::vector<Metric> AsMetrics(const Rcpp::List& metrics);
+ForestView AsForest(SEXP forest);
+Rcpp::List FromForest(const Forest& forest);
+
+// Null for NULL.
+const double* DoublesOrNull(SEXP values);
+const int32_t* IntegersOrNull(SEXP values);
+
+}  // namespace hb::r

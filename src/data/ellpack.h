@@ -1,0 +1,67 @@
+// A data set as pages of bin numbers on the device.
+#pragma once
+
+#include <memory>
+
+#include "data/layout.h"
+#include "runtime/buffer.h"
+
+namespace hb {
+
+struct PageView {
+  int64_t first_row = 0;
+  int64_t rows = 0;
+  const uint8_t* cells = nullptr;
+  int64_t row_bytes = 0;
+  const int64_t* list_offsets = nullptr;  // For each feature and one more; null if no feature is in a list.
+  const uint32_t* list_rows = nullptr;    // Within the page.
+  const uint16_t* list_symbols = nullptr;
+
+  HB_INLINE const uint8_t* Row(int64_t row) const { return cells + row * row_bytes; }
+};
+
+struct Page {
+  int64_t first_row = 0;
+  int64_t rows = 0;
+  int64_t row_bytes = 0;
+  Buffer<uint32_t> words;
+  Buffer<int64_t> list_offsets;
+  Buffer<uint32_t> list_rows;
+  Buffer<uint16_t> list_symbols;
+
+  PageView View() const {
+    return {first_row,           rows,
+            reinterpret_cast<const uint8_t*>(words.data()), row_bytes,
+            list_offsets.data(), list_rows.data(),
+            list_symbols.data()};
+  }
+};
+
+// How the data are divided. No result depends on these.
+struct BinningOptions {
+  int64_t block_entries = 0;
+  int64_t page_rows = int64_t{1} << 30;
+  int64_t longest_short_list = 4096;
+};
+
+struct BinnedData {
+  Context context;
+  int64_t rows = 0;
+  bool absent_is_zero = false;
+  std::shared_ptr<const Cuts> cuts;
+  Layout layout;
+  std::vector<Page> pages;  // At least one.
+  // Device copies of the arrays in `cuts` and `layout`.
+  Buffer<Feature> features;
+  Buffer<Cell> cells;
+  Buffer<int32_t> first_slots;
+  Buffer<Lane> lanes;
+};
+
+// Makes cuts from the source, and bins it.
+BinnedData BinData(const Context& context, const Source& source, int32_t bins, const BinningOptions& options = {});
+
+// Bins other rows with a training set's cuts, so that its trees can route them.
+BinnedData BinLike(const Context& context, const Source& source, const BinnedData& training);
+
+}  // namespace hb

@@ -1,0 +1,96 @@
+// Where each feature's symbols lie in a page, and its sums in a histogram.
+#pragma once
+
+#include <vector>
+
+#include "data/cuts.h"
+
+namespace hb {
+
+enum class Storage : uint8_t {
+  // In the row's lanes: bytes that the histogram kernel counts without knowing what they hold.
+  kLowNibble,
+  kHighNibble,
+  kByte,
+  kTwoBytes,  // The first byte counts up to 255; the second takes over from there.
+  // In the row, after the lanes.
+  kShort,
+  kWord,
+  // In a list of the rows that lie outside the zero bin.
+  kLongList,   // By row. It fills a histogram.
+  kShortList,  // By bin. It has too few entries to repay a histogram, so split search walks it. None is missing.
+};
+
+struct alignas(8) Cell {
+  int32_t offset = 0;  // Bytes into the row.
+  Storage storage = Storage::kByte;
+
+  HB_INLINE bool InList() const { return storage >= Storage::kLongList; }
+
+  // The aligned four bytes of the row that hold this cell.
+  HB_INLINE uint32_t Fetch(const uint8_t* row) const {
+    uint32_t bytes = 0;
+    memcpy(&bytes, __builtin_assume_aligned(row + (offset & ~3), 4), 4);
+    return bytes;
+  }
+
+  HB_INLINE uint32_t Decode(uint32_t fetched) const {
+    const uint32_t bits = (fetched >> Shift()) & LowMask();
+    return storage == Storage::kTwoBytes && bits > 255 ? 254 + (bits >> 8) : bits;
+  }
+
+  HB_INLINE uint32_t Read(const uint8_t* row) const { return Decode(Fetch(row)); }
+
+  // A symbol's bits within the 4-byte word of the row that holds this cell. No cell straddles two words.
+  HB_INLINE uint32_t Encode(uint32_t symbol) const {
+    if (storage == Storage::kTwoBytes && symbol >= 255) symbol = 255 | (symbol - 254) << 8;
+    return symbol << Shift();
+  }
+
+  HB_INLINE uint32_t Mask() const { return LowMask() << Shift(); }
+
+ private:
+  HB_INLINE int Shift() const { return (offset & 3) * 8 + (storage == Storage::kHighNibble ? 4 : 0); }
+
+  HB_INLINE uint32_t LowMask() const {
+    // Each storage's width in bits, a byte each from the lowest. A lookup, since rows in turn differ in storage.
+    constexpr uint64_t kWidths = 0x201010080404;
+    return ~0U >> (32 - ((kWidths >> (8 * static_cast<int>(storage))) & 63));
+  }
+};
+
+// How the counts of one byte of the row become histogram slots. Byte value v, if begin <= v < end, adds to slot + v.
+// A byte of two nibbles adds its low one in that way, and its high one, if below high_end, to high_slot + v.
+struct Lane {
+  int32_t slot = 0;
+  int32_t high_slot = 0;
+  int16_t begin = 0;
+  int16_t end = 0;
+  int16_t high_end = 0;  // 0 unless the byte holds two features.
+
+  template <class Visit>
+  HB_INLINE void ForEachSlot(int value, Visit visit) const {
+    const int low = high_end > 0 ? value & 15 : value;
+    if (low >= begin && low < end) visit(slot + low);
+    if ((value >> 4) < high_end) visit(high_slot + (value >> 4));
+  }
+};
+
+constexpr int kLanesPerGroup = 32;
+
+struct Layout {
+  std::vector<Cell> cells;           // For each feature.
+  std::vector<int32_t> first_slots;  // For each feature but the short lists. It has a slot for each symbol.
+  std::vector<Lane> lanes;
+  int32_t row_bytes = 0;  // 4, or a multiple of 8.
+  int32_t slots = 0;
+
+  // The features whose storage is from `first` to `last`.
+  std::vector<int32_t> FeaturesIn(Storage first, Storage last) const;
+};
+
+// A sparse source's columns go to lists if they have at most one entry in eight rows. Those with at most
+// `longest_short_list` entries are short.
+Layout ChooseLayout(const std::vector<Feature>& features, const Source& source, int64_t longest_short_list);
+
+}  // namespace hb

@@ -1,0 +1,27 @@
+// Prediction from raw values. The forest and the results lie on the host.
+#pragma once
+
+#include "data/source.h"
+#include "model/forest.h"
+#include "objective/objective.h"
+
+namespace hb {
+
+struct PredictOptions {
+  int32_t rounds = std::numeric_limits<int32_t>::max();  // Use the trees of the first so many rounds.
+  const double* offsets = nullptr;                       // Output by output.
+  Link link = Link::kIdentity;                           // Its inverse is applied.
+  int64_t block_entries = 0;
+};
+
+int64_t TreesInRounds(const ForestView& forest, int32_t rounds);
+
+// Writes a value for each row, output by output. It adds baseline, offset and trees in that order, as training does.
+void Predict(const Context& context, const ForestView& forest, const Source& source, const PredictOptions& options,
+             double* out);
+
+// Writes each row's leaf, tree by tree. A tree's nodes count from 1.
+void PredictLeaves(const Context& context, const ForestView& forest, const Source& source,
+                   const PredictOptions& options, int32_t* out);
+
+}  // namespace hb

@@ -1,0 +1,126 @@
+// Losses for classes.
+#include "objective/link.h"
+#include "runtime/exact_sum.h"
+#include "runtime/for_each.h"
+#include "stats/summaries.h"
+
+namespace hb {
+namespace {
+
+// These keep steps and baselines finite where a probability reaches 0 or 1.
+constexpr double kLeastHessian = 1e-16;
+constexpr double kLeastShare = 1e-15;
+
+// With offsets the baseline has no closed form, and is iterated to this change.
+constexpr double kBaselineTolerance = 1e-10;
+constexpr int kBaselineSteps = 200;
+
+class Logistic final : public Objective {
+ public:
+  Logistic(const Context& context, const Targets& targets) : context_(context), targets_(targets.View()) {}
+
+  std::vector<double> Baseline() const override {
+    const TargetView y = targets_;
+    const double share = Clamp(Mean(context_, y.labels, y.rows, y.weights), kLeastShare, 1 - kLeastShare);
+    double baseline = Log(share / (1 - share));
+    if (y.offsets == nullptr) return {baseline};
+
+    baseline -= Mean(context_, y.offsets, y.rows, y.weights);
+    double longest_step = 4;
+    double last_step = 0;
+    for (int i = 0; i < kBaselineSteps; ++i) {
+      const double slope = Sum(context_, y.rows, [=] HB_HOST_DEVICE(int64_t row) {
+        return y.Weight(row) * (Sigmoid(baseline + y.Offset(row)) - y.labels[row]);
+      });
+      const double curvature = Sum(context_, y.rows, [=] HB_HOST_DEVICE(int64_t row) {
+        const double p = Sigmoid(baseline + y.Offset(row));
+        return y.Weight(row) * Max(p * (1 - p), double{kLeastHessian});
+      });
+      if (slope * last_step > 0) longest_step /= 2;  // Newton's method overshot.
+      last_step = Clamp(-slope / curvature, -longest_step, longest_step);
+      baseline += last_step;
+      if (std::fabs(last_step) < kBaselineTolerance) break;
+    }
+    return {baseline};
+  }
+
+  void Gradients(const double* margins, Gradient* gradients) const override {
+    const TargetView y = targets_;
+    ForEach(context_, y.rows, [=] HB_HOST_DEVICE(int64_t row) {
+      const double p = Sigmoid(margins[row]);
+      gradients[row] =
+          Gradient::From(y.Weight(row) * (p - y.labels[row]), y.Weight(row) * Max(p * (1 - p), double{kLeastHessian}));
+    });
+  }
+
+ private:
+  Context context_;
+  TargetView targets_;
+};
+
+class Multinomial final : public Objective {
+ public:
+  Multinomial(const Context& context, const Targets& targets, int classes)
+      : context_(context), targets_(targets.View()), classes_(classes) {}
+
+  std::vector<double> Baseline() const override {
+    const TargetView y = targets_;
+    const int classes = classes_;
+    const double total = TotalWeight(context_, y.weights, y.rows);
+    std::vector<double> log_shares(classes);
+    for (int k = 0; k < classes; ++k) {
+      const double weight =
+          Sum(context_, y.rows, [=] HB_HOST_DEVICE(int64_t row) { return y.labels[row] == k ? y.Weight(row) : 0.0; });
+      log_shares[k] = Log(Max(weight / total, kLeastShare));
+    }
+    std::vector<double> baseline = log_shares;
+    // Iterative scaling: move each class by the log of its observed share over its expected one.
+    double change = y.offsets == nullptr ? 0 : kInfinity;
+    for (int i = 0; i < kBaselineSteps && change > kBaselineTolerance; ++i) {
+      const Buffer<double> current(context_, baseline);
+      const double* intercepts = current.data();
+      change = 0;
+      for (int k = 0; k < classes; ++k) {
+        const double expected = Sum(context_, y.rows, [=] HB_HOST_DEVICE(int64_t row) {
+          const auto margin = [&](int c) { return intercepts[c] + y.Offset(row, c); };
+          return y.Weight(row) * Softmax(classes, margin).Probability(margin(k));
+        });
+        const double step = log_shares[k] - Log(Max(expected / total, kLeastShare));
+        baseline[k] += step;
+        change = Max(change, std::fabs(step));
+      }
+    }
+    return baseline;
+  }
+
+  void Gradients(const double* margins, Gradient* gradients) const override {
+    const TargetView y = targets_;
+    const int classes = classes_;
+    const auto differentiate = [=] HB_HOST_DEVICE(int64_t row) {
+      const Softmax softmax(classes, [&](int k) { return margins[k * y.rows + row]; });
+      for (int k = 0; k < classes; ++k) {
+        const double p = softmax.Probability(margins[k * y.rows + row]);
+        gradients[k * y.rows + row] = Gradient::From(y.Weight(row) * (y.labels[row] == k ? p - 1 : p),
+                                                     y.Weight(row) * Max(2 * p * (1 - p), double{kLeastHessian}));
+      }
+    };
+    ForEach(context_, y.rows, differentiate, 512);
+  }
+
+ private:
+  Context context_;
+  TargetView targets_;
+  int classes_;
+};
+
+}  // namespace
+
+std::unique_ptr<Objective> MakeLogistic(const Context& context, const Targets& targets, int /*outputs*/) {
+  return std::make_unique<Logistic>(context, targets);
+}
+
+std::unique_ptr<Objective> MakeSoftmax(const Context& context, const Targets& targets, int outputs) {
+  return std::make_unique<Multinomial>(context, targets, outputs);
+}
+
+}  // namespace hb

@@ -1,0 +1,23 @@
+// Where a computation runs.
+#pragma once
+
+#include <cstdint>
+
+#include "runtime/portable.h"
+
+namespace hb {
+
+struct Context {
+  static constexpr int kCpu = -1;
+
+  int device = kCpu;  // Or the number of a CUDA device.
+  int threads = 1;    // Host threads, which also feed a GPU.
+
+  bool OnGpu() const { return kWithCuda && device != kCpu; }
+};
+
+// Sums `values`, which lie on the context's device, over all the processes that share a fit. Every sum across rows
+// passes through here. A fit runs in one process, so there is nothing to add.
+inline void SumAcrossProcesses(const Context& /*context*/, int64_t* /*values*/, int64_t /*count*/) {}
+
+}  // namespace hb

@@ -1,0 +1,81 @@
+// Sums of doubles without rounding, so that the order of addition cannot matter.
+#pragma once
+
+#include <cmath>
+
+#include "runtime/team.h"
+
+namespace hb {
+
+// A fixed-point number that spans the range of doubles, in base 2^32. Carries wait, which allows 2^31 terms.
+struct ExactSum {
+  static constexpr int kDigits = 67;
+  static constexpr int kPositiveInfinities = kDigits;
+  static constexpr int kNegativeInfinities = kDigits + 1;
+  static constexpr int kWords = kDigits + 2;
+  static constexpr int64_t kDigitMask = 0xffffffff;
+
+  int64_t words[kWords] = {};
+
+  HB_INLINE void Add(double term) {
+    const auto bits = BitCast<uint64_t>(term);
+    const int exponent = static_cast<int>((bits >> 52) & 0x7ff);
+    if (exponent == 0x7ff) {  // NaN counts as both infinities, whose sum it is.
+      words[kPositiveInfinities] += term < 0 ? 0 : 1;
+      words[kNegativeInfinities] += term > 0 ? 0 : 1;
+      return;
+    }
+    const uint64_t mantissa = (bits & ((uint64_t{1} << 52) - 1)) | (exponent == 0 ? 0 : uint64_t{1} << 52);
+    const int position = Max(exponent, 1) - 1;
+    const int shift = position % 32;
+    const uint64_t upper = mantissa >> (32 - shift);
+    const int64_t sign = term < 0 ? -1 : 1;
+    int64_t* digits = words + position / 32;
+    digits[0] += sign * static_cast<int64_t>((mantissa << shift) & kDigitMask);
+    digits[1] += sign * static_cast<int64_t>(upper & kDigitMask);
+    digits[2] += sign * static_cast<int64_t>(upper >> 32);
+  }
+
+  // Within one unit in the last place.
+  double ToDouble() const {
+    if (words[kPositiveInfinities] > 0) return words[kNegativeInfinities] > 0 ? kMissing : kInfinity;
+    if (words[kNegativeInfinities] > 0) return -kInfinity;
+    int64_t carry = 0;
+    for (int digit = 0; digit < kDigits; ++digit) carry = (words[digit] + carry) >> 32;
+    const int sign = carry < 0 ? -1 : 1;
+    double magnitude = 0;
+    carry = 0;
+    for (int digit = 0; digit < kDigits; ++digit) {
+      carry += sign * words[digit];
+      magnitude += std::ldexp(static_cast<double>(carry & kDigitMask), 32 * digit - 1074);
+      carry >>= 32;
+    }
+    return sign * magnitude;
+  }
+};
+
+// The sum of term(i) over [0, n). Waits for the device.
+template <class Term>
+double Sum(const Context& context, int64_t n, Term term) {
+  constexpr int64_t kChunk = 8192;
+  const Buffer<int64_t> total(context, ExactSum::kWords);
+  total.Zero();
+  int64_t* words = total.data();
+  ForEachTeam<Block>(context, DivideUp(n, kChunk), {}, [=] HB_HOST_DEVICE(const Block& team, int64_t chunk) {
+    ExactSum own;
+    const int64_t end = Min(n, (chunk + 1) * kChunk);
+    for (int64_t i = chunk * kChunk + team.Rank(); i < end; i += team.Size()) own.Add(term(i));
+    const Warp warp(nullptr);
+    for (int word = 0; word < ExactSum::kWords; ++word) {
+      if (!warp.Any(own.words[word] != 0)) continue;
+      const int64_t sum = warp.Reduce(own.words[word]);
+      if (warp.Rank() == 0) AtomicAdd(words + word, sum);
+    }
+  });
+  SumAcrossProcesses(context, words, ExactSum::kWords);
+  ExactSum sum;
+  total.DownloadTo(sum.words);
+  return sum.ToDouble();
+}
+
+}  // namespace hb

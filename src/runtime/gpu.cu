@@ -1,0 +1,193 @@
+#include <unistd.h>
+
+#include <array>
+#include <map>
+
+#include "runtime/error.h"
+#include "runtime/gpu.h"
+#include "runtime/launch.cuh"
+#include "runtime/portable.h"
+
+namespace hb::gpu {
+namespace {
+
+constexpr size_t kMiB = size_t{1} << 20;
+constexpr size_t kStageBytes = 16 * kMiB;
+// Freed memory up to this much stays with the process, so that repeated calls do not wait for the driver.
+constexpr uint64_t kCachedBytes = 512 * kMiB;
+constexpr int kLeastCapability = 75;
+constexpr const char* kForked =
+    "CUDA cannot be used in a forked process whose parent has used it. Use the CPU there, or a PSOCK cluster.";
+
+struct Slot {
+  void* pinned = nullptr;
+  cudaEvent_t sent = nullptr;
+};
+
+struct State : Device {
+  cudaMemPool_t pool = nullptr;
+  std::array<Slot, 3> slots;
+  size_t next_slot = 0;
+};
+
+pid_t first_user = 0;
+std::map<int, State> states;
+
+bool InForkedChild() { return first_user != 0 && first_user != getpid(); }
+
+State Start(int device) {
+  State state;
+  Check(cudaStreamCreateWithFlags(&state.stream, cudaStreamNonBlocking), "start");
+  Check(cudaDeviceGetAttribute(&state.multiprocessors, cudaDevAttrMultiProcessorCount, device), "start");
+  Check(cudaDeviceGetAttribute(&state.shared_bytes_per_block, cudaDevAttrMaxSharedMemoryPerBlockOptin, device), "start");
+  cudaMemPoolProps properties{};
+  properties.allocType = cudaMemAllocationTypePinned;
+  properties.location = {cudaMemLocationTypeDevice, device};
+  Check(cudaMemPoolCreate(&state.pool, &properties), "create a memory pool");
+  uint64_t cached = kCachedBytes;
+  Check(cudaMemPoolSetAttribute(state.pool, cudaMemPoolAttrReleaseThreshold, &cached), "create a memory pool");
+  return state;
+}
+
+State& StateOf(int device) {
+  if (InForkedChild()) Fail(kForked);
+  first_user = getpid();
+  Check(cudaSetDevice(device), "start");
+  const auto found = states.find(device);
+  return found != states.end() ? found->second : states.emplace(device, Start(device)).first->second;
+}
+
+// Code for one architecture runs on every later one, since the newest is also embedded as PTX.
+int OldestBuiltCapability() {
+  int oldest = std::numeric_limits<int>::max();
+  for (const int architecture : {__CUDA_ARCH_LIST__}) oldest = Min(oldest, architecture / 10);
+  return Max(oldest, kLeastCapability);
+}
+
+Inventory AskDriver() {
+  Inventory inventory;
+  inventory.toolkit = std::to_string(CUDART_VERSION / 1000) + "." + std::to_string(CUDART_VERSION % 1000 / 10);
+  int count = 0;
+  const cudaError_t status = cudaGetDeviceCount(&count);
+  if (status != cudaSuccess) {
+    cudaGetLastError();
+    inventory.obstacle = status == cudaErrorInsufficientDriver
+                             ? "No NVIDIA driver for CUDA " + inventory.toolkit + " was found. Install or update it."
+                             : std::string("CUDA reports: ") + cudaGetErrorString(status) +
+                                   ". Check nvidia-smi and CUDA_VISIBLE_DEVICES.";
+    return inventory;
+  }
+  first_user = getpid();
+  for (int device = 0; device < count; ++device) {
+    cudaDeviceProp properties{};
+    Check(cudaGetDeviceProperties(&properties, device), "describe itself");
+    const int capability = properties.major * 10 + properties.minor;
+    if (capability >= OldestBuiltCapability()) {
+      inventory.usable.push_back({device, properties.name, capability, static_cast<double>(properties.totalGlobalMem)});
+    } else {
+      inventory.obstacle = std::string(properties.name) + " has architecture " + std::to_string(capability) +
+                           ", and this build needs " + std::to_string(OldestBuiltCapability()) +
+                           " or later. From 75 up, reinstall histboost with HISTBOOST_CUDA_ARCHS set to it.";
+    }
+  }
+  return inventory;
+}
+
+}  // namespace
+
+void Check(cudaError_t status, const char* action) {
+  if (status == cudaSuccess) return;
+  cudaGetLastError();  // Or the next launch would report this failure as its own.
+  Fail("The GPU failed to ", action, ": ", cudaGetErrorString(status), ".");
+}
+
+const Device& Use(int device) { return StateOf(device); }
+
+Inventory Survey() {
+  static const Inventory inventory = AskDriver();
+  return InForkedChild() ? Inventory{{}, kForked, inventory.toolkit} : inventory;
+}
+
+bool Started() { return !states.empty() && !InForkedChild(); }
+
+void* Allocate(int device, size_t bytes) {
+  const State& state = StateOf(device);
+  void* pointer = nullptr;
+  const cudaError_t status = cudaMallocFromPoolAsync(&pointer, bytes, state.pool, state.stream);
+  if (status == cudaErrorMemoryAllocation) {
+    cudaGetLastError();
+    Fail("The GPU is out of memory: ", bytes / kMiB + 1, " MiB more are needed and ", FreeBytes(device) / kMiB,
+         " MiB are free. Use less data, or device = \"cpu\".");
+  }
+  Check(status, "allocate memory");
+  return pointer;
+}
+
+void Free(int device, void* pointer) noexcept {
+  if (InForkedChild()) return;
+  cudaSetDevice(device);
+  cudaFreeAsync(pointer, states.find(device)->second.stream);
+}
+
+size_t FreeBytes(int device) {
+  StateOf(device);
+  size_t free = 0;
+  size_t total = 0;
+  Check(cudaMemGetInfo(&free, &total), "report its memory");
+  return free;
+}
+
+void Zero(int device, void* pointer, size_t bytes) {
+  Check(cudaMemsetAsync(pointer, 0, bytes, Use(device).stream), "clear memory");
+}
+
+void CopyToDevice(int device, void* to, const void* from, size_t bytes) {
+  Check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, Use(device).stream), "receive data");
+}
+
+void CopyToHost(int device, void* to, const void* from, size_t bytes) {
+  const cudaStream_t stream = Use(device).stream;
+  Check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToHost, stream), "send data");
+  Check(cudaStreamSynchronize(stream), "finish its work");
+}
+
+void Stage(int device, void* to, size_t bytes, const std::function<void(size_t, size_t, void*)>& fill) {
+  State& state = StateOf(device);
+  if (bytes <= 2 * kMiB && state.slots[0].pinned == nullptr) {  // Pinning would take longer than the copy.
+    std::vector<uint64_t> pageable(bytes / sizeof(uint64_t) + 1);
+    fill(0, bytes, pageable.data());
+    CopyToDevice(device, to, pageable.data(), bytes);
+    return;
+  }
+  for (size_t offset = 0; offset < bytes; offset += kStageBytes) {
+    Slot& slot = state.slots[state.next_slot++ % state.slots.size()];
+    if (slot.sent == nullptr) Check(cudaEventCreateWithFlags(&slot.sent, cudaEventDisableTiming), "create an event");
+    if (slot.pinned == nullptr) Check(cudaMallocHost(&slot.pinned, kStageBytes), "pin host memory");
+    Check(cudaEventSynchronize(slot.sent), "receive data");
+    const size_t length = Min(kStageBytes, bytes - offset);
+    fill(offset, length, slot.pinned);
+    CopyToDevice(device, static_cast<char*>(to) + offset, slot.pinned, length);
+    Check(cudaEventRecord(slot.sent, state.stream), "receive data");
+  }
+}
+
+std::function<void()> Record(int device, const std::function<void()>& steps) {
+  const cudaStream_t stream = Use(device).stream;
+  cudaGraph_t graph = nullptr;
+  Check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeRelaxed), "record a round");
+  try {
+    steps();
+  } catch (...) {
+    if (cudaStreamEndCapture(stream, &graph) == cudaSuccess) cudaGraphDestroy(graph);
+    throw;
+  }
+  Check(cudaStreamEndCapture(stream, &graph), "record a round");
+  cudaGraphExec_t launchable = nullptr;
+  const cudaError_t status = cudaGraphInstantiateWithFlags(&launchable, graph, 0);
+  cudaGraphDestroy(graph);
+  Check(status, "record a round");
+  const std::shared_ptr<CUgraphExec_st> owner(launchable, cudaGraphExecDestroy);
+  return [owner, device] { Check(cudaGraphLaunch(owner.get(), Use(device).stream), "run a round"); };
+}
+
+}  // namespace hb::gpu

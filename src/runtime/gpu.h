@@ -1,0 +1,49 @@
+// The CUDA runtime, for code that nvcc does not compile. All work on a device goes through one stream.
+// Only Survey() exists in a build without CUDA, so call the rest under `if constexpr (kWithCuda)`.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace hb::gpu {
+
+struct DeviceInfo {
+  int ordinal = 0;
+  std::string name;
+  int capability = 0;  // 90 for compute capability 9.0.
+  double memory_bytes = 0;
+};
+
+struct Inventory {
+  std::vector<DeviceInfo> usable;
+  std::string obstacle;   // Why a GPU cannot be used, and what to do; empty if nothing stands in the way.
+  std::string toolkit;    // The CUDA version of the build; empty without CUDA.
+};
+
+// Starts the driver, but no device.
+Inventory Survey();
+
+// Whether this process has already paid for starting a device.
+bool Started();
+
+void* Allocate(int device, size_t bytes);
+void Free(int device, void* pointer) noexcept;
+size_t FreeBytes(int device);
+void Zero(int device, void* pointer, size_t bytes);
+
+// Either side may be on the host. The source may be reused on return, and a host destination is ready.
+void CopyToDevice(int device, void* to, const void* from, size_t bytes);
+void CopyToHost(int device, void* to, const void* from, size_t bytes);
+
+// Sends `bytes` through pinned buffers. fill(offset, length, out) writes one piece while the last one travels.
+// Offsets are multiples of 1 MiB.
+void Stage(int device, void* to, size_t bytes, const std::function<void(size_t, size_t, void*)>& fill);
+
+// Records the launches that `steps` makes, without running them. The result launches them all at once.
+std::function<void()> Record(int device, const std::function<void()>& steps);
+
+}  // namespace hb::gpu

@@ -1,0 +1,22 @@
+// The host's worker threads. They start on first use, and afresh in a forked child.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+
+namespace hb {
+
+// The cores that this process may use, under its CPU affinity and its container's quota.
+int AvailableCores();
+
+// Calls body(task, worker) for each task in [0, tasks), with worker in [0, threads), and rethrows the first exception.
+// Only one thread may call it at a time, and `body` may not call it.
+void RunTasks(int threads, int64_t tasks, const std::function<void(int64_t, int)>& body);
+
+// Calls body(begin, end, worker) on ranges that cover [0, n). Only the last is shorter than `grain`.
+void RunRanges(int threads, int64_t n, int64_t grain, const std::function<void(int64_t, int64_t, int)>& body);
+
+// Joins the workers, so that the library can be unloaded.
+void StopThreads();
+
+}  // namespace hb

@@ -1,0 +1,35 @@
+// Means and quantiles of arrays on a context's device. No value may be missing, and null weights are all 1.
+#pragma once
+
+#include <vector>
+
+#include "runtime/buffer.h"
+
+namespace hb {
+
+double TotalWeight(const Context& context, const double* weights, int64_t n);
+
+// NaN if there are no values.
+double Mean(const Context& context, const double* values, int64_t n, const double* weights = nullptr);
+
+// Type 6 of Hyndman and Fan: value number p (n + 1) in rising order, interpolated.
+std::vector<double> Quantiles(const Context& context, const double* values, int64_t n, const std::vector<double>& probs);
+
+// The least value, among those of positive weight, at which the cumulative weight reaches p times the total.
+std::vector<double> WeightedQuantiles(const Context& context, const double* values, const double* weights, int64_t n,
+                                      const std::vector<double>& probs);
+
+// One median for each column of a column-major matrix.
+std::vector<double> ColumnMedians(const Context& context, const double* values, int64_t rows, int64_t columns);
+
+// Values in rising order, as SortKey()s, with the position that each came from.
+struct SortedValues {
+  Buffer<uint64_t> keys;
+  Buffer<uint32_t> origins;
+};
+SortedValues SortValues(const Context& context, const double* values, int64_t n);
+
+// The power of two that makes weights integers whose total lies near 2^60, so that running sums of them are exact.
+int WeightExponent(double total_weight);
+
+}  // namespace hb

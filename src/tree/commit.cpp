@@ -1,0 +1,144 @@
+// From a node's winning key to its split and children. Search keeps only the key, so the sums are found again here.
+#include "runtime/team.h"
+#include "tree/level_order.h"
+#include "tree/search.h"
+
+namespace hb {
+namespace {
+
+// The occupied bins on each side of a cut.
+struct Sides {
+  Sums left;
+  Sums right;
+  int32_t last_left;
+  int32_t first_right;
+
+  HB_INLINE static Sides None() { return {{}, {}, -1, 0x7fffffff}; }
+
+  HB_INLINE static Sides Of(int32_t bin, Sums sums, int32_t cut) {
+    if (sums.IsEmpty()) return None();
+    return bin < cut ? Sides{sums, {}, bin, None().first_right} : Sides{{}, sums, -1, bin};
+  }
+
+  HB_INLINE Sides operator+(const Sides& other) const {
+    return {left + other.left, right + other.right, Max(last_left, other.last_left), Min(first_right, other.first_right)};
+  }
+};
+
+struct Commit {
+  const Block& team;
+  const Growth& growth;
+  int32_t id;
+  int32_t feature;
+  int32_t cut;
+
+  HB_INLINE Sides SidesOfHistogram(FeatureHistogram histogram) const {
+    Sides sides = Sides::None();
+    for (int32_t bin = team.Rank(); bin < growth.features[feature].bins; bin += team.Size()) {
+      sides = sides + Sides::Of(bin, histogram[bin], cut);
+    }
+    return team.Reduce(sides);
+  }
+
+  HB_INLINE Sides SidesOfList(const PartitionView& partition) const {
+    const Node& node = growth.nodes[id];
+    const PageView& page = partition.page;
+    Sides sides = Sides::None();
+    for (int64_t i = page.list_offsets[feature] + team.Rank(); i < page.list_offsets[feature + 1]; i += team.Size()) {
+      const uint32_t row = page.list_rows[i];
+      if (RowTag::NodeOf(partition.tags[node.tree * page.rows + row]) != id) continue;
+      const Sums sums = growth.rules[node.tree].scale.Quantise(growth.gradients[node.tree * growth.rows + row]);
+      sides = sides + Sides::Of(page.list_symbols[i], sums, cut);
+    }
+    sides = team.Reduce(sides);
+    return sides + Sides::Of(growth.features[feature].zero_bin, node.sums - sides.left - sides.right, cut);
+  }
+
+  // The threshold goes in the middle of the bins that the node leaves empty. Where it has no missing rows, they
+  // will go as zero does. Returns the left child's sums.
+  HB_INLINE Sums OnNumbers(const Sides& sides, Split* split) const {
+    const Sums missing = growth.nodes[id].sums - sides.left - sides.right;
+    split->bound = sides.last_left < 0 ? 0 : (sides.last_left + 1 + sides.first_right) / 2;
+    split->zero_left = growth.features[feature].zero_bin < split->bound;
+    if (missing.IsEmpty()) split->missing_left = split->zero_left;
+    return split->missing_left ? sides.left + missing : sides.left;
+  }
+
+  // The lighter side goes left, so levels that the node does not hold join the heavier. Returns the left's sums.
+  HB_INLINE Sums OnLevels(FeatureHistogram histogram, Split* split) const {
+    const Node& node = growth.nodes[id];
+    const int32_t levels = growth.features[feature].bins;
+    auto* entries = team.Scratch<uint64_t>();
+    const int32_t present = OrderLevels(team, growth.rules[node.tree], histogram, levels, entries);
+    Sums low{};
+    for (int32_t k = team.Rank(); k < cut; k += team.Size()) low += histogram[SymbolOfEntry(entries[k])];
+    low = team.Reduce(low);
+    const bool low_is_lighter = 2 * low.hessian <= node.sums.hessian;
+    uint64_t* chosen = low_is_lighter ? entries : entries + cut;
+    int32_t count = low_is_lighter ? cut : present - cut;
+    for (int32_t k = team.Rank(); k < count; k += team.Size()) chosen[k] = SymbolOfEntry(chosen[k]);
+    team.Sort(chosen, count);
+    split->missing_left = SymbolOfEntry(chosen[count - 1]) == levels;
+    count -= split->missing_left ? 1 : 0;
+    StoreSet(chosen, count, levels, split);
+    return low_is_lighter ? low : node.sums - low;
+  }
+
+  HB_INLINE void StoreSet(const uint64_t* chosen, int32_t count, int32_t levels, Split* split) const {
+    split->set_size = UsesBitmap(levels) ? BitmapWords(levels) : count;
+    split->bound = team.Reduce(team.Rank() == 0 ? AtomicAdd(&growth.ledger->set_words, split->set_size) : 0);
+    int32_t* words = growth.sets + split->bound;
+    for (int32_t k = team.Rank(); k < split->set_size; k += team.Size()) {
+      words[k] = UsesBitmap(levels) ? 0 : SymbolOfEntry(chosen[k]);
+    }
+    team.Sync();
+    for (int32_t k = team.Rank(); UsesBitmap(levels) && k < count; k += team.Size()) {
+      const int32_t level = SymbolOfEntry(chosen[k]);
+      team.Add(words + level / kLevelsPerWord, 1 << (level % kLevelsPerWord));
+    }
+  }
+};
+
+HB_INLINE void MakeChildren(const Growth& growth, int depth, int32_t id, Split split, Sums left) {
+  Ledger& ledger = *growth.ledger;
+  Node& node = growth.nodes[id];
+  const SplitRule& rule = growth.rules[node.tree];
+  const int32_t next_level = ledger.level_begin[depth] + ledger.level_size[depth];
+  split.left = next_level + AtomicAdd(&ledger.level_size[depth + 1], 2);
+  if (split.left == next_level) ledger.level_begin[depth + 1] = next_level;
+  Node* children = growth.nodes + split.left;
+  children[0] = MakeLeaf(rule, growth.learning_rate, left, node.tree, id);
+  children[1] = MakeLeaf(rule, growth.learning_rate, node.sums - left, node.tree, id);
+  growth.node_rows[split.left] = growth.node_rows[split.left + 1] = 0;
+  node.split = split;
+  node.gain = rule.Gain((children[0].score + children[1].score) - node.score);
+}
+
+}  // namespace
+
+void CommitSplits(const Context& context, const Growth& growth, const Batch& batch, const PartitionView& partition,
+                  const LevelScratch& scratch) {
+  const TeamOptions options{scratch.bytes, &scratch.overflow, 16};
+  ForEachTeam<Block>(context, batch.limit, options, [=] HB_HOST_DEVICE(const Block& team, int64_t item) {
+    const auto i = static_cast<int32_t>(item);
+    if (i >= batch.Size(growth)) return;
+    const int32_t id = batch.FirstNode(growth) + i;
+    const SplitKey best(growth.nodes[id].best);
+    if (best.Bits() == 0) return;
+    const int32_t feature =
+        PartitionPoint(growth.n_features, [&](int32_t j) { return growth.FirstPosition(j) <= best.Position(); }) - 1;
+    const Commit commit{team, growth, id, feature, best.Position() - growth.FirstPosition(feature)};
+    Split split{0, feature, growth.features[feature].bins, 0, 0, growth.features[feature].categorical, best.MissingLeft(), false};
+    Sums left;
+    if (growth.cells[feature].storage == Storage::kShortList) {
+      left = commit.OnNumbers(commit.SidesOfList(partition), &split);
+    } else if (split.categorical) {
+      left = commit.OnLevels(batch.HistogramOf(growth, i, feature), &split);
+    } else {
+      left = commit.OnNumbers(commit.SidesOfHistogram(batch.HistogramOf(growth, i, feature)), &split);
+    }
+    if (team.Rank() == 0) MakeChildren(growth, batch.depth, id, split, left);
+  });
+}
+
+}  // namespace hb

@@ -1,0 +1,111 @@
+// The CPU's loops for the histograms of a row's lanes.
+#include <array>
+#include <mutex>
+
+#include "tree/histogram.h"
+
+namespace hb::cpu {
+namespace {
+
+// Both sums in one vector register, which every 64-bit x86 and Arm processor has.
+using Pair = int64_t __attribute__((vector_size(16), may_alias));
+
+constexpr int kValues = 256;
+// One more cache line, or the same value of every lane would fall in the same cache set.
+constexpr int kLaneStride = kValues + 4;
+
+struct Task {
+  int32_t i;
+  int32_t first_lane;
+  int64_t begin;
+  int64_t end;
+  bool shares_node;  // Other tasks count other rows into the same slots.
+};
+
+std::vector<Task> ListTasks(const Context& context, const HistogramJob& job) {
+  const int64_t groups = DivideUp(job.n_lanes, kLanesPerGroup);
+  const int64_t share = DivideUp(job.work_before[job.batch.limit] * groups, int64_t{2} * context.threads);
+  const int64_t longest = context.threads == 1 ? job.partition.page.rows : Max<int64_t>(2048, share);
+  std::vector<Task> tasks;
+  for (int32_t i = 0; i < job.batch.limit; ++i) {
+    const int64_t rows = job.RowsToCount(i);
+    const int64_t parts = DivideUp(rows, longest);
+    for (int64_t part = 0; part < parts; ++part) {
+      for (int32_t lane = 0; lane < job.n_lanes; lane += kLanesPerGroup) {
+        tasks.push_back({i, lane, rows * part / parts, rows * (part + 1) / parts, parts > 1});
+      }
+    }
+  }
+  std::stable_sort(tasks.begin(), tasks.end(), [](const Task& a, const Task& b) { return a.end - a.begin > b.end - b.begin; });
+  return tasks;
+}
+
+// Whether every value of the byte is its own slot's number.
+bool MapsDirectly(const HistogramJob& job, int32_t lane) {
+  const bool continues = lane + 1 < job.n_lanes && job.lanes[lane + 1].begin > 0;
+  return job.lanes[lane].high_end == 0 && job.lanes[lane].begin == 0 && !continues;
+}
+
+void CountRows(const HistogramJob& job, const Task& task, int lanes, const std::array<Pair*, kLanesPerGroup>& counters) {
+  constexpr int64_t kLookAhead = 16;
+  const int32_t node = job.batch.FirstNode(job.growth) + task.i;
+  const int32_t tree = job.growth.nodes[node].tree;
+  const Scale scale = job.growth.rules[tree].scale;
+  const Gradient* gradients = job.Gradients(tree);
+  const uint32_t* listed = job.batch.depth == 0 ? nullptr : job.partition.listed + job.partition.begins[node];
+  const uint8_t* cells = job.partition.page.cells + task.first_lane;
+  const int64_t row_bytes = job.partition.page.row_bytes;
+  const int64_t end = task.end;
+  for (int64_t k = task.begin; k < end; ++k) {
+    const int64_t row = listed == nullptr ? k : listed[k];
+    const int64_t ahead = Min(k + kLookAhead, end - 1);
+    const int64_t later = listed == nullptr ? ahead : listed[ahead];
+    __builtin_prefetch(cells + later * row_bytes);
+    __builtin_prefetch(cells + later * row_bytes + lanes - 1);
+    __builtin_prefetch(gradients + later);
+    const Sums sums = scale.Quantise(gradients[row]);
+    if (sums.IsEmpty()) continue;
+    const Pair pair{sums.gradient, sums.hessian};
+    const uint8_t* bytes = cells + row * row_bytes;
+#pragma GCC unroll 4
+    for (int lane = 0; lane < lanes; ++lane) counters[lane][bytes[lane]] += pair;
+  }
+}
+
+void RunTask(const HistogramJob& job, const Task& task, std::mutex* node_lock) {
+  thread_local std::vector<Sums> own(size_t{kLanesPerGroup} * kLaneStride);
+  const int lanes = Min(kLanesPerGroup, job.n_lanes - task.first_lane);
+  Sums* histogram = job.batch.Histogram(task.i);
+  const auto is_direct = [&](int lane) { return !task.shares_node && MapsDirectly(job, task.first_lane + lane); };
+  const auto own_counters = [&](int lane) { return own.data() + int64_t{lane} * kLaneStride; };
+  std::array<Pair*, kLanesPerGroup> counters{};
+  for (int lane = 0; lane < lanes; ++lane) {
+    Sums* first = is_direct(lane) ? histogram + job.lanes[task.first_lane + lane].slot : own_counters(lane);
+    counters[lane] = reinterpret_cast<Pair*>(first);
+  }
+  CountRows(job, task, lanes, counters);
+
+  std::unique_lock<std::mutex> lock(*node_lock, std::defer_lock);
+  if (task.shares_node) lock.lock();
+  for (int lane = 0; lane < lanes; ++lane) {
+    if (is_direct(lane)) continue;
+    const Lane map = job.lanes[task.first_lane + lane];
+    Sums* counted = own_counters(lane);
+    for (int value = 0; value < kValues; ++value) {
+      const Sums sums = std::exchange(counted[value], Sums{});  // Left clear for the next task.
+      if (!sums.IsEmpty()) map.ForEachSlot(value, [&](int32_t slot) { histogram[slot] += sums; });
+    }
+  }
+}
+
+}  // namespace
+
+void CountLanes(const Context& context, const HistogramJob& job) {
+  const std::vector<Task> tasks = ListTasks(context, job);
+  std::array<std::mutex, 61> locks;
+  RunTasks(context.threads, static_cast<int64_t>(tasks.size()), [&](int64_t t, int /*worker*/) {
+    RunTask(job, tasks[t], &locks[(tasks[t].i + tasks[t].first_lane) % locks.size()]);
+  });
+}
+
+}  // namespace hb::cpu

@@ -1,0 +1,85 @@
+// Grows each round's trees, and owns the memory for it.
+#pragma once
+
+#include <array>
+
+#include "model/forest.h"
+#include "tree/histogram.h"
+#include "tree/roots.h"
+#include "tree/search.h"
+
+namespace hb {
+
+// One round's trees, as copied from the device.
+struct GrownTrees {
+  int32_t round = 0;
+  int32_t trees = 0;
+  std::vector<Node> nodes;
+  std::vector<int32_t> sets;
+
+  // Numbers the nodes level by level from the left, which removes every trace of the order they were made in.
+  void AppendTo(const Cuts& cuts, Forest* forest) const;
+};
+
+class Grower {
+ public:
+  static constexpr int64_t kHistogramBytes = int64_t{1792} << 20;
+
+  // The data must outlive this. A level whose histograms exceed their share of `histogram_bytes` is grown in batches.
+  Grower(const BinnedData& data, const TreeSettings& settings, int32_t trees, int64_t histogram_bytes = kHistogramBytes);
+
+  // Has the trees also add to the margins of other rows, binned like the training set.
+  void Follow(const BinnedData& data, double* margins);
+
+  // To be filled before each Grow(), tree by tree.
+  Gradient* Gradients() const { return gradients_.data(); }
+
+  // Draws the round's columns, and keys its rows' draws.
+  void StartRound(int32_t round);
+
+  // Grows the trees and adds them to `margins`. It does not allocate on a GPU, and waits for it only if Waits().
+  void Grow(double* margins) const;
+  bool Waits() const;
+
+  GrownTrees Collect() const;
+
+  // The steps of Grow() up to the roots' histograms, which it returns root by root.
+  std::vector<Sums> RootHistograms() const;
+  const Growth& View() const { return growth_; }
+
+ private:
+  struct Follower {
+    RowPartition partition;
+    double* margins;
+  };
+
+  int64_t MostNodes(int depth) const;
+  int64_t Capacity(int depth) const { return capacities_[depth % 2]; }
+  bool NeedsCount(int depth) const;
+  int32_t LevelLimit(int depth) const;
+  void ChooseCapacities(int64_t histogram_bytes);
+  void SplitLevel(int depth, int32_t limit, bool parents_kept) const;
+
+  const BinnedData& data_;
+  TreeSettings settings_;
+  int32_t trees_;
+  int32_t round_ = 0;
+  std::array<int64_t, 2> capacities_{};  // In nodes. Even and odd levels take turns, so that each has its parents.
+  std::array<Buffer<Sums>, 2> histograms_;
+  Buffer<Gradient> gradients_;
+  Buffer<uint8_t> feature_drawn_;
+  Buffer<int32_t> device_round_;
+  Buffer<SplitRule> rules_;
+  Buffer<Ledger> ledger_;
+  Buffer<Node> nodes_;
+  Buffer<int64_t> node_rows_;
+  Buffer<int32_t> sets_;
+  Growth growth_{};
+  std::vector<RowPartition> partitions_;
+  std::vector<Follower> followers_;
+  RootPlanter planter_;
+  HistogramBuilder builder_;
+  SplitSearch search_;
+};
+
+}  // namespace hb

@@ -1,0 +1,128 @@
+// The trees of one round while they grow on the device. All outputs' trees grow together, a level at a time.
+#pragma once
+
+#include "data/ellpack.h"
+#include "model/level_set.h"
+#include "tree/split_rule.h"
+
+namespace hb {
+
+constexpr int kMaxDepth = 30;
+
+struct alignas(16) Split {
+  int32_t left;  // The left child, which the right one follows. 0 in a leaf.
+  int32_t feature;
+  int32_t missing_symbol;
+  int32_t bound;  // Numeric: the first bin that goes right. Factor: where its set of levels starts.
+  int32_t set_size;
+  bool categorical;
+  bool missing_left;
+  bool zero_left;  // Where the rows that a list leaves out go.
+
+  HB_INLINE bool GoesLeft(uint32_t symbol, const int32_t* sets) const {
+    const auto bin = static_cast<int32_t>(symbol);
+    if (bin == missing_symbol) return missing_left;
+    return categorical ? SetContains(sets + bound, set_size, UsesBitmap(missing_symbol), bin) : bin < bound;
+  }
+};
+
+// A level's nodes lie together, in no fixed order except that siblings are neighbours.
+struct Node {
+  Split split;
+  Sums sums;
+  double score;
+  uint64_t best;  // A SplitKey.
+  int32_t tree;
+  int32_t parent;
+  // In the caller's units.
+  double value;
+  double cover;
+  double gain;
+};
+
+HB_INLINE Node MakeLeaf(const SplitRule& rule, double learning_rate, Sums sums, int32_t tree, int32_t parent) {
+  return {{}, sums, rule.Score(sums), 0, tree, parent, rule.LeafValue(sums, learning_rate), rule.Cover(sums), 0};
+}
+
+struct Ledger {
+  int32_t level_begin[kMaxDepth + 1];
+  int32_t level_size[kMaxDepth + 1];
+  int32_t set_words;
+  int32_t overflowed;  // Some gradient is not finite.
+};
+
+// What every step of growth sees. All of it lies on the device.
+struct Growth {
+  int32_t trees;
+  int32_t n_features;
+  int64_t rows;
+  double learning_rate;
+  const Feature* features;
+  const Cell* cells;
+  const int32_t* first_slots;
+  const uint8_t* feature_drawn;  // Tree by tree; null if all are.
+  Gradient* gradients;           // Tree by tree. Zero for a row that takes no part.
+  SplitRule* rules;
+  Ledger* ledger;
+  Node* nodes;
+  int64_t* node_rows;
+  int32_t* sets;
+
+  HB_INLINE bool IsDrawn(int32_t tree, int32_t feature) const {
+    return feature_drawn == nullptr || feature_drawn[int64_t{tree} * n_features + feature] != 0;
+  }
+
+  HB_INLINE bool CanSplit(const Node& node) const { return rules[node.tree].CanSplit(node.sums); }
+
+  HB_INLINE SplitJudge JudgeOf(const Node& node) const {
+    return {rules[node.tree], node.sums, node.score, RelaxedLoad(&node.best)};
+  }
+
+  // A split's position is its feature's first, plus the number of bins or levels on its left.
+  HB_INLINE int32_t FirstPosition(int32_t feature) const { return features[feature].first_bin + feature; }
+};
+
+// A node's sums for one feature, by symbol.
+struct FeatureHistogram {
+  const Sums* sums;
+  const Sums* less;  // If not null, `sums` are the parent's and these the sibling's. Integers subtract exactly.
+
+  HB_INLINE Sums operator[](int32_t symbol) const { return less == nullptr ? sums[symbol] : sums[symbol] - less[symbol]; }
+};
+
+// The nodes of a level whose histograms are in memory together. They are indexed from 0.
+struct Batch {
+  int32_t depth;
+  int32_t first;  // Within the level.
+  int32_t limit;  // The host may not know how many nodes there are, only that there are no more than this.
+  int64_t slots;
+  Sums* histograms;
+  const Sums* parents;  // The histograms of the whole level above, or null if they were not kept.
+  bool keep;            // The next level will subtract from these.
+
+  HB_INLINE int32_t Size(const Growth& growth) const { return Min(limit, growth.ledger->level_size[depth] - first); }
+  HB_INLINE int32_t FirstNode(const Growth& growth) const { return growth.ledger->level_begin[depth] + first; }
+  HB_INLINE Sums* Histogram(int32_t i) const { return histograms + i * slots; }
+
+  // Whether the node's histogram comes from subtraction: it has more rows than its sibling.
+  HB_INLINE bool IsDerived(const Growth& growth, int32_t i) const {
+    if (parents == nullptr) return false;
+    const int64_t* rows = growth.node_rows + FirstNode(growth);
+    return rows[i] + (i & 1) > rows[i ^ 1];
+  }
+
+  HB_INLINE bool IsBuilt(const Growth& growth, int32_t i) const {
+    if (i >= Size(growth) || IsDerived(growth, i)) return false;
+    const Node* nodes = growth.nodes + FirstNode(growth);
+    return growth.CanSplit(nodes[i]) || (parents != nullptr && growth.CanSplit(nodes[i ^ 1]));
+  }
+
+  HB_INLINE FeatureHistogram HistogramOf(const Growth& growth, int32_t i, int32_t feature) const {
+    const int32_t slot = growth.first_slots[feature];
+    if (!IsDerived(growth, i)) return {Histogram(i) + slot, nullptr};
+    const int32_t parent = growth.nodes[FirstNode(growth) + i].parent - growth.ledger->level_begin[depth - 1];
+    return {parents + parent * slots + slot, Histogram(i ^ 1) + slot};
+  }
+};
+
+}  // namespace hb

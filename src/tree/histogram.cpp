@@ -1,0 +1,143 @@
+#include "tree/histogram.h"
+
+#include "runtime/team.h"
+
+namespace hb {
+namespace {
+
+void ClearBuilt(const Context& context, const Growth& growth, const Batch& batch) {
+  constexpr int64_t kTile = 4096;
+  const int64_t tiles = DivideUp(batch.slots, kTile);
+  ForEachTeam<Block>(context, batch.limit * tiles, {0, nullptr, 4}, [=] HB_HOST_DEVICE(const Block& team, int64_t item) {
+    const auto i = static_cast<int32_t>(item / tiles);
+    if (!batch.IsBuilt(growth, i)) return;
+    Sums* histogram = batch.Histogram(i);
+    const int64_t first = item % tiles * kTile;
+    const int64_t end = Min(batch.slots, first + kTile);
+    for (int64_t slot = first + team.Rank(); slot < end; slot += team.Size()) histogram[slot] = {0, 0};
+  });
+}
+
+// Finds where each node's list starts, now that its length is known, and lays out the work.
+void Plan(const Context& context, const HistogramJob& job) {
+  ForEachTeam<Block>(context, 1, {}, [=] HB_HOST_DEVICE(const Block& team, int64_t /*item*/) {
+    const int32_t size = job.batch.Size(job.growth);
+    int64_t before = 0;
+    if (team.Rank() == 0) job.work_before[0] = 0;
+    for (int32_t first = 0; first < job.batch.limit; first += team.Size()) {
+      const int32_t i = first + team.Rank();
+      int64_t work = 0;
+      if (i < size) {
+        const int32_t node = job.batch.FirstNode(job.growth) + i;
+        const int64_t rows = job.partition.counts[node];
+        if (job.batch.depth > 0) {
+          job.partition.begins[node] = job.partition.Place(job.growth.nodes[node].parent, i % 2 == 0, i % 2 * (rows - 1));
+        }
+        work = rows > 0 && job.batch.IsBuilt(job.growth, i) ? rows + HistogramJob::kNodeCost : 0;
+      }
+      int64_t total = 0;
+      const int64_t through = team.Scan(work, &total);
+      if (i < job.batch.limit) job.work_before[i + 1] = before + through;
+      before += total;
+    }
+  });
+}
+
+// Features of more than 510 symbols add straight to the histogram, where so many slots seldom collide.
+void CountWideCells(const Context& context, const HistogramJob& job, const Buffer<int32_t>& wide_features) {
+  const int32_t* features = wide_features.data();
+  const int64_t n = wide_features.size();
+  if (n == 0) return;
+  const int64_t slices = context.OnGpu() ? Clamp<int64_t>(job.partition.page.rows / job.batch.limit / 4096, 1, 1024) : 1;
+  ForEachTeam<Block>(context, job.batch.limit * slices * n, {}, [=] HB_HOST_DEVICE(const Block& team, int64_t item) {
+    const auto i = static_cast<int32_t>(item / n / slices);
+    const int64_t rows = job.RowsToCount(i);
+    if (rows == 0) return;
+    const int32_t feature = features[item % n];
+    const int32_t node = job.batch.FirstNode(job.growth) + i;
+    const int32_t tree = job.growth.nodes[node].tree;
+    if (!job.growth.IsDrawn(tree, feature)) return;
+    const Scale scale = job.growth.rules[tree].scale;
+    const Cell cell = job.growth.cells[feature];
+    Sums* histogram = job.batch.Histogram(i) + job.growth.first_slots[feature];
+    for (int64_t k = item / n % slices * team.Size() + team.Rank(); k < rows; k += slices * team.Size()) {
+      const uint32_t row = job.partition.ListedRow(job.batch.depth, node, k);
+      team.Add(histogram + cell.Read(job.partition.page.Row(row)), scale.Quantise(job.Gradients(tree)[row]));
+    }
+  });
+}
+
+void CountLongLists(const Context& context, const HistogramJob& job, const Buffer<int32_t>& long_lists) {
+  const int32_t* features = long_lists.data();
+  const int64_t n = long_lists.size();
+  const int64_t slices = context.OnGpu() ? Clamp<int64_t>(job.partition.page.rows / 65536, 1, 64) : 1;
+  ForEachTeam<Block>(context, job.growth.trees * n * slices, {}, [=] HB_HOST_DEVICE(const Block& team, int64_t item) {
+    const int32_t feature = features[item / slices % n];
+    const auto tree = static_cast<int32_t>(item / slices / n);
+    if (!job.growth.IsDrawn(tree, feature)) return;
+    const PageView page = job.partition.page;
+    const uint32_t* tags = job.partition.tags + tree * page.rows;
+    const Gradient* gradients = job.Gradients(tree);
+    const Scale scale = job.growth.rules[tree].scale;
+    const int32_t first_node = job.batch.FirstNode(job.growth);
+    const int32_t slot = job.growth.first_slots[feature];
+    const int64_t end = page.list_offsets[feature + 1];
+    const int64_t first = page.list_offsets[feature] + item % slices * team.Size() + team.Rank();
+    for (int64_t entry = first; entry < end; entry += slices * team.Size()) {
+      const uint32_t row = page.list_rows[entry];
+      const int32_t i = RowTag::NodeOf(tags[row]) - first_node;
+      if (i < 0 || i >= job.batch.limit || (tags[row] & RowTag::kIdle) != 0 || job.RowsToCount(i) == 0) continue;
+      team.Add(job.batch.Histogram(i) + slot + page.list_symbols[entry], scale.Quantise(gradients[row]));
+    }
+  });
+}
+
+// A list leaves out its zero bin, which therefore holds the rest of the node.
+void FillZeroBins(const Context& context, const Growth& growth, const Batch& batch, const Buffer<int32_t>& long_lists) {
+  const int32_t* features = long_lists.data();
+  const int64_t n = long_lists.size();
+  ForEachTeam<Warp>(context, batch.limit * n, {0, nullptr, 64}, [=] HB_HOST_DEVICE(const Warp& team, int64_t item) {
+    const auto i = static_cast<int32_t>(item / n);
+    if (!batch.IsBuilt(growth, i)) return;
+    const Feature feature = growth.features[features[item % n]];
+    Sums* histogram = batch.Histogram(i) + growth.first_slots[features[item % n]];
+    Sums listed{};
+    for (int32_t symbol = team.Rank(); symbol <= feature.bins; symbol += team.Size()) listed += histogram[symbol];
+    listed = team.Reduce(listed);
+    if (team.Rank() == 0) histogram[feature.zero_bin] = growth.nodes[batch.FirstNode(growth) + i].sums - listed;
+  });
+}
+
+void CountLanes(const Context& context, const HistogramJob& job) {
+  if (job.n_lanes == 0) return;
+  if constexpr (kWithCuda) {
+    if (context.OnGpu()) return gpu::CountLanes(context, job);
+  }
+  cpu::CountLanes(context, job);
+}
+
+}  // namespace
+
+HistogramBuilder::HistogramBuilder(const BinnedData& data, int64_t most_batch_nodes)
+    : data_(data),
+      wide_features_(data.context, data.layout.FeaturesIn(Storage::kShort, Storage::kWord)),
+      long_lists_(data.context, data.layout.FeaturesIn(Storage::kLongList, Storage::kLongList)),
+      work_before_(data.context, most_batch_nodes + 1) {}
+
+void HistogramBuilder::Build(const Growth& growth, const Batch& batch,
+                             const std::vector<RowPartition>& partitions) const {
+  const Context& context = data_.context;
+  ClearBuilt(context, growth, batch);
+  for (const RowPartition& partition : partitions) {
+    const HistogramJob job{
+        growth, batch, partition.View(), data_.lanes.data(), static_cast<int32_t>(data_.lanes.size()), work_before_.data()};
+    Plan(context, job);
+    CountLanes(context, job);
+    CountWideCells(context, job, wide_features_);
+    CountLongLists(context, job, long_lists_);
+  }
+  SumAcrossProcesses(context, reinterpret_cast<int64_t*>(batch.histograms), 2 * batch.slots * batch.limit);
+  FillZeroBins(context, growth, batch, long_lists_);
+}
+
+}  // namespace hb

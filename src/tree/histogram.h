@@ -1,0 +1,49 @@
+// Sums of the gradients in each bin, for a batch of nodes.
+#pragma once
+
+#include "tree/partition.h"
+
+namespace hb {
+
+// One page's share of a batch's histograms.
+struct HistogramJob {
+  // Emptying a block's counters costs about as much as counting this many rows, whatever the node's size.
+  static constexpr int64_t kNodeCost = 768;
+
+  Growth growth;
+  Batch batch;
+  PartitionView partition;
+  const Lane* lanes;
+  int32_t n_lanes;
+  // For each node of the batch and one more: the rows of the built nodes before it, plus kNodeCost for each.
+  int64_t* work_before;
+
+  HB_INLINE int64_t RowsToCount(int32_t i) const { return Max<int64_t>(work_before[i + 1] - work_before[i] - kNodeCost, 0); }
+
+  HB_INLINE const Gradient* Gradients(int32_t tree) const {
+    return growth.gradients + tree * growth.rows + partition.page.first_row;
+  }
+};
+
+class HistogramBuilder {
+ public:
+  HistogramBuilder(const BinnedData& data, int64_t most_batch_nodes);
+
+  // Fills the histograms of the batch's built nodes.
+  void Build(const Growth& growth, const Batch& batch, const std::vector<RowPartition>& partitions) const;
+
+ private:
+  const BinnedData& data_;
+  Buffer<int32_t> wide_features_;
+  Buffer<int32_t> long_lists_;
+  Buffer<int64_t> work_before_;
+};
+
+namespace cpu {
+void CountLanes(const Context& context, const HistogramJob& job);
+}
+namespace gpu {
+void CountLanes(const Context& context, const HistogramJob& job);
+}
+
+}  // namespace hb

@@ -1,0 +1,124 @@
+#include "tree/partition.h"
+
+#include "runtime/team.h"
+
+namespace hb {
+namespace {
+
+// Calls visit(tree, row, the row's tag) for every row in every tree.
+template <class Visit>
+void ForEachTag(const Context& context, int32_t trees, const PartitionView& partition, Visit visit) {
+  const int64_t tile = context.OnGpu() ? 512 : 4096;
+  const int64_t rows = partition.page.rows;
+  uint32_t* tags = partition.tags;
+  ForEachTeam<Block>(context, DivideUp(rows, tile) * trees, {}, [=] HB_HOST_DEVICE(const Block& team, int64_t item) {
+    const int64_t tree = item % trees;
+    const int64_t first = item / trees * tile;
+    const int64_t end = Min(rows, first + tile);
+    for (int64_t row = first + team.Rank(); row < end; row += team.Size()) visit(tree, row, tags[tree * rows + row]);
+  });
+}
+
+// Functors, because the host calls nvcc's lambdas through a pointer, and these run for every row.
+struct PlaceInRoot {
+  HB_INLINE void operator()(int64_t tree, int64_t /*row*/, uint32_t& tag) const {
+    tag = RowTag::Of(static_cast<int32_t>(tree), 0);
+  }
+};
+
+struct MoveToChild {
+  Growth growth;
+  PartitionView partition;
+
+  HB_INLINE void operator()(int64_t /*tree*/, int64_t row, uint32_t& tag) const {
+    tag = partition.RouteRow(growth, tag, row);
+  }
+};
+
+struct AddLeafValue {
+  Growth growth;
+  PartitionView partition;
+  double* margins;
+  int64_t data_rows;
+
+  HB_INLINE void operator()(int64_t tree, int64_t row, uint32_t tag) const {
+    const int32_t leaf = RowTag::NodeOf(partition.RouteRow(growth, tag, row));
+    margins[tree * data_rows + partition.page.first_row + row] += growth.nodes[leaf].value;
+  }
+};
+
+}  // namespace
+
+RowPartition::RowPartition(const BinnedData& data, const Page& page, int32_t trees, int64_t most_nodes)
+    : context_(data.context),
+      data_rows_(data.rows),
+      tags_(context_, trees * page.rows),
+      listed_(context_, most_nodes > 0 ? trees * page.rows : 0),
+      begins_(context_, most_nodes),
+      counts_(context_, most_nodes),
+      view_{page.View(), data.cells.data(), tags_.data(), listed_.data(), begins_.data(), counts_.data()} {}
+
+void RowPartition::Reset(const Growth& growth, Sums* root_sums) const {
+  const PartitionView partition = view_;
+  if (partition.counts == nullptr) return ForEachTag(context_, growth.trees, partition, PlaceInRoot{});
+  counts_.Zero();
+  constexpr int64_t kTile = 4096;
+  const int64_t rows = partition.page.rows;
+  const int64_t tiles = DivideUp(rows, kTile);
+  ForEachTeam<Block>(context_, tiles * growth.trees, {}, [=] HB_HOST_DEVICE(const Block& team, int64_t item) {
+    const auto tree = static_cast<int32_t>(item / tiles);
+    const int64_t first = item % tiles * kTile;
+    const int64_t end = Min(rows, first + kTile);
+    const Gradient* gradients = growth.gradients + tree * growth.rows + partition.page.first_row;
+    const Scale scale = growth.rules[tree].scale;
+    Sums sums{};
+    for (int64_t row = first + team.Rank(); row < end; row += team.Size()) {
+      const Gradient gradient = gradients[row];
+      partition.tags[tree * rows + row] = RowTag::Of(tree, gradient.IsZero() ? RowTag::kIdle : 0);
+      sums += scale.Quantise(gradient);
+    }
+    sums = team.Reduce(sums);
+    if (team.Rank() != 0) return;
+    AtomicAdd(root_sums + tree, sums);
+    if (first != 0) return;
+    partition.begins[tree] = tree * rows;
+    partition.counts[tree] = static_cast<uint32_t>(rows);
+  });
+}
+
+// A list cannot be read by row, so each node that splits on one visits its entries instead.
+void RowPartition::MarkListEntries(const Growth& growth, int depth, int32_t level_limit) const {
+  const PartitionView partition = view_;
+  if (partition.page.list_offsets == nullptr) return;
+  const int64_t slices = context_.OnGpu() && level_limit <= 1024 ? 32 : 1;
+  ForEachTeam<Block>(context_, level_limit * slices, {}, [=] HB_HOST_DEVICE(const Block& team, int64_t item) {
+    if (item / slices >= growth.ledger->level_size[depth]) return;
+    const auto node = static_cast<int32_t>(growth.ledger->level_begin[depth] + item / slices);
+    const Split split = growth.nodes[node].split;
+    if (split.left == 0) return;
+    const PageView& page = partition.page;
+    uint32_t* tags = partition.tags + growth.nodes[node].tree * page.rows;
+    const int64_t first = page.list_offsets[split.feature] + item % slices * team.Size() + team.Rank();
+    for (int64_t i = first; i < page.list_offsets[split.feature + 1]; i += slices * team.Size()) {
+      if (split.GoesLeft(page.list_symbols[i], growth.sets) == split.zero_left) continue;
+      const uint32_t tag = RelaxedLoad(tags + page.list_rows[i]);
+      if (RowTag::NodeOf(tag) == node) RelaxedStore(tags + page.list_rows[i], tag | RowTag::kFlipped);
+    }
+  });
+}
+
+void RowPartition::Descend(const Growth& growth, int depth, int32_t level_limit) const {
+  MarkListEntries(growth, depth, level_limit);
+  if (view_.counts == nullptr) return ForEachTag(context_, growth.trees, view_, MoveToChild{growth, view_});
+  if constexpr (kWithCuda) {
+    if (context_.OnGpu()) return gpu::RouteAndList(context_, growth, view_, depth, level_limit);
+  }
+  cpu::RouteAndList(context_, growth, view_, depth);
+}
+
+void RowPartition::Finish(const Growth& growth, int depth, int32_t level_limit, double* margins) const {
+  MarkListEntries(growth, depth, level_limit);
+  ForEachTag(context_, growth.trees, view_, AddLeafValue{growth, view_, margins, data_rows_});
+}
+
+}  // namespace hb

@@ -1,0 +1,99 @@
+// Which node each row of a page is in.
+//
+// Rows are routed in storage order, so the page is streamed and never gathered. Each row that takes part is then
+// listed under its node for the histograms. Integer sums need no particular order within a node.
+#pragma once
+
+#include "tree/growth.h"
+
+namespace hb {
+
+// A row's node, and two flags.
+struct RowTag {
+  static constexpr uint32_t kIdle = 1;     // Its gradient is zero, so it is routed but not listed.
+  static constexpr uint32_t kFlipped = 2;  // Its entry in a list sends it the other way than zero goes.
+  static constexpr int64_t kMostNodes = int64_t{1} << 30;
+
+  HB_INLINE static uint32_t Of(int32_t node, uint32_t flags) { return static_cast<uint32_t>(node) << 2 | flags; }
+  HB_INLINE static int32_t NodeOf(uint32_t tag) { return static_cast<int32_t>(tag >> 2); }
+};
+
+struct PartitionView {
+  PageView page;
+  const Cell* cells;  // Of this page's data set, which may be laid out unlike the training set.
+  uint32_t* tags;     // Tree by tree.
+  // The rest are null for rows that are only routed. A node's rows are listed[begins[node]], and on for counts[node].
+  // A left child fills its parent's range from the front and a right child from the back. Roots have no list.
+  uint32_t* listed;
+  int64_t* begins;
+  uint32_t* counts;
+
+  HB_INLINE uint32_t ListedRow(int depth, int32_t node, int64_t k) const {
+    return depth == 0 ? static_cast<uint32_t>(k) : listed[begins[node] + k];
+  }
+
+  // Where a child's row number k goes in the list.
+  HB_INLINE int64_t Place(int32_t parent, bool is_left, int64_t k) const {
+    return begins[parent] + (is_left ? k : counts[parent] - 1 - k);
+  }
+
+  // The part of the row that its node splits on. Routing is in two steps so that a GPU thread can fetch several rows
+  // before it waits for any.
+  HB_INLINE uint32_t Fetch(const Growth& growth, uint32_t tag, int64_t row) const {
+    const Split& split = growth.nodes[RowTag::NodeOf(tag)].split;
+    const Cell cell = cells[split.feature];
+    return split.left == 0 || cell.InList() ? 0 : cell.Fetch(page.Row(row));
+  }
+
+  // The row's tag once its node has been split, if it has.
+  HB_INLINE uint32_t Route(const Growth& growth, uint32_t tag, uint32_t fetched) const {
+    const Split& split = growth.nodes[RowTag::NodeOf(tag)].split;
+    if (split.left == 0) return tag;
+    const Cell cell = cells[split.feature];
+    const bool left = cell.InList() ? split.zero_left != ((tag & RowTag::kFlipped) != 0)
+                                    : split.GoesLeft(cell.Decode(fetched), growth.sets);
+    return RowTag::Of(split.left + static_cast<int32_t>(!left), tag & RowTag::kIdle);
+  }
+
+  HB_INLINE uint32_t RouteRow(const Growth& growth, uint32_t tag, int64_t row) const {
+    return Route(growth, tag, Fetch(growth, tag, row));
+  }
+};
+
+class RowPartition {
+ public:
+  // With `most_nodes` = 0 the rows are routed but not listed.
+  RowPartition(const BinnedData& data, const Page& page, int32_t trees, int64_t most_nodes);
+
+  const PartitionView& View() const { return view_; }
+
+  // Puts every row in its tree's root. Listed rows also add their gradients to root_sums[tree].
+  void Reset(const Growth& growth, Sums* root_sums) const;
+
+  // Moves the rows of the level's split nodes, of which there are at most `level_limit`, to their children.
+  void Descend(const Growth& growth, int depth, int32_t level_limit) const;
+
+  // As Descend() for the last level, but adds each row's leaf value to its margin. These lie tree by tree.
+  void Finish(const Growth& growth, int depth, int32_t level_limit, double* margins) const;
+
+  void MarkListEntries(const Growth& growth, int depth, int32_t level_limit) const;
+
+ private:
+  Context context_;
+  int64_t data_rows_;
+  Buffer<uint32_t> tags_;
+  Buffer<uint32_t> listed_;
+  Buffer<int64_t> begins_;
+  Buffer<uint32_t> counts_;
+  PartitionView view_;
+};
+
+namespace cpu {
+void RouteAndList(const Context& context, const Growth& growth, const PartitionView& partition, int depth);
+}
+namespace gpu {
+void RouteAndList(const Context& context, const Growth& growth, const PartitionView& partition, int depth,
+                  int32_t level_limit);
+}
+
+}  // namespace hb

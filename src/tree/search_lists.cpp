@@ -1,0 +1,110 @@
+// Split search on the rare columns of a sparse matrix, at a cost that follows their entries and not their bins.
+//
+// A short list is sorted by bin, so one walk along it, with running sums for each node, meets every split. It goes
+// from each end towards zero, whose rows are not listed and are never needed.
+#include "runtime/team.h"
+#include "tree/search.h"
+
+namespace hb {
+namespace {
+
+struct Progress {
+  Sums sums;
+  int32_t last_bin;  // -1 before the node's first entry.
+};
+
+struct ListWalk {
+  const Growth& growth;
+  const PartitionView& partition;
+  int32_t feature;
+  int32_t first_node;
+  int32_t nodes;
+  Progress* progress;
+  int direction;  // 1 from the lowest bin up, -1 from the highest down.
+
+  HB_INLINE void Offer(int32_t i, const Progress& passed) const {
+    Node& node = growth.nodes[first_node + i];
+    SplitJudge judge = growth.JudgeOf(node);
+    judge.Offer(direction > 0 ? passed.sums : node.sums - passed.sums,
+                growth.FirstPosition(feature) + passed.last_bin + (direction > 0 ? 1 : 0), false);
+    AtomicMax(&node.best, judge.Best());
+  }
+
+  // Each member of the team takes one entry, or none if `entry` is negative.
+  HB_INLINE void Step(const Warp& team, int32_t tree, int64_t entry) const {
+    const PageView& page = partition.page;
+    const uint32_t row = entry < 0 ? 0 : page.list_rows[entry];
+    const uint32_t tag = partition.tags[tree * page.rows + row];
+    const int32_t i = RowTag::NodeOf(tag) - first_node;
+    const bool counts = entry >= 0 && i >= 0 && i < nodes && (tag & RowTag::kIdle) == 0;
+    if (!team.Any(counts)) return;
+    const int32_t bin = counts ? page.list_symbols[entry] : 0;
+    const Sums own = counts ? growth.rules[tree].scale.Quantise(growth.gradients[tree * growth.rows + row]) : Sums{};
+
+    // Sums along each node's chain of members, by pointer jumping.
+    bool is_last = true;
+    const int previous = team.PreviousWithKey(counts ? i : -1 - team.Rank(), &is_last);
+    Sums through = own;
+    for (int link = previous; team.Any(link >= 0);) {
+      const Sums earlier{team.From(Max(link, 0), through.gradient), team.From(Max(link, 0), through.hessian)};
+      const int further = team.From(Max(link, 0), link);
+      if (link < 0) continue;
+      through += earlier;
+      link = further;
+    }
+    const int32_t previous_bin = team.From(Max(previous, 0), bin);
+
+    if (counts) {
+      through += progress[i].sums;
+      const Progress passed{through - own, previous >= 0 ? previous_bin : progress[i].last_bin};
+      if (passed.last_bin >= 0 && passed.last_bin != bin) Offer(i, passed);
+    }
+    team.Sync();
+    if (counts && is_last) progress[i] = {through, bin};
+    team.Sync();
+  }
+
+  HB_INLINE void Run(const Warp& team, int64_t start, int64_t length) const {
+    if (length == 0) return;
+    for (int32_t i = team.Rank(); i < nodes; i += team.Size()) progress[i] = {{}, -1};
+    team.Sync();
+    for (int32_t tree = 0; tree < growth.trees; ++tree) {
+      if (!growth.IsDrawn(tree, feature)) continue;
+      for (int64_t first = 0; first < length; first += team.Size()) {
+        const int64_t k = first + team.Rank();
+        Step(team, tree, k < length ? start + direction * k : -1);
+      }
+    }
+    for (int32_t i = team.Rank(); i < nodes; i += team.Size()) {
+      if (progress[i].last_bin >= 0) Offer(i, progress[i]);
+    }
+    team.Sync();
+  }
+};
+
+}  // namespace
+
+void SearchShortLists(const Context& context, const Growth& growth, const Batch& batch, const PartitionView& partition,
+                      const Buffer<int32_t>& features) {
+  const int32_t* listed = features.data();
+  const int64_t n = features.size();
+  const int32_t tile = Min(batch.limit, context.OnGpu() ? 128 : 16384);
+  const TeamOptions options{tile * static_cast<int64_t>(sizeof(Progress)), nullptr, 32};
+  ForEachTeam<Warp>(context, DivideUp(batch.limit, tile) * n, options, [=] HB_HOST_DEVICE(const Warp& team, int64_t item) {
+    const auto first = static_cast<int32_t>(item / n * tile);
+    const int32_t nodes = Min(tile, batch.Size(growth) - first);
+    if (nodes <= 0) return;
+    const int32_t feature = listed[item % n];
+    const int64_t begin = partition.page.list_offsets[feature];
+    const int64_t length = partition.page.list_offsets[feature + 1] - begin;
+    const int32_t zero_bin = growth.features[feature].zero_bin;
+    const uint16_t* bins = partition.page.list_symbols + begin;
+    const int64_t below = zero_bin == 0 ? 0 : PartitionPoint(length, [&](int64_t k) { return bins[k] < zero_bin; });
+    for (int direction = 1; direction >= -1; direction -= 2) {
+      const ListWalk walk{growth, partition, feature, batch.FirstNode(growth) + first, nodes, team.Scratch<Progress>(), direction};
+      walk.Run(team, direction > 0 ? begin : begin + length - 1, direction > 0 ? below : length - below);
+    }
+  });
+}
+
+}  // namespace hb

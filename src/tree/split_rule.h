@@ -1,0 +1,115 @@
+// What a leaf is worth, what a split gains, and which split wins.
+#pragma once
+
+#include "tree/fixed_point.h"
+
+namespace hb {
+
+struct TreeSettings {
+  int depth = 6;
+  double learning_rate = 0.1;
+  double l2 = 1;
+  double l1 = 0;
+  double min_gain = 0;
+  double max_step = kInfinity;
+  double min_leaf_weight = 1;
+  double row_sample = 1;
+  double column_sample = 1;
+  uint64_t seed = 0;
+};
+
+// One tree's settings, in the units of its fixed-point sums.
+struct SplitRule {
+  Scale scale;
+  double l2;
+  double l1;
+  double min_gain;
+  double max_step;
+  int64_t min_hessian;
+
+  HB_INLINE static SplitRule From(const TreeSettings& settings, Scale scale) {
+    const double g = scale.gradient;
+    const double h = scale.hessian;
+    const auto min_hessian = static_cast<int64_t>(std::ceil(Clamp(settings.min_leaf_weight * h, 1.0, 0x1p62)));
+    return {scale, settings.l2 * h, settings.l1 * g, settings.min_gain * g * g / h, settings.max_step * g / h, min_hessian};
+  }
+
+  // The gradient's size, less the L1 penalty.
+  HB_INLINE double Pull(Sums sums) const { return Max(std::fabs(static_cast<double>(sums.gradient)) - l1, 0.0); }
+  HB_INLINE double Resistance(Sums sums) const { return static_cast<double>(sums.hessian) + l2; }
+  HB_INLINE double StepSize(Sums sums) const { return sums.IsEmpty() ? 0 : Min(Pull(sums) / Resistance(sums), max_step); }
+
+  // Twice the fall in the loss, to second order, that a leaf's step brings: G^2 / (H + l2) unless it is clipped.
+  HB_INLINE double Score(Sums sums) const {
+    const double step = StepSize(sums);
+    return step * (2 * Pull(sums) - Resistance(sums) * step);
+  }
+
+  HB_INLINE bool CanSplit(Sums sums) const { return sums.hessian / 2 >= min_hessian; }
+
+  // Back in the caller's units.
+  HB_INLINE double LeafValue(Sums sums, double learning_rate) const {
+    const double size = StepSize(sums) * scale.hessian / scale.gradient * learning_rate;
+    return sums.gradient > 0 ? 0 - size : size;
+  }
+  HB_INLINE double Cover(Sums sums) const { return static_cast<double>(sums.hessian) / scale.hessian; }
+  HB_INLINE double Gain(double gain) const { return gain / scale.gradient / scale.gradient * scale.hessian; }
+};
+
+// A split as one integer, so that an atomic maximum finds the winner in any order of search. The higher gain wins,
+// compared to 22 bits; then the lower position, and so the lower feature; then missing values going right.
+// 0 stands for no split.
+class SplitKey {
+ public:
+  HB_INLINE explicit SplitKey(uint64_t bits) : bits_(bits) {}
+  HB_INLINE SplitKey(double gain, int32_t position, bool missing_left)
+      : bits_(BitCast<uint64_t>(gain) >> 31 << 32 | ~(static_cast<uint32_t>(position) << 1 | (missing_left ? 1 : 0))) {}
+
+  HB_INLINE uint64_t Bits() const { return bits_; }
+  HB_INLINE double GainFloor() const { return BitCast<double>(bits_ >> 32 << 31); }
+  HB_INLINE int32_t Position() const { return static_cast<int32_t>(~static_cast<uint32_t>(bits_) >> 1); }
+  HB_INLINE bool MissingLeft() const { return (bits_ & 1) == 0; }
+
+ private:
+  uint64_t bits_;
+};
+
+// Keeps the best of the splits offered for one node.
+class SplitJudge {
+ public:
+  HB_INLINE SplitJudge(const SplitRule& rule, Sums total, double score, uint64_t best_so_far)
+      : rule_(rule), total_(total), score_(score) {
+    Keep(best_so_far);
+  }
+
+  HB_INLINE void Offer(Sums left, int32_t position, bool missing_left) {
+    const Sums right = total_ - left;
+    if (left.hessian < rule_.min_hessian || right.hessian < rule_.min_hessian) return;
+    const double pull_left = rule_.Pull(left);
+    const double pull_right = rule_.Pull(right);
+    const double resistance_left = rule_.Resistance(left);
+    const double resistance_right = rule_.Resistance(right);
+    // The two unclipped scores as one fraction. Most splits lose here, without a division.
+    const double numerator = pull_left * pull_left * resistance_right + pull_right * pull_right * resistance_left;
+    if (numerator < bar_ * (resistance_left * resistance_right)) return;
+    const double gain = (rule_.Score(left) + rule_.Score(right)) - score_;
+    // A gain within the rounding of the scores is none. The bound is relative, so tiny responses still split.
+    if (gain > rule_.min_gain + score_ * 0x1p-46) Keep(Max(best_, SplitKey(gain, position, missing_left).Bits()));
+  }
+
+  HB_INLINE uint64_t Best() const { return best_; }
+
+ private:
+  HB_INLINE void Keep(uint64_t best) {
+    best_ = best;
+    bar_ = (score_ + SplitKey(best).GainFloor()) * (1 - 0x1p-44);
+  }
+
+  SplitRule rule_;
+  Sums total_;
+  double score_;
+  uint64_t best_ = 0;
+  double bar_ = 0;
+};
+
+}  // namespace hb

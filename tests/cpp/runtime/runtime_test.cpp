@@ -1,0 +1,87 @@
+#include <atomic>
+#include <numeric>
+
+#include "runtime/arithmetic.h"
+#include "runtime/error.h"
+#include "runtime/random.h"
+#include "runtime/sort.h"
+#include "support.h"
+
+namespace hb {
+
+TEST(Arithmetic, AgreesWithTheCLibraryToRounding) {
+  Draws draws(1);
+  for (int i = 0; i < 20000; ++i) {
+    const double x = draws.Uniform(-700, 700) * (i % 2 == 0 ? 1 : 1e-3);
+    ASSERT_NEAR(Exp(x) / std::exp(x), 1, 1e-15);
+    const double positive = std::exp(x);
+    ASSERT_NEAR(Log(positive) / std::log(positive), 1, 1e-15);
+    ASSERT_NEAR(Log2(positive) / std::log2(positive), 1, 1e-15);
+    ASSERT_NEAR(Log1P(positive) / std::log1p(positive), 1, 1e-15);
+    const auto negative = static_cast<float>(draws.Uniform(-80, 0));
+    ASSERT_NEAR(ExpOfNegative(negative) / std::exp(static_cast<double>(negative)), 1, 1e-6);
+  }
+}
+
+TEST(Arithmetic, HandlesTheEndsOfTheRange) {
+  EXPECT_EQ(Exp(0), 1);
+  EXPECT_EQ(Exp(-kInfinity), 0);
+  EXPECT_EQ(Exp(1000), kInfinity);
+  EXPECT_EQ(Log(1), 0);
+  EXPECT_EQ(Log(0), -kInfinity);
+  EXPECT_DOUBLE_EQ(Log(5e-324), std::log(5e-324));
+  EXPECT_EQ(Exp2M1(5), 31);
+  EXPECT_DOUBLE_EQ(Exp2M1(2.5), std::pow(2, 2.5) - 1);
+  EXPECT_DOUBLE_EQ(Exp2M1(1000), std::ldexp(1, 1000));
+}
+
+TEST(RandomStream, IsUniformAndDiffersByKey) {
+  // The first output of SplitMix64 from state 0, as its authors' generator gives it.
+  EXPECT_EQ(Mix(0), 0xe220a8397b1dcdaf);
+  const RandomStream first(1, Purpose::kRowSample, 0, 0);
+  const RandomStream second(1, Purpose::kRowSample, 1, 0);
+  int both_low = 0;
+  for (int i = 0; i < 100000; ++i) both_low += first.Uniform(i) < 0.5 && second.Uniform(i) < 0.5 ? 1 : 0;
+  EXPECT_NEAR(both_low, 25000, 550);  // Four standard deviations.
+}
+
+TEST(ThreadPool, RunsEachTaskOnceAndSurvivesAnException) {
+  EXPECT_THROW(RunTasks(4, 100, [](int64_t task, int) { if (task == 57) Fail("task"); }), Error);
+  for (int threads = 1; threads < 9; ++threads) {
+    std::atomic<int64_t> sum{0};
+    RunTasks(threads, 1000, [&](int64_t task, int worker) { sum += worker < threads ? task : -1; });
+    EXPECT_EQ(sum, 499500);
+  }
+}
+
+HB_DEVICE_SUITE(Primitives);
+
+TEST_P(Primitives, SortMatchesTheStandardStableSort) {
+  for (const int n : {0, 1, 100, 300000}) {
+    Draws draws(n);
+    std::vector<uint64_t> keys(n);
+    for (uint64_t& key : keys) key = Mix(draws.Below(n / 3 + 1));
+    std::vector<uint32_t> order(n);
+    std::iota(order.begin(), order.end(), 0);
+    Buffer<uint64_t> device_keys(context, keys);
+    Buffer<uint32_t> device_order(context, order);
+    StableSort(context, &device_keys, &device_order);
+    std::stable_sort(order.begin(), order.end(), [&](uint32_t a, uint32_t b) { return keys[a] < keys[b]; });
+    EXPECT_EQ(device_order.ToHost(), order);
+  }
+}
+
+TEST_P(Primitives, UploadSpansManyStagingBuffers) {
+  std::vector<int64_t> values(9000001);
+  std::iota(values.begin(), values.end(), 7);
+  EXPECT_TRUE(Buffer<int64_t>(context, values).ToHost() == values);
+}
+
+TEST_P(Primitives, RefusesAnImpossibleAllocationAndCarriesOn) {
+  EXPECT_THROW(Buffer<uint8_t>(context, int64_t{1} << 55), Error);
+  const Buffer<int64_t> values(context, {3, 1, 4});
+  ExclusiveSum(context, values.data(), 3);
+  EXPECT_EQ(values.ToHost(), (std::vector<int64_t>{0, 3, 4}));
+}
+
+}  // namespace hb

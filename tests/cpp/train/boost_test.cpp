@@ -1,0 +1,175 @@
+// A model must not depend on the device, the threads, or how rows and nodes are divided. The R tests check that it is
+// the right model.
+#include "train/boost.h"
+
+#include "model/predict.h"
+#include "runtime/error.h"
+#include "support.h"
+
+namespace hb {
+namespace {
+
+struct Problem {
+  Problem(const Table& table, int64_t rows, int32_t columns, const std::string& objective) {
+    settings.objective = objective;
+    settings.outputs = objective == "softmax" ? 3 : 1;
+    settings.rounds = 8;
+    settings.tree.depth = 5;
+    settings.tree.learning_rate = 0.3;
+    settings.tree.min_leaf_weight = 0.01;
+    Draws draws(99);
+    const int grades = objective == "logistic" ? 2 : 3;
+    for (int64_t row = 0; row < rows; ++row) {
+      double signal = draws.Uniform();
+      for (int32_t j = 0; j < columns; ++j) signal += IsMissing(table.At(row, j)) ? 0.5 : std::sin(table.At(row, j) * (j + 1));
+      labels.push_back(objective == "squared" ? signal + (row == 17 ? 1e4 : 0) : Clamp<double>(std::floor(signal), 0, grades - 1));
+      queries.push_back(draws.Below(draws.Below(60) + 1));
+      weights.push_back(1 + queries.back() % 3);
+    }
+  }
+
+  TargetArrays Arrays() const {
+    return {static_cast<int64_t>(labels.size()), labels.data(), weights.data(), nullptr, queries.data()};
+  }
+
+  Forest Fit(const Context& context, const Source& source, const BinningOptions& options = {}, int32_t bins = 255) const {
+    return Boost(BinData(context, source, bins, options), Arrays(), settings).forest;
+  }
+
+  BoostSettings settings;
+  std::vector<double> labels;
+  std::vector<double> weights;
+  std::vector<int32_t> queries;
+};
+
+void ExpectSame(const Forest& a, const Forest& b) {
+  EXPECT_GT(a.feature.size(), 5 * a.root.size());
+  ForEachArray([](const char* name, const auto& x, const auto& y) { EXPECT_TRUE(x == y) << name; }, a, b);
+}
+
+std::vector<double> Margins(const Context& context, const Forest& forest, const Source& source, int64_t block_entries = 0) {
+  std::vector<double> margins(source.rows * forest.baseline.size());
+  PredictOptions options;
+  options.block_entries = block_entries;
+  Predict(context, ViewOf(forest), source, options, margins.data());
+  return margins;
+}
+
+constexpr int64_t kRows = 6000;
+
+std::vector<int32_t> MixedLevels() {
+  std::vector<int32_t> levels{4, 40, 300, 700, 1500, 7000};
+  levels.resize(45, Source::kNumeric);
+  return levels;
+}
+
+Table MixedTable() {
+  Draws draws(1);
+  const std::vector<int32_t> levels = MixedLevels();
+  return {kRows, 45, [&](int64_t, int32_t j) -> double {
+            if (j % 2 == 0 && draws.Uniform() < 0.1) return kMissing;
+            if (levels[j] != Source::kNumeric) return draws.Below(levels[j]);
+            return j % 5 == 0 ? draws.Below(j / 3) : draws.Uniform(-1, 1);
+          }};
+}
+
+Table MostlyZeroTable() {
+  Draws draws(2);
+  return {kRows, 60, [&](int64_t, int32_t j) -> double {
+            if (draws.Uniform() > 0.9 / (j + 1)) return 0;
+            if (j % 7 == 3 && draws.Uniform() < 0.2) return kMissing;
+            return j % 3 == 0 ? draws.Below(5) - 2 : draws.Uniform(j % 2 == 0 ? -1 : 0, 1);
+          }};
+}
+
+constexpr std::array<const char*, 4> kObjectives{"squared", "logistic", "softmax", "lambdarank"};
+
+}  // namespace
+
+HB_DEVICE_SUITE(Boosting);
+
+TEST_P(Boosting, MixedColumnsGiveTheModelOfOneCpuThread) {
+  const Table table = MixedTable();
+  const Source source = table.Dense(MixedLevels());
+  for (const char* objective : kObjectives) {
+    SCOPED_TRACE(objective);
+    Problem problem(table, kRows, 12, objective);
+    problem.settings.tree.row_sample = 0.8;
+    problem.settings.tree.column_sample = 0.6;
+    const Forest expected = problem.Fit({}, source);
+    ExpectSame(problem.Fit(context, source), expected);
+    EXPECT_EQ(Margins(context, expected, source, 50000), Margins({}, expected, source));
+  }
+}
+
+TEST_P(Boosting, ListsGiveTheModelOfDenseColumns) {
+  Table table = MostlyZeroTable();
+  for (const char* objective : kObjectives) {
+    SCOPED_TRACE(objective);
+    Problem problem(table, kRows, 60, objective);
+    problem.settings.tree.depth = 9;
+    problem.settings.tree.row_sample = 0.9;
+    problem.settings.tree.column_sample = 0.7;
+    const Forest expected = problem.Fit({}, table.Dense());
+    BinningOptions options;
+    options.longest_short_list = 300;
+    ExpectSame(problem.Fit(context, table.Sparse(), options), expected);
+    EXPECT_EQ(Margins(context, expected, table.Sparse(), 3000), Margins({}, expected, table.Dense()));
+  }
+}
+
+TEST_P(Boosting, PagesBlocksAndBatchesChangeNothing) {
+  Table table = MostlyZeroTable();
+  Problem problem(table, kRows, 60, "softmax");
+  problem.settings.rounds = 2;
+  const Forest expected = problem.Fit({}, table.Dense(), {}, 1000);
+  ExpectSame(problem.Fit(context, table.Sparse(), {/*block_entries=*/999, /*page_rows=*/2500}, 1000), expected);
+  ExpectSame(problem.Fit(context, table.Dense(), {/*block_entries=*/9999, /*page_rows=*/2500}, 1000), expected);
+  for (const int64_t bytes : {1, 1500000}) {
+    problem.settings.histogram_bytes = bytes;
+    ExpectSame(problem.Fit(context, table.Sparse(), {}, 1000), expected);
+  }
+}
+
+TEST_P(Boosting, DepthTwentyFitsEveryRowInLittleMemory) {
+  // Balanced splits on the bits of the row number are the only ones there are, and 2^15 leaves are needed.
+  constexpr int64_t kLeaves = 1 << 15;
+  const Table table(kLeaves, 15, [](int64_t row, int32_t j) { return static_cast<double>((row >> j) & 1); });
+  Problem problem(table, kLeaves, 0, "squared");
+  problem.settings.rounds = 1;
+  problem.settings.tree = {/*depth=*/20, /*learning_rate=*/1, /*l2=*/0};
+  problem.settings.histogram_bytes = 1 << 20;
+  const Forest forest = problem.Fit(context, table.Dense());
+  const std::vector<double> margins = Margins(context, forest, table.Dense());
+  for (int64_t row = 0; row < kLeaves; ++row) ASSERT_NEAR(margins[row], problem.labels[row], 1e-3);
+  ExpectSame(forest, problem.Fit({}, table.Dense()));
+}
+
+TEST_P(Boosting, ManyRowsGiveTheModelOfTheCpu) {
+  Draws draws(3);
+  const Table table(700000, 5, [&](int64_t, int32_t) { return draws.Uniform(-1, 1); });
+  Problem problem(table, 700000, 5, "logistic");
+  problem.settings.rounds = 2;
+  ExpectSame(problem.Fit(context, table.Dense()), problem.Fit({Context::kCpu, 2}, table.Dense()));
+}
+
+TEST_P(Boosting, WatchedRowsGetTheMarginsThatPredictionGives) {
+  Table table = MostlyZeroTable();
+  const Problem problem(table, kRows, 60, "logistic");
+  const BinnedData training = BinData(context, table.Dense(), 255);
+  const BinnedData watched = BinLike(context, table.Sparse(), training);
+  const std::vector<Metric> metrics{{"logloss"}, {"error"}, {"auc"}, {"rmse"}, {"ndcg", 10}, {"map"}};
+  const Boosted boosted = Boost(training, problem.Arrays(), problem.settings, Watch{problem.Arrays(), &watched, nullptr, metrics});
+  const std::vector<double> margins = Margins({}, boosted.forest, table.Dense());
+  const std::vector<double> expected = Evaluate({}, metrics, Targets({}, problem.Arrays(), 1), {margins.data(), 1, Link::kLogit});
+  EXPECT_EQ(std::vector<double>(boosted.history.end() - 6, boosted.history.end()), expected);
+}
+
+TEST_P(Boosting, OverflowingGradientsAreAnError) {
+  const Table table = MixedTable();
+  Problem problem(table, kRows, 12, "squared");
+  problem.settings.tree.learning_rate = 1e30;
+  EXPECT_THROW(problem.Fit(context, table.Dense(MixedLevels())), Error);
+}
+
+}  // namespace hb
