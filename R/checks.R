@@ -1,0 +1,124 @@
+# Checks of single arguments. Each returns the value in the form that the rest of the package uses.
+
+describe <- function(value) {
+  if (is.atomic(value) && length(value) == 1 && !is.object(value)) {
+    return(deparse(value))
+  }
+  if (is.null(value)) "NULL" else paste0("a <", class(value)[[1]], "> of length ", length(value))
+}
+
+is_string <- function(value) is.character(value) && length(value) == 1 && !is.na(value)
+
+is_number <- function(value) is.numeric(value) && length(value) == 1 && !is.na(value)
+
+require_argument <- function(is_missing, name) {
+  if (is_missing) abort("{.arg {name}} must be given.", "argument")
+}
+
+check_number <- function(value, name, wanted, is_valid) {
+  if (!is_number(value) || !is_valid(as.double(value))) {
+    abort(c("{.arg {name}} must be {wanted}.", x = "It is {describe(value)}."), "argument")
+  }
+  as.double(value)
+}
+
+check_count <- function(value, name, from = 1L, to = .Machine$integer.max) {
+  wanted <- paste("a whole number from", from, if (to < .Machine$integer.max) paste("to", to) else "up")
+  as.integer(check_number(value, name, wanted, function(x) x == trunc(x) && x >= from && x <= to))
+}
+
+check_flag <- function(value, name) {
+  if (!isTRUE(value) && !isFALSE(value)) {
+    abort(c("{.arg {name}} must be TRUE or FALSE.", x = "It is {describe(value)}."), "argument")
+  }
+  isTRUE(value)
+}
+
+check_choice <- function(value, name, choices) {
+  if (!is_string(value) || !value %in% choices) {
+    abort(c("{.arg {name}} must be one of {.val {choices}}.", x = "It is {describe(value)}."), "argument")
+  }
+  as.vector(value)
+}
+
+check_row_count <- function(values, name, rows) {
+  if (!is.atomic(values) || is.null(values) || length(values) != rows) {
+    abort(c(
+      "{.arg {name}} must be a vector with one value for each of the {rows} row{?s}.",
+      x = "It is {describe(values)}."
+    ), "length")
+  }
+}
+
+# Refuses the first row at which `is_bad` holds. `is_bad` is only computed if the cheap test `any_bad` fails.
+check_rows <- function(any_bad, is_bad, values, name, wanted) {
+  if (isFALSE(any_bad)) {
+    return(invisible())
+  }
+  row <- which(is_bad)[1]
+  abort(c(
+    "{.arg {name}} must be {wanted}.",
+    x = "Its value number {row} is {format(values[row])}.",
+    i = "Correct that value, or remove its row."
+  ), "value")
+}
+
+check_range <- function(values, name, wanted, from = -.Machine$double.xmax, to = .Machine$double.xmax) {
+  any_bad <- length(values) > 0 && (min(values) < from || max(values) > to)
+  check_rows(any_bad, is.na(values) | values < from | values > to, values, name, wanted)
+  values
+}
+
+as_numbers <- function(values, name) {
+  if (!is.numeric(values) && !is.logical(values)) {
+    abort(c("{.arg {name}} must be numeric.", x = "It is {describe(values)}."), "type")
+  }
+  as.double(values)
+}
+
+# Other boosting packages' names for our arguments.
+foreign_names <- list(
+  learning_rate = c("eta", "shrinkage", "shrinkage_rate", "learn_rate"),
+  trees = c("nrounds", "num_round", "num_iterations", "n_estimators", "iterations", "n.trees", "num_boost_round"),
+  depth = c("max_depth", "tree_depth", "interaction.depth"),
+  leaves = c("num_leaves", "max_leaves"),
+  l2 = c("lambda", "reg_lambda", "lambda_l2", "l2_leaf_reg"),
+  l1 = c("alpha", "reg_alpha", "lambda_l1"),
+  min_gain = c("gamma", "min_split_loss", "min_gain_to_split"),
+  max_step = "max_delta_step",
+  min_leaf_weight = c("min_child_weight", "min_sum_hessian_in_leaf", "min_data_in_leaf"),
+  row_sample = c("subsample", "bagging_fraction"),
+  column_sample = c("colsample_bytree", "feature_fraction"),
+  node_sample = c("colsample_bynode", "feature_fraction_bynode"),
+  bins = c("max_bin", "border_count"),
+  patience = c("early_stopping_rounds", "early_stopping_round"),
+  metrics = c("eval_metric", "metric"),
+  validation = c("evals", "watchlist", "valids", "eval_set"),
+  threads = c("nthread", "nthreads", "num_threads", "n_jobs", "thread_count"),
+  monotone = "monotone_constraints",
+  interactions = "interaction_constraints",
+  query = "qid",
+  weights = "weight",
+  offset = c("base_margin", "init_score"),
+  y = "label"
+)
+
+# `unbuilt` names arguments of the interface that this version lacks.
+check_dots_empty <- function(..., unbuilt = character()) {
+  if (...length() == 0) {
+    return(invisible())
+  }
+  name <- c(...names(), "")[[1]]
+  if (is.na(name) || name == "") {
+    abort(c("There is an unnamed argument too many.", i = "Name every argument after the data."), "argument")
+  }
+  if (name %in% unbuilt) {
+    abort(c("{.arg {name}} is not available in this version of histboost.", i = "Leave it out."), "unavailable")
+  }
+  ours <- names(Filter(function(theirs) name %in% theirs, foreign_names))
+  abort(c(
+    "There is no argument {.arg {name}}.",
+    i = if (length(ours) == 0) "The help page lists the arguments." else "histboost calls it {.arg {ours}}.",
+    i = if (any(ours %in% unbuilt)) "That is not available in this version."
+  ), "argument")
+}

@@ -1,0 +1,94 @@
+#' Bin data once, for many fits
+#'
+#' Turns the predictors into bins and keeps them on the device. [histboost()] then skips that work, and fits the same
+#' model as from the raw data.
+#'
+#' The result belongs to the R session that made it. It cannot be saved or sent to another process, and its memory is
+#' freed when it is garbage-collected.
+#' @param x A data frame, a numeric matrix, a sparse Matrix, or the result of [hb_read_svmlight()].
+#' @param y The response.
+#' @param query,weights,offset One value for each row, as in [histboost()].
+#' @inheritParams histboost
+#' @param ... Must be empty.
+#' @returns An object of class `hb_data`, to pass as the `x` of [histboost()].
+#' @examples
+#' binned <- hb_data(mtcars[-1], mtcars$mpg)
+#' fits <- lapply(1:3, function(depth) histboost(binned, depth = depth, trees = 20))
+#' @export
+hb_data <- function(x, y = NULL, query = NULL, weights = NULL, offset = NULL, bins = 255,
+                    device = getOption("histboost.device", "auto"), threads = NULL, ...) {
+  check_dots_empty(...)
+  require_argument(missing(x), "x")
+  bins <- check_bins(bins)
+  set <- usable_rows(read_xy(x, y, query, weights, offset), "x")
+  bin_rows(set, bins, choose_device(device, threads, training_cost(set$table, bins, 1000, 6)), "x")
+}
+
+training_cost <- function(table, bins, rounds, depth) {
+  entries <- table_entries(table)
+  fit_cost(entries, min(entries, table$width * bins), rounds, depth)
+}
+
+bin_rows <- function(set, bins, where, name) {
+  features <- learn_features(set$table, name)
+  source <- as_source(set$table, features, name)
+  structure(
+    list(
+      pointer = engine(engine_bin(source, bins, where)), features = features, rows = set$table$rows, bins = bins,
+      where = where, y = set$y, query = set$query, weights = set$weights, offset = set$offset
+    ),
+    class = "hb_data"
+  )
+}
+
+# `given` holds the arguments of histboost() that the binning has already settled.
+check_binned <- function(binned, given) {
+  if (!engine_is_alive(binned$pointer)) {
+    abort(c(
+      "This {.fn hb_data} object was saved or sent to another process, which its bins do not survive.",
+      i = "Call {.fn hb_data} again in this session."
+    ), "stale_data")
+  }
+  device <- check_device(given$device %||% "auto")
+  conflicts <- c(
+    names(Filter(Negate(is.null), given[c("y", "query", "weights", "offset")])),
+    if (given$bins != binned$bins) "bins",
+    if (!device %in% c("auto", binned$where$name, sub(":.*", "", binned$where$name))) "device"
+  )
+  if (length(conflicts) > 0) {
+    abort(c(
+      "{.arg {conflicts}} cannot change once the data are binned.",
+      i = "Pass {cli::qty(length(conflicts))}{?it/them} to {.fn hb_data} instead."
+    ), "argument")
+  }
+}
+
+#' @export
+print.hb_data <- function(x, ...) {
+  cat(cli::pluralize(
+    "histboost data on {x$where$name}: {x$rows} row{?s}, {length(x$features$name)} column{?s}, at most {x$bins} bins\n"
+  ), "\n", sep = "")
+  invisible(x)
+}
+
+#' The compressed sparse row form of a table
+#'
+#' Builds on the device the form in which training and prediction read their data, and copies it back.
+#' @param x A data frame, a numeric matrix or a sparse Matrix.
+#' @inheritParams histboost
+#' @returns A `dgRMatrix`. The missing cells of a data frame or matrix are not stored, and its zeros are. A sparse
+#'   matrix keeps its stored entries. A factor's values are its levels' numbers from 0: in their order if it is
+#'   ordered, else in the order of the labels' bytes.
+#' @examples
+#' hb_csr(data.frame(a = c(1, NA, 0), b = c("y", "x", NA)))
+#' @export
+hb_csr <- function(x, device = getOption("histboost.device", "auto")) {
+  require_argument(missing(x), "x")
+  table <- as_table(x, "x")
+  source <- as_source(table, learn_features(table, "x"), "x")
+  where <- choose_device(device, NULL, job_cost(cpu = table_entries(table) * 10e-9, gpu = table_entries(table) * 3e-9 + 1e-3))
+  csr <- engine(engine_csr(source, where))
+  methods::new("dgRMatrix",
+    p = csr$offsets, j = csr$indices, x = csr$values, Dim = c(table$rows, table$width), Dimnames = list(NULL, table$names)
+  )
+}

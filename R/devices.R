@@ -1,0 +1,95 @@
+#' The GPUs that histboost can use
+#'
+#' Printing the result says how the package was built and, if there is no usable GPU, why and what to do.
+#'
+#' Every function that computes takes a `device`: `"cpu"`, `"cuda"`, `"cuda:1"` for the second GPU, or `"auto"`, which
+#' estimates from the size of the job which is faster. The option `histboost.device` sets the default. The results are
+#' identical on every device. Asking for a GPU that cannot be used is an error.
+#' @returns A data frame with a row for each usable GPU: `device` (to pass as `device`), `name`, `capability` and
+#'   `memory_gb`.
+#' @examples
+#' hb_devices()
+#' @export
+hb_devices <- function() {
+  found <- engine(engine_devices())
+  devices <- data.frame(
+    device = sprintf("cuda:%d", found$ordinal),
+    name = found$name,
+    capability = found$capability / 10,
+    memory_gb = round(found$memory / 1e9, 1)
+  )
+  structure(devices, class = c("hb_devices", "data.frame"), toolkit = found$toolkit, obstacle = found$obstacle)
+}
+
+#' @export
+print.hb_devices <- function(x, ...) {
+  toolkit <- attr(x, "toolkit")
+  if (!is.null(toolkit)) {
+    cat("histboost was built for the CPU ", if (nzchar(toolkit)) paste("and CUDA", toolkit) else "only", ".\n", sep = "")
+  }
+  if (nrow(x) > 0) NextMethod() else cat("There is no usable GPU.\n")
+  writeLines(strwrap(setdiff(attr(x, "obstacle"), "")))
+  invisible(x)
+}
+
+check_threads <- function(threads) {
+  if (!is.null(threads)) {
+    return(check_count(threads, "threads", to = 1024L))
+  }
+  limited <- !tolower(Sys.getenv("_R_CHECK_LIMIT_CORES_")) %in% c("", "false")
+  min(engine_cores(), if (limited) 2L)
+}
+
+check_device <- function(device) {
+  if (!is_string(device) || !(device %in% c("auto", "cpu") || grepl("^cuda(:[0-9]{1,4})?$", device))) {
+    abort(c(
+      "{.arg device} must be {.val auto}, {.val cpu}, {.val cuda}, or a GPU such as {.val cuda:1}.",
+      x = "It is {describe(device)}."
+    ), "argument")
+  }
+  device
+}
+
+# Rough seconds for a job: on one CPU thread, and on a GPU that has started. Only their order matters.
+job_cost <- function(cpu, gpu) list(cpu = cpu, gpu = gpu)
+
+fit_cost <- function(entries, bins, rounds, depth) {
+  nodes <- min(2^depth, entries)
+  job_cost(
+    cpu = entries * 15e-9 + rounds * (entries * depth * 0.6e-9 + nodes * bins * 3e-9),
+    gpu = 2e-3 + entries * 0.5e-9 + rounds * depth * (30e-6 + entries * 1e-12)
+  )
+}
+
+predict_cost <- function(entries, rows, forest) {
+  job_cost(
+    cpu = as.double(rows) * length(forest$root) * 25e-9,
+    gpu = 5e-4 + entries * 0.5e-9 + length(forest$feature) * 3e-9
+  )
+}
+
+sort_cost <- function(rows) job_cost(cpu = rows * 60e-9, gpu = 5e-4 + rows * 2e-9)
+
+# Where a job runs. A small job never starts CUDA, which takes longer than the job.
+choose_device <- function(device, threads, cost) {
+  device <- check_device(device)
+  threads <- check_threads(threads)
+  cpu <- list(name = "cpu", ordinal = -1L, threads = threads)
+  starting <- if (engine_gpu_started()) 0 else 0.4
+  if (device == "cpu" || (device == "auto" && cost$cpu / threads^0.8 <= cost$gpu + starting)) {
+    return(cpu)
+  }
+  found <- engine(engine_devices())
+  ordinal <- if (startsWith(device, "cuda:")) as.integer(substring(device, 6)) else found$ordinal[1]
+  if (ordinal %in% found$ordinal) {
+    return(list(name = paste0("cuda:", ordinal), ordinal = ordinal, threads = threads))
+  }
+  if (device == "auto") {
+    return(cpu)
+  }
+  abort(c(
+    "The {.arg device} {.val {device}} cannot be used.",
+    x = if (nzchar(found$obstacle)) "{found$obstacle}" else "{.run histboost::hb_devices()} lists the usable GPUs.",
+    i = "{.code device = \"cpu\"} gives the identical result."
+  ), "device")
+}

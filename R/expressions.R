@@ -1,0 +1,72 @@
+# Expressions over a data frame that a model keeps, to evaluate again on new data. A model holds no environment, so
+# each keeps the constants and functions that it uses, and the names of the columns that new data must have.
+
+# The names that an expression reads as variables, and those that it calls.
+used_names <- function(expression) {
+  if (is.name(expression)) {
+    return(list(variables = setdiff(as.character(expression), "")))
+  }
+  if (!is.call(expression) || rlang::is_call(expression, c("::", ":::"))) {
+    return(list())
+  }
+  arguments <- as.list(expression)[-1]
+  if (rlang::is_call(expression, c("$", "@"))) arguments <- arguments[1]
+  parts <- lapply(arguments, used_names)
+  gather <- function(field) unlist(lapply(parts, `[[`, field), use.names = FALSE)
+  own <- if (rlang::is_call(expression, "function")) names(expression[[2]])
+  list(
+    variables = setdiff(gather("variables"), own),
+    functions = unique(c(if (is.name(expression[[1]])) as.character(expression[[1]]), gather("functions")))
+  )
+}
+
+# A package's function is kept as the package's name, and a user's as a copy that is free of its environment.
+keep_function <- function(name, definition) {
+  home <- environment(definition) %||% .BaseNamespaceEnv
+  if (isNamespace(home) && identical(home[[name]], definition)) {
+    return(unname(getNamespaceName(home)))
+  }
+  if (is.primitive(definition) || isNamespace(home)) {
+    return(definition)
+  }
+  inner <- setdiff(unlist(used_names(body(definition))), names(formals(definition)))
+  borrowed <- inner[!vapply(inner, function(x) identical(get0(x, home), get0(x, globalenv())), NA)]
+  if (length(borrowed) > 0) {
+    abort(c(
+      "The function {.fn {name}} uses the local variable {.field {borrowed[1]}}, which a model cannot keep.",
+      i = "Compute its result as a column of the data instead."
+    ), "formula")
+  }
+  environment(definition) <- globalenv()
+  utils::removeSource(definition)
+}
+
+# A variable from outside the data is a constant, unless it has a value for each row.
+keep_expression <- function(expression, data, env, rows) {
+  used <- used_names(expression)
+  outside <- setdiff(used$variables, names(data))
+  values <- mget(outside %||% character(), env, ifnotfound = list(NULL), inherits = TRUE)
+  called <- mget(used$functions %||% character(), env, mode = "function", ifnotfound = list(NULL), inherits = TRUE)
+  functions <- Filter(is.function, c(called, values))
+  constants <- Filter(function(value) is.atomic(value) && !is.null(value) && (NROW(value) != rows || rows == 1), values)
+  list(
+    expression = expression,
+    columns = setdiff(used$variables, c(names(constants), names(Filter(is.function, values)))),
+    constants = constants,
+    functions = Map(keep_function, names(functions), functions)
+  )
+}
+
+evaluate_expression <- function(expression, data, env) {
+  attempt(eval(expression, data, env), paste0("Evaluating `", deparse1(expression), "`"), "formula")
+}
+
+evaluate_kept <- function(kept, data, name) {
+  lacking <- setdiff(kept$columns, names(data))
+  if (length(lacking) > 0) abort_lacking(lacking, name)
+  functions <- Map(
+    function(label, kept) if (is.character(kept)) asNamespace(kept)[[label]] else kept,
+    names(kept$functions), kept$functions
+  )
+  evaluate_expression(kept$expression, data, list2env(c(kept$constants, functions), parent = baseenv()))
+}

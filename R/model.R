@@ -1,0 +1,103 @@
+# The fitted model. docs/model-format.md describes its fields.
+
+model_format <- 1L
+
+# The engine checks the forest itself, each time that it reads it.
+check_model <- function(model, name) {
+  if (!inherits(model, "histboost") || !is.list(model)) {
+    abort(c("{.arg {name}} must be a model from {.fn histboost}.", x = "It is {describe(model)}."), "type")
+  }
+  if (is_number(model$format) && model$format > model_format) {
+    abort(c(
+      "The model has format {model$format}, and this version of histboost reads up to {model_format}.",
+      i = "Upgrade histboost."
+    ), "model_format")
+  }
+  if (!isTRUE(tryCatch(is_whole_model(model), error = function(e) FALSE))) {
+    abort(c(
+      "The model is damaged: its fields are absent or disagree.",
+      i = "Load it again from an intact copy, or refit it."
+    ), "model_damaged")
+  }
+}
+
+is_whole_model <- function(model) {
+  features <- model$features
+  response <- model$response
+  forest <- model$forest
+  classes <- switch(response$objective, logistic = 2, softmax = response$outputs, squared = , lambdarank = 0, NA)
+  all(
+    identical(model$format, model_format), is.character(features$name), features$kind %in% names(kind_names),
+    lengths(features[c("name", "kind", "detail")]) == length(forest$levels), is.logical(features$named),
+    identical(response$outputs, length(forest$baseline)), response$outputs == 1 || response$objective == "softmax",
+    length(response$classes) == classes, is_number(model$settings$trees), isTRUE(model$has_offset) || isFALSE(model$has_offset),
+    length(forest$root) == model$settings$trees * response$outputs
+  )
+}
+
+#' Print a model
+#'
+#' Says what was fitted and on which device, and how well the last round kept did on any rows that were evaluated.
+#' @param x A model from [histboost()].
+#' @param ... Ignored.
+#' @returns `x`, invisibly.
+#' @examples
+#' print(histboost(mpg ~ ., mtcars, trees = 20, validation = 0.25))
+#' @export
+print.histboost <- function(x, ...) {
+  check_model(x, "x")
+  settings <- x$settings
+  task <- switch(settings$objective,
+    squared = "regression",
+    logistic = paste0("probability of \"", class_labels(x$response$classes)[[x$response$positive]], "\""),
+    softmax = paste(x$response$outputs, "classes"),
+    lambdarank = "ranking"
+  )
+  writeLines(c(
+    paste0("histboost model: ", task, " (", settings$objective, ")"),
+    cli::pluralize("{settings$trees} round{?s} of depth {settings$depth}, learning rate {settings$learning_rate}"),
+    cli::pluralize("Trained on {x$device} with {x$rows} row{?s} and {length(x$features$name)} feature{?s}")
+  ))
+  last <- x$history[x$history$round == min(settings$trees, max(x$history$round, 0)), ]
+  writeLines(sprintf("%s %s: %s", ifelse(last$set == "train", "Training", "Validation"), last$metric, signif(last$value, 4)))
+  invisible(x)
+}
+
+#' The nodes of a model's trees
+#'
+#' Two models are the same when these tables are `identical()`.
+#' @param fit A model from [histboost()].
+#' @returns A data frame with a row for each node, and the attribute `baseline`: the value that each output starts from.
+#'   * `tree`, `round`, `output`: the tree's number, its round, and the class that it adds to (1 unless `"softmax"`).
+#'   * `node`, `left`, `right`: the node's number within its tree, from 1 at the root, and those of its children.
+#'   * `feature`: the column that it splits on, `NA` in a leaf.
+#'   * `threshold`: a row goes left if its value is below this. An ordered factor's levels count from 0.
+#'   * `levels`: a list column; for a factor's split, the labels that go left.
+#'   * `missing`: where missing values go, `"left"` or `"right"`. If the node had none in training, they go as zero
+#'     does, or to a factor's heavier child.
+#'   * `value`: what the node adds to the link if it is a leaf, or would add if it were.
+#'   * `cover`, `gain`: its sum of hessians, and its split's gain.
+#' @examples
+#' hb_trees(histboost(mpg ~ wt + factor(cyl), mtcars, trees = 2, depth = 2))
+#' @export
+hb_trees <- function(fit) {
+  require_argument(missing(fit), "fit")
+  check_model(fit, "fit")
+  forest <- fit$forest
+  levels <- engine(engine_left_levels(forest))
+  tree <- rep(seq_along(forest$root), diff(c(forest$root, length(forest$feature))))
+  is_leaf <- forest$feature < 0
+  in_splits <- function(values) replace(values, is_leaf, NA)
+  feature <- in_splits(forest$feature + 1L)
+  on_factor <- which(fit$features$kind[feature] == "factor")
+  levels[on_factor] <- Map(function(set, labels) labels[set + 1L], levels[on_factor], fit$features$detail[feature[on_factor]])
+  left <- in_splits(forest$left - forest$root[tree] + 1L)
+  nodes <- list2DF(list(
+    tree = tree, round = forest$round[tree] + 1L, output = forest$output[tree] + 1L,
+    node = seq_along(tree) - forest$root[tree], left = left, right = left + 1L,
+    feature = fit$features$name[feature], threshold = replace(in_splits(forest$threshold), on_factor, NA), levels = levels,
+    missing = in_splits(c("right", "left")[(forest$missing_left != 0) + 1L]),
+    value = forest$value, cover = forest$cover, gain = in_splits(forest$gain)
+  ))
+  structure(nodes, baseline = forest$baseline)
+}

@@ -1,0 +1,59 @@
+# Reading other rows the way that a model read its training data.
+
+new_table <- function(model, newdata, name) {
+  if (inherits(newdata, "hb_data")) {
+    abort("{.arg {name}} cannot come from {.fn hb_data}, which keeps only bins. Pass the data themselves.", "type")
+  }
+  if (is.null(model$recipe)) {
+    return(as_table(if (is_svmlight(newdata)) newdata$x else newdata, name))
+  }
+  recipe_table(model$recipe, as_formula_data(newdata, name), name)
+}
+
+# A file has no way to show a column that is all zero, so the columns that it lacks are zeros.
+new_source <- function(model, table, newdata, name, unseen = "warn") {
+  as_source(table, model$features, name, unseen, pad = is_svmlight(newdata))
+}
+
+new_offset <- function(model, newdata, offset, rows, name) {
+  if (is_number(offset)) {
+    offset <- matrix(offset, rows, model$response$outputs)
+  } else if (is.null(offset) && model$has_offset) {
+    if (!is.null(model$recipe)) offset <- recipe_offset(model$recipe, as_formula_data(newdata, name), name)
+    if (is.null(offset)) {
+      abort(c(
+        "The model was fitted with an offset, and {.arg {name}} has none.",
+        i = "Pass {.arg offset}, or {.code offset = 0} to leave it out."
+      ), "offset")
+    }
+  }
+  if (!is.null(offset)) check_offset_outputs(check_offset_shape(offset, rows), model$response$outputs)
+}
+
+# Rows with their responses. What `given` lacks of `y`, `query`, `weights` and `offset` is looked for in `newdata`.
+labelled_rows <- function(model, newdata, given, by_query, name) {
+  set <- list(table = new_table(model, newdata, name))
+  find <- function(field) {
+    if (field %in% names(given)) {
+      given[[field]]
+    } else if (is_svmlight(newdata)) {
+      newdata[[field]]
+    } else if (!is.null(model$recipe)) {
+      data <- as_formula_data(newdata, name)
+      if (field == "y") evaluate_kept(model$recipe$response, data, name) else recipe_argument(model$recipe, field, data, name)
+    }
+  }
+  set$y <- find("y")
+  if (is.null(set$y)) {
+    abort(c(
+      "The model was not fitted with a formula, so it cannot find the response in {.arg {name}}.",
+      i = if (name == "validation") "Use {.code validation = list(x =, y =)}." else "Pass {.arg y}."
+    ), "argument")
+  }
+  if (by_query) set$query <- find("query")
+  set$weights <- find("weights")
+  set$offset <- new_offset(model, newdata, given[["offset"]], set$table$rows, name)
+  set <- usable_rows(set, name)
+  set$source <- new_source(model, set$table, newdata, name)
+  set
+}

@@ -1,0 +1,85 @@
+#' Read a LIBSVM, SVMlight or LETOR file
+#'
+#' Each line is `label qid:id index:value ... # comment`, where `qid` and the comment are optional. An index that a line
+#' leaves out is 0, and `NULL`, `NA` or `nan` is missing. The file may be compressed with gzip, bzip2 or xz. Without
+#' `qid`, a file beside it named `<file>.query` gives the size of each query in turn. A malformed line is refused, with its
+#' number.
+#' @param file A path.
+#' @param columns A number of columns to pad `x` to. Prediction pads by itself.
+#' @returns A list of class `hb_svmlight`, usable as `x`, `validation` or `newdata`:
+#'   * `x`: a `dgCMatrix` whose columns are named `f1`, `f2`, ... by the file's indices, from `f0` if it uses 0;
+#'   * `y`: the labels;
+#'   * `query`: the queries' ids, as integers if they all are; or `NULL`;
+#'   * `doc`: what follows `docid =` in each comment; or `NULL`;
+#'   * `comment`: the comments; or `NULL`.
+#' @examples
+#' file <- tempfile()
+#' writeLines(c("2 qid:1 1:0.9 3:4 # docid = a", "0 qid:1 1:0.2 2:NULL # docid = b"), file)
+#' hb_read_svmlight(file)
+#' @export
+hb_read_svmlight <- function(file, columns = NULL) {
+  require_argument(missing(file), "file")
+  if (!is_string(file) || !file.exists(file) || dir.exists(file)) {
+    abort(c("{.arg file} must be the path of a file that exists.", x = "It is {describe(file)}."), "file")
+  }
+  rows <- parse_svmlight(file)
+  if (length(rows$labels) == 0) abort("{.file {file}} has no rows.", "file")
+  width <- max(rows$last_index - rows$first_index + 1L, 0L)
+  if (!is.null(columns)) width <- check_count(columns, "columns", from = width)
+  x <- methods::new("dgRMatrix",
+    p = rows$offsets, j = rows$indices - rows$first_index, x = rows$values, Dim = c(length(rows$labels), width),
+    Dimnames = list(NULL, sprintf("f%d", seq_len(width) + rows$first_index - 1L))
+  )
+  comment <- if (length(rows$comments) > 0) replace(as_utf8(rows$comments), rows$comments == "", NA)
+  query <- if (length(rows$queries) > 0) simplify_ids(as_utf8(rows$queries)) else read_query_sizes(file, nrow(x))
+  structure(
+    list(x = methods::as(x, "CsparseMatrix"), y = rows$labels, query = query, doc = find_docs(comment), comment = comment),
+    class = "hb_svmlight"
+  )
+}
+
+# gzfile() reads plain, gzip, bzip2 and xz files alike. It only warns when one is damaged, and returns what it has.
+read_file <- function(file, read) {
+  damaged <- function(problem) abort(c("{.file {file}} cannot be read.", x = "{conditionMessage(problem)}"), "file")
+  withCallingHandlers(warning = damaged, {
+    connection <- gzfile(file, "rb")
+    on.exit(close(connection))
+    read(connection)
+  })
+}
+
+parse_svmlight <- function(file) {
+  read_file(file, function(connection) {
+    withCallingHandlers(
+      engine_read_svmlight(function() readBin(connection, "raw", 2^22)),
+      `C++Error` = function(e) abort(c("{.file {file}} is not in SVMlight format.", x = "{conditionMessage(e)}"), "file")
+    )
+  })
+}
+
+# Bytes that are not UTF-8 are kept, spelt as <e9>.
+as_utf8 <- function(text) iconv(text, "UTF-8", "UTF-8", sub = "byte")
+
+simplify_ids <- function(ids) if (all(grepl("^-?[0-9]{1,9}$", unique(ids)))) as.integer(ids) else ids
+
+find_docs <- function(comment) {
+  pattern <- "^.*?\\bdocid\\s*=\\s*(\\S+).*$"
+  has_doc <- grepl(pattern, comment, perl = TRUE)
+  if (any(has_doc)) replace(sub(pattern, "\\1", comment, perl = TRUE), !has_doc, NA)
+}
+
+read_query_sizes <- function(file, rows) {
+  names <- paste0(c(file, sub("[.](gz|bz2|xz)$", "", file)), rep(c(".query", ".query.gz", ".query.bz2", ".query.xz"), each = 2))
+  beside <- names[file.exists(names)][1]
+  if (is.na(beside)) {
+    return(NULL)
+  }
+  lines <- trimws(sub("^\ufeff", "", as_utf8(read_file(beside, function(connection) readLines(connection, warn = FALSE)))))
+  malformed <- which(!grepl("^[0-9]{0,9}$", lines))
+  if (length(malformed) > 0) abort("Line {malformed[1]} of {.file {beside}} must be the size of a query.", "file")
+  sizes <- as.double(lines[lines != ""])
+  if (sum(sizes) != rows) {
+    abort("The sizes in {.file {beside}} add up to {sum(sizes)}, but {.file {file}} has {rows} row{?s}.", "file")
+  }
+  rep(seq_along(sizes), sizes)
+}

@@ -1,0 +1,74 @@
+# The forms that predictors come in, reduced to three: a list of columns, a numeric matrix, or a dgCMatrix.
+
+as_table <- function(x, name) {
+  if (is.list(x) && is.null(dim(x)) || is.data.frame(x)) {
+    return(column_table(x, name))
+  }
+  if (isS4(x) && methods::is(x, "Matrix")) x <- as_plain_matrix(x)
+  if (!isS4(x) && !is_numeric_matrix(x) || isS4(x) && !methods::is(x, "dgCMatrix")) {
+    abort(c(
+      "{.arg {name}} must be a data frame, a numeric matrix or a sparse Matrix.",
+      x = "It is {describe(x)}.",
+      i = "Convert it with {.fn as.data.frame}."
+    ), "type")
+  }
+  list(values = x, rows = nrow(x), width = ncol(x), names = colnames(x))
+}
+
+is_numeric_matrix <- function(x) is.matrix(x) && (is.numeric(x) || is.logical(x))
+
+as_plain_matrix <- function(x) {
+  if (!methods::is(x, "sparseMatrix")) {
+    return(as.matrix(x))
+  }
+  methods::as(methods::as(methods::as(x, "dMatrix"), "generalMatrix"), "CsparseMatrix")
+}
+
+column_table <- function(x, name) {
+  rows <- if (is.data.frame(x)) .row_names_info(x, 2L) else if (length(x) > 0) NROW(x[[1]]) else 0L
+  columns <- unclass(x)
+  attributes(columns) <- list(names = names(x))
+  if (length(columns) > 0 && is.null(names(columns))) {
+    abort("The columns of {.arg {name}} must have names.", "column_names")
+  }
+  if (any(lengths(lapply(columns, dim)) > 0)) columns <- split_matrix_columns(columns)
+  list(values = columns, rows = rows, width = length(columns), names = names(columns))
+}
+
+# A matrix column `m` becomes `m.1`, `m.2`, ..., or takes the matrix's own column names after the dot.
+split_matrix_columns <- function(columns) {
+  parts <- lapply(seq_along(columns), function(j) {
+    column <- columns[[j]]
+    if (!is.matrix(column)) {
+      return(columns[j])
+    }
+    labels <- if (ncol(column) > 1) paste0(".", colnames(column) %||% seq_len(ncol(column)))
+    stats::setNames(lapply(seq_len(ncol(column)), function(k) column[, k]), paste0(names(columns)[[j]], labels))
+  })
+  do.call(c, parts)
+}
+
+# `rows` is a logical vector.
+table_rows <- function(table, rows) {
+  table$values <- if (is.list(table$values)) {
+    lapply(table$values, function(column) column[rows])
+  } else {
+    table$values[rows, , drop = FALSE]
+  }
+  table$rows <- sum(rows)
+  table
+}
+
+table_entries <- function(table) {
+  if (isS4(table$values)) as.double(length(table$values@x)) else as.double(table$rows) * table$width
+}
+
+check_column_lengths <- function(columns, rows, name) {
+  suspect <- which(lengths(columns) != rows)
+  if (length(suspect) > 0) {
+    abort(c(
+      "Column {.field {names(columns)[suspect[1]]}} of {.arg {name}} must be a vector with one value for each row.",
+      x = "It is {describe(columns[[suspect[1]]])}, and there are {rows} rows."
+    ), "length")
+  }
+}
