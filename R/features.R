@@ -3,7 +3,13 @@
 # "other" is a type that cannot be a predictor.
 column_kind <- function(column) {
   if (!is.object(column)) {
-    return(switch(typeof(column), double = , integer = , logical = "number", character = "factor", "other"))
+    return(switch(typeof(column),
+      double = ,
+      integer = ,
+      logical = "number",
+      character = "factor",
+      "other"
+    ))
   }
   if (is.factor(column)) {
     return(if (is.ordered(column)) "ordered" else "factor")

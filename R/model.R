@@ -25,7 +25,13 @@ is_whole_model <- function(model) {
   features <- model$features
   response <- model$response
   forest <- model$forest
-  classes <- switch(response$objective, logistic = 2, softmax = response$outputs, squared = , lambdarank = 0, NA)
+  classes <- switch(response$objective,
+    logistic = 2,
+    softmax = response$outputs,
+    squared = ,
+    lambdarank = 0,
+    NA
+  )
   all(
     identical(model$format, model_format), is.character(features$name), features$kind %in% names(kind_names),
     lengths(features[c("name", "kind", "detail")]) == length(forest$levels), is.logical(features$named),

@@ -38,27 +38,14 @@ hb_read_svmlight <- function(file, columns = NULL) {
   )
 }
 
-# gzfile() reads plain, gzip, bzip2 and xz files alike. It only warns when one is damaged, and returns what it has.
-read_file <- function(file, read) {
-  damaged <- function(problem) abort(c("{.file {file}} cannot be read.", x = "{conditionMessage(problem)}"), "file")
-  withCallingHandlers(warning = damaged, {
-    connection <- gzfile(file, "rb")
-    on.exit(close(connection))
-    read(connection)
-  })
-}
-
 parse_svmlight <- function(file) {
-  read_file(file, function(connection) {
+  read_pieces(file, function(next_piece) {
     withCallingHandlers(
-      engine_read_svmlight(function() readBin(connection, "raw", 2^22)),
+      engine_read_svmlight(next_piece),
       `C++Error` = function(e) abort(c("{.file {file}} is not in SVMlight format.", x = "{conditionMessage(e)}"), "file")
     )
   })
 }
-
-# Bytes that are not UTF-8 are kept, spelt as <e9>.
-as_utf8 <- function(text) iconv(text, "UTF-8", "UTF-8", sub = "byte")
 
 simplify_ids <- function(ids) if (all(grepl("^-?[0-9]{1,9}$", unique(ids)))) as.integer(ids) else ids
 
@@ -74,7 +61,7 @@ read_query_sizes <- function(file, rows) {
   if (is.na(beside)) {
     return(NULL)
   }
-  lines <- trimws(sub("^\ufeff", "", as_utf8(read_file(beside, function(connection) readLines(connection, warn = FALSE)))))
+  lines <- trimws(read_lines(beside))
   malformed <- which(!grepl("^[0-9]{0,9}$", lines))
   if (length(malformed) > 0) abort("Line {malformed[1]} of {.file {beside}} must be the size of a query.", "file")
   sizes <- as.double(lines[lines != ""])

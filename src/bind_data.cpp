@@ -7,7 +7,8 @@
 namespace {
 
 Rcpp::IntegerVector SparseOffsets(const std::vector<int64_t>& offsets) {
-  if (offsets.back() > INT_MAX) hb::Fail("There are ", offsets.back(), " entries, and R's sparse matrices hold 2^31 - 1.");
+  if (offsets.back() > INT_MAX)
+    hb::Fail("There are ", offsets.back(), " entries, and R's sparse matrices hold 2^31 - 1.");
   return {offsets.begin(), offsets.end()};
 }
 

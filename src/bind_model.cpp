@@ -29,7 +29,8 @@ Rcpp::List engine_left_levels(SEXP forest) {
   hb::CheckForest(view);
   Rcpp::List sets(view.feature.size);
   for (int64_t node = 0; node < view.feature.size; ++node) {
-    if (view.feature[node] != hb::kLeaf && view.levels[view.feature[node]] >= 0) sets[node] = hb::LeftLevels(view, node);
+    if (view.feature[node] != hb::kLeaf && view.levels[view.feature[node]] >= 0)
+      sets[node] = hb::LeftLevels(view, node);
   }
   return sets;
 }

@@ -9,7 +9,7 @@ ColumnView ViewOfVector(SEXP values, int64_t first) {
   ColumnView view;
   if (TYPEOF(values) == REALSXP) {
     view.data = REAL_RO(values) + first;
-    view.least_is_missing = Rf_inherits(values, "integer64") == TRUE;
+    view.least_is_missing = Rf_inherits(values, "integer64") != FALSE;
     view.type = view.least_is_missing ? ValueType::kI64 : ValueType::kF64;
   } else {
     view.data = (TYPEOF(values) == LGLSXP ? LOGICAL_RO(values) : INTEGER_RO(values)) + first;
@@ -20,7 +20,9 @@ ColumnView ViewOfVector(SEXP values, int64_t first) {
 }
 
 template <class T>
-constexpr int kTypeOf = std::is_same_v<T, double> ? REALSXP : std::is_same_v<T, int32_t> ? INTSXP : RAWSXP;
+constexpr int kTypeOf = std::is_same_v<T, double>    ? REALSXP
+                        : std::is_same_v<T, int32_t> ? INTSXP
+                                                     : RAWSXP;
 
 }  // namespace
 
@@ -28,13 +30,15 @@ const double* DoublesOrNull(SEXP values) { return values == R_NilValue ? nullptr
 
 const int32_t* IntegersOrNull(SEXP values) { return values == R_NilValue ? nullptr : INTEGER_RO(values); }
 
-Context AsContext(const Rcpp::List& where) { return {Rcpp::as<int>(where["ordinal"]), Rcpp::as<int>(where["threads"])}; }
+Context AsContext(const Rcpp::List& where) {
+  return {Rcpp::as<int>(where["ordinal"]), Rcpp::as<int>(where["threads"])};
+}
 
 Source AsSource(const Rcpp::List& source) {
   Source result;
   result.rows = Rcpp::as<int>(source["rows"]);
   SEXP values = source["values"];
-  if (Rf_isS4(values) == TRUE) {
+  if (Rf_isS4(values) != FALSE) {
     result.sparse = AsSparseColumns(values, source["picks"]);
   } else if (TYPEOF(values) != VECSXP) {
     for (const int pick : Rcpp::IntegerVector(source["picks"])) {
@@ -44,7 +48,8 @@ Source AsSource(const Rcpp::List& source) {
     const Rcpp::List recodes = source["recodes"];
     result.levels = Rcpp::as<std::vector<int32_t>>(source["levels"]);
     for (R_xlen_t j = 0; j < Rf_xlength(values); ++j) {
-      if (Rf_xlength(VECTOR_ELT(values, j)) != result.rows) Fail("Column ", j + 1, " does not have ", result.rows, " values.");
+      if (Rf_xlength(VECTOR_ELT(values, j)) != result.rows)
+        Fail("Column ", j + 1, " does not have ", result.rows, " values.");
       ColumnView view = ViewOfVector(VECTOR_ELT(values, j), 0);
       view.recode = IntegersOrNull(recodes[j]);
       view.n_codes = Rf_length(recodes[j]);
@@ -76,7 +81,8 @@ ForestView AsForest(SEXP forest) {
       [&](const char* name, auto& span) {
         using T = typename std::decay_t<decltype(span)>::value_type;
         SEXP array = arrays.containsElementNamed(name) ? static_cast<SEXP>(arrays[name]) : R_NilValue;
-        if (TYPEOF(array) != kTypeOf<T>) Fail("The model is damaged: its array '", name, "' is absent or of the wrong type.");
+        if (TYPEOF(array) != kTypeOf<T>)
+          Fail("The model is damaged: its array '", name, "' is absent or of the wrong type.");
         span = {static_cast<const T*>(DATAPTR_RO(array)), Rf_xlength(array)};
       },
       view);

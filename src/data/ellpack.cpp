@@ -27,7 +27,8 @@ WordContents ListWordContents(const Context& context, const Layout& layout) {
   std::stable_sort(features.begin(), features.end(), [&](int32_t a, int32_t b) { return word_of(a) < word_of(b); });
   std::vector<int32_t> offsets;
   for (int32_t word = 0; word <= layout.row_bytes / 4; ++word) {
-    const auto first = std::partition_point(features.begin(), features.end(), [&](int32_t j) { return word_of(j) < word; });
+    const auto first =
+        std::partition_point(features.begin(), features.end(), [&](int32_t j) { return word_of(j) < word; });
     offsets.push_back(static_cast<int32_t>(first - features.begin()));
   }
   return {{context, features}, {context, offsets}};
@@ -42,25 +43,27 @@ void BinFullBlock(const Context& context, CsrView block, BinTables tables, const
   const int64_t tiles = DivideUp(block.rows, kTile);
   ForEachTeam<Block>(context, tiles * tables.row_words, {kTile * sizeof(uint32_t)},
                      [=] HB_HOST_DEVICE(const Block& team, int64_t item) {
-    const int64_t word = item / tiles;
-    const int64_t first = item % tiles * kTile;
-    const int64_t count = Min(int64_t{kTile}, block.rows - first);
-    auto* packed = team.Scratch<uint32_t>();
-    for (int64_t i = team.Rank(); i < count; i += team.Size()) packed[i] = 0;
-    for (int32_t k = word_offsets[word]; k < word_offsets[word + 1]; ++k) {
-      const int32_t j = word_features[k];
-      const Feature feature = tables.features[j];
-      const Cell cell = tables.cells[j];
-      const double* values = block.values + j * block.rows + first;
-      for (int64_t i = team.Rank(); i < count; i += team.Size()) {
-        packed[i] |= cell.Encode(SymbolOf(values[i], feature, tables.lower_bounds));
-      }
-    }
-    for (int64_t i = team.Rank(); i < count; i += team.Size()) words[(first + i) * tables.row_words + word] = packed[i];
-  });
+                       const int64_t word = item / tiles;
+                       const int64_t first = item % tiles * kTile;
+                       const int64_t count = Min(int64_t{kTile}, block.rows - first);
+                       auto* packed = team.Scratch<uint32_t>();
+                       for (int64_t i = team.Rank(); i < count; i += team.Size()) packed[i] = 0;
+                       for (int32_t k = word_offsets[word]; k < word_offsets[word + 1]; ++k) {
+                         const int32_t j = word_features[k];
+                         const Feature feature = tables.features[j];
+                         const Cell cell = tables.cells[j];
+                         const double* values = block.values + j * block.rows + first;
+                         for (int64_t i = team.Rank(); i < count; i += team.Size()) {
+                           packed[i] |= cell.Encode(SymbolOf(values[i], feature, tables.lower_bounds));
+                         }
+                       }
+                       for (int64_t i = team.Rank(); i < count; i += team.Size())
+                         words[(first + i) * tables.row_words + word] = packed[i];
+                     });
 }
 
-// Entries on their way to the lists. A key holds the feature, then the bin if the list is sorted by it, then the symbol.
+// Entries on their way to the lists. A key holds the feature, then the bin if the list is sorted by it, then the
+// symbol.
 struct ListEntries {
   Buffer<uint64_t> keys;
   Buffer<uint32_t> rows;

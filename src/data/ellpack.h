@@ -30,9 +30,12 @@ struct Page {
   Buffer<uint16_t> list_symbols;
 
   PageView View() const {
-    return {first_row,           rows,
-            reinterpret_cast<const uint8_t*>(words.data()), row_bytes,
-            list_offsets.data(), list_rows.data(),
+    return {first_row,
+            rows,
+            reinterpret_cast<const uint8_t*>(words.data()),
+            row_bytes,
+            list_offsets.data(),
+            list_rows.data(),
             list_symbols.data()};
   }
 };

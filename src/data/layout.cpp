@@ -70,7 +70,9 @@ Layout ChooseLayout(const std::vector<Feature>& features, const Source& source, 
     }
   }
   // A GPU reads memory in sectors of 32 bytes, so rows start on one where that wastes little.
-  layout.row_bytes = static_cast<int32_t>(RoundUp(bytes, 4 * RoundUp(bytes, 32) <= 5 * bytes ? 32 : bytes <= 4 ? 4 : 8));
+  layout.row_bytes = static_cast<int32_t>(RoundUp(bytes, 4 * RoundUp(bytes, 32) <= 5 * bytes ? 32
+                                                         : bytes <= 4                        ? 4
+                                                                                             : 8));
   return layout;
 }
 

@@ -24,7 +24,8 @@ PageReader::PageReader(const BinnedData& data, const Page& page) : rows_(page.ro
       continue;
     }
     const auto* bytes = reinterpret_cast<const uint8_t*>(words.data());
-    for (int64_t row = 0; row < page.rows; ++row) append(row, static_cast<int32_t>(cell.Read(bytes + row * page.row_bytes)));
+    for (int64_t row = 0; row < page.rows; ++row)
+      append(row, static_cast<int32_t>(cell.Read(bytes + row * page.row_bytes)));
   }
 }
 

@@ -5,7 +5,8 @@
 
 namespace hb {
 
-// A row's entries are its cells other than the absent ones: those in the zero bin for a sparse matrix, else the missing.
+// A row's entries are its cells other than the absent ones: those in the zero bin for a sparse matrix, else the
+// missing.
 class PageReader {
  public:
   PageReader(const BinnedData& data, const Page& page);

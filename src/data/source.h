@@ -28,7 +28,8 @@ struct ColumnView {
     if (validity != nullptr && ((validity[row / 8] >> (row % 8)) & 1) == 0) return kMissing;
     const T value = values[row];
     if constexpr (std::is_integral_v<T> && std::is_signed_v<T>) {
-      if (recode != nullptr) return value < 1 || value > n_codes || recode[value - 1] < 0 ? kMissing : recode[value - 1];
+      if (recode != nullptr)
+        return value < 1 || value > n_codes || recode[value - 1] < 0 ? kMissing : recode[value - 1];
       if (least_is_missing && value == static_cast<T>(uint64_t{1} << (8 * sizeof(T) - 1))) return kMissing;
     }
     return static_cast<double>(value);
@@ -37,16 +38,26 @@ struct ColumnView {
   // Writes rows [begin, end) as doubles, with NaN for missing. It must run where the buffers lie.
   HB_INLINE void Read(int64_t begin, int64_t end, double* out) const {
     switch (type) {
-      case ValueType::kF64: return ReadAs<double>(begin, end, out);
-      case ValueType::kF32: return ReadAs<float>(begin, end, out);
-      case ValueType::kI8: return ReadAs<int8_t>(begin, end, out);
-      case ValueType::kI16: return ReadAs<int16_t>(begin, end, out);
-      case ValueType::kI32: return ReadAs<int32_t>(begin, end, out);
-      case ValueType::kI64: return ReadAs<int64_t>(begin, end, out);
-      case ValueType::kU8: return ReadAs<uint8_t>(begin, end, out);
-      case ValueType::kU16: return ReadAs<uint16_t>(begin, end, out);
-      case ValueType::kU32: return ReadAs<uint32_t>(begin, end, out);
-      case ValueType::kU64: return ReadAs<uint64_t>(begin, end, out);
+      case ValueType::kF64:
+        return ReadAs<double>(begin, end, out);
+      case ValueType::kF32:
+        return ReadAs<float>(begin, end, out);
+      case ValueType::kI8:
+        return ReadAs<int8_t>(begin, end, out);
+      case ValueType::kI16:
+        return ReadAs<int16_t>(begin, end, out);
+      case ValueType::kI32:
+        return ReadAs<int32_t>(begin, end, out);
+      case ValueType::kI64:
+        return ReadAs<int64_t>(begin, end, out);
+      case ValueType::kU8:
+        return ReadAs<uint8_t>(begin, end, out);
+      case ValueType::kU16:
+        return ReadAs<uint16_t>(begin, end, out);
+      case ValueType::kU32:
+        return ReadAs<uint32_t>(begin, end, out);
+      case ValueType::kU64:
+        return ReadAs<uint64_t>(begin, end, out);
     }
   }
 
@@ -76,8 +87,9 @@ struct Source {
   int64_t rows = 0;
   std::vector<ColumnView> dense;
   std::vector<SparseColumnView> sparse;
-  std::vector<int32_t> levels;  // For each dense column: kNumeric, or n if its values are 0 to n - 1. Empty: all numeric.
-  bool on_device = false;       // The dense columns' buffers lie on the context's device.
+  std::vector<int32_t>
+      levels;              // For each dense column: kNumeric, or n if its values are 0 to n - 1. Empty: all numeric.
+  bool on_device = false;  // The dense columns' buffers lie on the context's device.
 
   bool IsSparse() const { return !sparse.empty(); }
   int32_t Columns() const { return static_cast<int32_t>(dense.size() + sparse.size()); }

@@ -28,7 +28,8 @@ std::string_view TakeToken(std::string_view* text) {
 // Short, and printable in any encoding.
 std::string Quoted(std::string_view token) {
   std::string shown(token.substr(0, 40));
-  std::replace_if(shown.begin(), shown.end(), [](char c) { return c < ' ' || c > '~'; }, '?');
+  std::replace_if(
+      shown.begin(), shown.end(), [](char c) { return c < ' ' || c > '~'; }, '?');
   return "'" + shown + (token.size() > 40 ? "...'" : "'");
 }
 
@@ -37,7 +38,8 @@ std::string Quoted(std::string_view token) {
 void SvmlightParser::Feed(std::string_view text) {
   while (!text.empty()) {
     if (std::exchange(after_carriage_return_, false) && text.front() == '\n') text.remove_prefix(1);
-    const size_t end = std::find_if(text.begin(), text.end(), [](char c) { return c == '\n' || c == '\r'; }) - text.begin();
+    const size_t end =
+        std::find_if(text.begin(), text.end(), [](char c) { return c == '\n' || c == '\r'; }) - text.begin();
     unfinished_.append(text.substr(0, end));
     if (end == text.size()) return;
     ParseLine(unfinished_);
@@ -100,7 +102,8 @@ void SvmlightParser::ParseEntry(std::string_view token) {
 
 void SvmlightParser::StoreEntries() {
   const auto by_index = [](const auto& a, const auto& b) { return a.first < b.first; };
-  if (!std::is_sorted(entries_.begin(), entries_.end(), by_index)) std::sort(entries_.begin(), entries_.end(), by_index);
+  if (!std::is_sorted(entries_.begin(), entries_.end(), by_index))
+    std::sort(entries_.begin(), entries_.end(), by_index);
   int32_t previous = -1;
   for (const auto& [index, value] : entries_) {
     if (index == previous) Fail("Line ", line_number_, " gives the index ", index, " twice. Keep one of its values.");

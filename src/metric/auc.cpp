@@ -31,7 +31,8 @@ double AreaUnderRoc(const Context& context, TargetView y, Predictions prediction
     int64_t first_tied = i;
     int64_t past_tied = i + 1;
     if (i > 0 && keys[i - 1] == keys[i]) first_tied = PartitionPoint(n, [&](int64_t k) { return keys[k] < keys[i]; });
-    if (i + 1 < n && keys[i + 1] == keys[i]) past_tied = PartitionPoint(n, [&](int64_t k) { return keys[k] <= keys[i]; });
+    if (i + 1 < n && keys[i + 1] == keys[i])
+      past_tied = PartitionPoint(n, [&](int64_t k) { return keys[k] <= keys[i]; });
     const auto twice_beaten = static_cast<double>(negatives_before[first_tied] + negatives_before[past_tied]);
     return weight * (twice_beaten / static_cast<double>(2 * negatives_before[n]));
   });

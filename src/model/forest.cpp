@@ -45,7 +45,8 @@ void CheckForest(const ForestView& forest) {
     Require(size == nodes, "its nodes' arrays differ in length");
   }
   Require(forest.baseline.size > 0, "it has no baseline");
-  for (int64_t k = 0; k < forest.baseline.size; ++k) Require(std::isfinite(forest.baseline[k]), "a baseline is not finite");
+  for (int64_t k = 0; k < forest.baseline.size; ++k)
+    Require(std::isfinite(forest.baseline[k]), "a baseline is not finite");
   Require(trees == 0 ? nodes == 0 : forest.root[0] == 0, "some nodes belong to no tree");
   for (int64_t tree = 0; tree < trees; ++tree) {
     const int64_t end = tree + 1 < trees ? forest.root[tree + 1] : nodes;

@@ -107,24 +107,24 @@ void AddTrees(const Context& context, const Walker& walker, int64_t trees, const
   const TeamOptions options{tile * static_cast<int64_t>(sizeof(double))};
   ForEachTeam<Block>(context, DivideUp(rows.rows, tile) * outputs, options,
                      [=] HB_HOST_DEVICE(const Block& team, int64_t item) {
-    const int64_t output = item % outputs;
-    const int64_t first = item / outputs * tile;
-    const int64_t count = Min(tile, rows.rows - first);
-    const int64_t at = output * all_rows + first_row + first;
-    auto* sums = team.Scratch<double>();
-    for (int64_t i = team.Rank(); i < count; i += team.Size()) {
-      sums[i] = walker.forest.baseline[output] + (offsets == nullptr ? 0 : offsets[at + i]);
-    }
-    for (int64_t tree = 0; tree < trees; ++tree) {
-      if (walker.forest.output[tree] != output) continue;
-      for (int64_t i = team.Rank(); i < count; i += team.Size()) {
-        double value = 0;
-        walker.Leaf(tree, rows, first + i, &value);
-        sums[i] += value;
-      }
-    }
-    for (int64_t i = team.Rank(); i < count; i += team.Size()) margins[at + i] = sums[i];
-  });
+                       const int64_t output = item % outputs;
+                       const int64_t first = item / outputs * tile;
+                       const int64_t count = Min(tile, rows.rows - first);
+                       const int64_t at = output * all_rows + first_row + first;
+                       auto* sums = team.Scratch<double>();
+                       for (int64_t i = team.Rank(); i < count; i += team.Size()) {
+                         sums[i] = walker.forest.baseline[output] + (offsets == nullptr ? 0 : offsets[at + i]);
+                       }
+                       for (int64_t tree = 0; tree < trees; ++tree) {
+                         if (walker.forest.output[tree] != output) continue;
+                         for (int64_t i = team.Rank(); i < count; i += team.Size()) {
+                           double value = 0;
+                           walker.Leaf(tree, rows, first + i, &value);
+                           sums[i] += value;
+                         }
+                       }
+                       for (int64_t i = team.Rank(); i < count; i += team.Size()) margins[at + i] = sums[i];
+                     });
 }
 
 void FindLeaves(const Context& context, const Walker& walker, int64_t trees, const CsrBlock& block, int64_t all_rows,

@@ -74,9 +74,8 @@ QueryGroups GroupQueries(const Context& context, const int32_t* ids, int64_t n) 
 
   const Buffer<uint64_t> largest(context, std::vector<uint64_t>{0});
   uint64_t* to = largest.data();
-  ForEach(context, groups.count, [=] HB_HOST_DEVICE(int64_t query) {
-    AtomicMax(to, offsets[query + 1] - offsets[query]);
-  });
+  ForEach(context, groups.count,
+          [=] HB_HOST_DEVICE(int64_t query) { AtomicMax(to, offsets[query + 1] - offsets[query]); });
   groups.largest = static_cast<int64_t>(largest.ToHost()[0]);
   groups.sort_overflow = OverflowScratch(context, groups.largest * static_cast<int64_t>(sizeof(ScoredRow)));
   return groups;

@@ -19,7 +19,8 @@ void DownloadBytes(const Context& context, void* to, const void* from, size_t by
 
 // Has the host's threads write `bytes` for the device: each call fill(offset, length, out) writes one piece.
 // Offsets are multiples of 64.
-void ProduceBytes(const Context& context, void* to, size_t bytes, const std::function<void(size_t, size_t, void*)>& fill);
+void ProduceBytes(const Context& context, void* to, size_t bytes,
+                  const std::function<void(size_t, size_t, void*)>& fill);
 
 // Calls fill(begin, end, out) on host threads, to write elements [begin, end) of `to` at out[0], out[1], ...
 template <class T, class Fill>

@@ -39,7 +39,8 @@ State Start(int device) {
   State state;
   Check(cudaStreamCreateWithFlags(&state.stream, cudaStreamNonBlocking), "start");
   Check(cudaDeviceGetAttribute(&state.multiprocessors, cudaDevAttrMultiProcessorCount, device), "start");
-  Check(cudaDeviceGetAttribute(&state.shared_bytes_per_block, cudaDevAttrMaxSharedMemoryPerBlockOptin, device), "start");
+  Check(cudaDeviceGetAttribute(&state.shared_bytes_per_block, cudaDevAttrMaxSharedMemoryPerBlockOptin, device),
+        "start");
   cudaMemPoolProps properties{};
   properties.allocType = cudaMemAllocationTypePinned;
   properties.location = {cudaMemLocationTypeDevice, device};

@@ -20,8 +20,8 @@ struct DeviceInfo {
 
 struct Inventory {
   std::vector<DeviceInfo> usable;
-  std::string obstacle;   // Why a GPU cannot be used, and what to do; empty if nothing stands in the way.
-  std::string toolkit;    // The CUDA version of the build; empty without CUDA.
+  std::string obstacle;  // Why a GPU cannot be used, and what to do; empty if nothing stands in the way.
+  std::string toolkit;   // The CUDA version of the build; empty without CUDA.
 };
 
 // Starts the driver, but no device.

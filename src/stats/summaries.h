@@ -13,7 +13,8 @@ double TotalWeight(const Context& context, const double* weights, int64_t n);
 double Mean(const Context& context, const double* values, int64_t n, const double* weights = nullptr);
 
 // Type 6 of Hyndman and Fan: value number p (n + 1) in rising order, interpolated.
-std::vector<double> Quantiles(const Context& context, const double* values, int64_t n, const std::vector<double>& probs);
+std::vector<double> Quantiles(const Context& context, const double* values, int64_t n,
+                              const std::vector<double>& probs);
 
 // The least value, among those of positive weight, at which the cumulative weight reaches p times the total.
 std::vector<double> WeightedQuantiles(const Context& context, const double* values, const double* weights, int64_t n,

@@ -12,9 +12,7 @@ Buffer<double> StartingMargins(const Context& context, TargetView y, const std::
   for (int64_t k = 0; k < static_cast<int64_t>(baseline.size()); ++k) {
     const double start = baseline[k];
     double* to = margins.data() + k * y.rows;
-    ForEach(context, y.rows, [=] HB_HOST_DEVICE(int64_t row) {
-      to[row] = start + y.Offset(row, k);
-    });
+    ForEach(context, y.rows, [=] HB_HOST_DEVICE(int64_t row) { to[row] = start + y.Offset(row, k); });
   }
   return margins;
 }
@@ -48,7 +46,8 @@ class Watcher {
     std::vector<double> values = Evaluate(training_.context, watch_.metrics, targets_, predictions_);
     if (watch_.patience == 0) return values;
     if (IsMissing(values[0])) {
-      Fail("The metric ", watch_.metrics[0].family, " is undefined on the validation rows, which have a single class or",
+      Fail("The metric ", watch_.metrics[0].family,
+           " is undefined on the validation rows, which have a single class or",
            " no relevant row, so it cannot choose the number of rounds. Use other rows or another metric.");
     }
     const double loss = HigherIsBetter(watch_.metrics[0]) ? -values[0] : values[0];
@@ -60,7 +59,9 @@ class Watcher {
   }
 
   int32_t RoundsToKeep(int32_t rounds_done) const { return watch_.patience > 0 ? best_round_ : rounds_done; }
-  bool OutOfPatience(int32_t rounds_done) const { return rounds_done - RoundsToKeep(rounds_done) >= Max(watch_.patience, 1); }
+  bool OutOfPatience(int32_t rounds_done) const {
+    return rounds_done - RoundsToKeep(rounds_done) >= Max(watch_.patience, 1);
+  }
 
  private:
   const BinnedData& training_;

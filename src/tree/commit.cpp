@@ -21,7 +21,8 @@ struct Sides {
   }
 
   HB_INLINE Sides operator+(const Sides& other) const {
-    return {left + other.left, right + other.right, Max(last_left, other.last_left), Min(first_right, other.first_right)};
+    return {left + other.left, right + other.right, Max(last_left, other.last_left),
+            Min(first_right, other.first_right)};
   }
 };
 
@@ -128,7 +129,9 @@ void CommitSplits(const Context& context, const Growth& growth, const Batch& bat
     const int32_t feature =
         PartitionPoint(growth.n_features, [&](int32_t j) { return growth.FirstPosition(j) <= best.Position(); }) - 1;
     const Commit commit{team, growth, id, feature, best.Position() - growth.FirstPosition(feature)};
-    Split split{0, feature, growth.features[feature].bins, 0, 0, growth.features[feature].categorical, best.MissingLeft(), false};
+    Split split{
+        0,    feature, growth.features[feature].bins, 0, 0, growth.features[feature].categorical, best.MissingLeft(),
+        false};
     Sums left;
     if (growth.cells[feature].storage == Storage::kShortList) {
       left = commit.OnNumbers(commit.SidesOfList(partition), &split);

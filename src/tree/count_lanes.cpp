@@ -36,7 +36,8 @@ std::vector<Task> ListTasks(const Context& context, const HistogramJob& job) {
       }
     }
   }
-  std::stable_sort(tasks.begin(), tasks.end(), [](const Task& a, const Task& b) { return a.end - a.begin > b.end - b.begin; });
+  std::stable_sort(tasks.begin(), tasks.end(),
+                   [](const Task& a, const Task& b) { return a.end - a.begin > b.end - b.begin; });
   return tasks;
 }
 
@@ -46,7 +47,8 @@ bool MapsDirectly(const HistogramJob& job, int32_t lane) {
   return job.lanes[lane].high_end == 0 && job.lanes[lane].begin == 0 && !continues;
 }
 
-void CountRows(const HistogramJob& job, const Task& task, int lanes, const std::array<Pair*, kLanesPerGroup>& counters) {
+void CountRows(const HistogramJob& job, const Task& task, int lanes,
+               const std::array<Pair*, kLanesPerGroup>& counters) {
   constexpr int64_t kLookAhead = 16;
   const int32_t node = job.batch.FirstNode(job.growth) + task.i;
   const int32_t tree = job.growth.nodes[node].tree;

@@ -86,7 +86,8 @@ __device__ void Flush(const Group& group, const uint32_t* counters) {
   const auto counter = [&](int value) { return Widen(counters[plane * kPlane + value * kBanks + bank], plane); };
   if (lane.high_end == 0) {
 #pragma unroll 4
-    for (int value = lane.begin + first; value < lane.end; value += kStep) group.Add(lane.slot + value, plane, counter(value));
+    for (int value = lane.begin + first; value < lane.end; value += kStep)
+      group.Add(lane.slot + value, plane, counter(value));
     return;
   }
   for (int nibble = first; nibble < 16; nibble += kStep) {
@@ -110,7 +111,8 @@ struct Rows {
 
   __device__ uint2 Word(int row) const {
     const uint8_t* at = cells + int64_t{row} * row_bytes;
-    return row_bytes == 4 ? uint2{__ldg(reinterpret_cast<const uint32_t*>(at)), 0} : __ldg(reinterpret_cast<const uint2*>(at));
+    return row_bytes == 4 ? uint2{__ldg(reinterpret_cast<const uint32_t*>(at)), 0}
+                          : __ldg(reinterpret_cast<const uint2*>(at));
   }
 };
 
@@ -128,7 +130,9 @@ __device__ void Count(const Group& group, const Rows& rows, bool all_wide, uint3
 #pragma unroll
     for (int u = 0; u < kRowsAhead; ++u) {
       const int k = first + own + u * rows_at_once;
-      row[u] = k >= rows.end || rows.cells == nullptr ? -1 : rows.listed == nullptr ? k : static_cast<int>(__ldg(rows.listed + k));
+      row[u] = k >= rows.end || rows.cells == nullptr ? -1
+               : rows.listed == nullptr               ? k
+                                                      : static_cast<int>(__ldg(rows.listed + k));
     }
 #pragma unroll
     for (int u = 0; u < kRowsAhead; ++u) {
@@ -153,7 +157,8 @@ __device__ void Count(const Group& group, const Rows& rows, bool all_wide, uint3
       const uint32_t high = __byte_perm(word[u].x, word[u].y, rotation >> 16);
 #pragma unroll
       for (int k = 0; k < 8; ++k) {
-        uint32_t* at = counters + __byte_perm(k < 4 ? low : high, 0, 0x4440 + k % 4) * kBanks + first_bank + ((k + turn) & 7);
+        uint32_t* at =
+            counters + __byte_perm(k < 4 ? low : high, 0, 0x4440 + k % 4) * kBanks + first_bank + ((k + turn) & 7);
         atomicAdd(at, static_cast<uint32_t>(sums.gradient));
         atomicAdd(at + kPlane, static_cast<uint32_t>(sums.hessian));
       }

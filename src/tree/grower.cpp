@@ -11,7 +11,8 @@ namespace {
 constexpr int64_t kMostUncountedNodes = 8192;
 constexpr int64_t kMostBatchNodes = int64_t{1} << 18;
 
-// Room for one round's sets of levels. A listed level has a row in its node, so a level's lists are no longer than that.
+// Room for one round's sets of levels. A listed level has a row in its node, so a level's lists are no longer than
+// that.
 int64_t MostSetWords(const BinnedData& data, int64_t splits, int64_t rows_in_all_levels) {
   int64_t bitmap = 0;
   int64_t list = 0;
@@ -61,10 +62,20 @@ Grower::Grower(const BinnedData& data, const TreeSettings& settings, int32_t tre
   nodes_ = {context, most_nodes};
   node_rows_ = {context, most_nodes};
   sets_ = {context, set_words};
-  growth_ = {trees,          n_features,        data.rows,         settings.learning_rate,
-             data.features.data(), data.cells.data(), data.first_slots.data(), feature_drawn_.data(),
-             gradients_.data(), rules_.data(),  ledger_.data(),    nodes_.data(),
-             node_rows_.data(), sets_.data()};
+  growth_ = {trees,
+             n_features,
+             data.rows,
+             settings.learning_rate,
+             data.features.data(),
+             data.cells.data(),
+             data.first_slots.data(),
+             feature_drawn_.data(),
+             gradients_.data(),
+             rules_.data(),
+             ledger_.data(),
+             nodes_.data(),
+             node_rows_.data(),
+             sets_.data()};
   for (const Page& page : data.pages) partitions_.emplace_back(data, page, trees, most_nodes);
   ChooseCapacities(histogram_bytes);
 }
@@ -189,12 +200,14 @@ void GrownTrees::AppendTo(const Cuts& cuts, Forest* forest) const {
       const bool is_leaf = split.left == 0;
       const bool has_threshold = !is_leaf && !split.categorical;
       if (split.categorical) {
-        forest->sets.insert(forest->sets.end(), sets.begin() + split.bound, sets.begin() + split.bound + split.set_size);
+        forest->sets.insert(forest->sets.end(), sets.begin() + split.bound,
+                            sets.begin() + split.bound + split.set_size);
       }
       forest->feature.push_back(is_leaf ? kLeaf : split.feature);
       forest->left.push_back(is_leaf ? 0 : root + static_cast<int32_t>(queue.size()));
       forest->missing_left.push_back(split.missing_left ? 1 : 0);
-      forest->threshold.push_back(has_threshold ? cuts.lower_bounds[cuts.features[split.feature].first_bin + split.bound] : 0);
+      forest->threshold.push_back(
+          has_threshold ? cuts.lower_bounds[cuts.features[split.feature].first_bin + split.bound] : 0);
       forest->set_end.push_back(static_cast<int32_t>(forest->sets.size()));
       forest->value.push_back(node.value);
       forest->cover.push_back(node.cover);

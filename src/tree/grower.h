@@ -26,7 +26,8 @@ class Grower {
   static constexpr int64_t kHistogramBytes = int64_t{1792} << 20;
 
   // The data must outlive this. A level whose histograms exceed their share of `histogram_bytes` is grown in batches.
-  Grower(const BinnedData& data, const TreeSettings& settings, int32_t trees, int64_t histogram_bytes = kHistogramBytes);
+  Grower(const BinnedData& data, const TreeSettings& settings, int32_t trees,
+         int64_t histogram_bytes = kHistogramBytes);
 
   // Has the trees also add to the margins of other rows, binned like the training set.
   void Follow(const BinnedData& data, double* margins);

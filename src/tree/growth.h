@@ -87,7 +87,9 @@ struct FeatureHistogram {
   const Sums* sums;
   const Sums* less;  // If not null, `sums` are the parent's and these the sibling's. Integers subtract exactly.
 
-  HB_INLINE Sums operator[](int32_t symbol) const { return less == nullptr ? sums[symbol] : sums[symbol] - less[symbol]; }
+  HB_INLINE Sums operator[](int32_t symbol) const {
+    return less == nullptr ? sums[symbol] : sums[symbol] - less[symbol];
+  }
 };
 
 // The nodes of a level whose histograms are in memory together. They are indexed from 0.

@@ -8,14 +8,16 @@ namespace {
 void ClearBuilt(const Context& context, const Growth& growth, const Batch& batch) {
   constexpr int64_t kTile = 4096;
   const int64_t tiles = DivideUp(batch.slots, kTile);
-  ForEachTeam<Block>(context, batch.limit * tiles, {0, nullptr, 4}, [=] HB_HOST_DEVICE(const Block& team, int64_t item) {
-    const auto i = static_cast<int32_t>(item / tiles);
-    if (!batch.IsBuilt(growth, i)) return;
-    Sums* histogram = batch.Histogram(i);
-    const int64_t first = item % tiles * kTile;
-    const int64_t end = Min(batch.slots, first + kTile);
-    for (int64_t slot = first + team.Rank(); slot < end; slot += team.Size()) histogram[slot] = {0, 0};
-  });
+  ForEachTeam<Block>(context, batch.limit * tiles, {0, nullptr, 4},
+                     [=] HB_HOST_DEVICE(const Block& team, int64_t item) {
+                       const auto i = static_cast<int32_t>(item / tiles);
+                       if (!batch.IsBuilt(growth, i)) return;
+                       Sums* histogram = batch.Histogram(i);
+                       const int64_t first = item % tiles * kTile;
+                       const int64_t end = Min(batch.slots, first + kTile);
+                       for (int64_t slot = first + team.Rank(); slot < end; slot += team.Size())
+                         histogram[slot] = {0, 0};
+                     });
 }
 
 // Finds where each node's list starts, now that its length is known, and lays out the work.
@@ -31,7 +33,8 @@ void Plan(const Context& context, const HistogramJob& job) {
         const int32_t node = job.batch.FirstNode(job.growth) + i;
         const int64_t rows = job.partition.counts[node];
         if (job.batch.depth > 0) {
-          job.partition.begins[node] = job.partition.Place(job.growth.nodes[node].parent, i % 2 == 0, i % 2 * (rows - 1));
+          job.partition.begins[node] =
+              job.partition.Place(job.growth.nodes[node].parent, i % 2 == 0, i % 2 * (rows - 1));
         }
         work = rows > 0 && job.batch.IsBuilt(job.growth, i) ? rows + HistogramJob::kNodeCost : 0;
       }
@@ -48,7 +51,8 @@ void CountWideCells(const Context& context, const HistogramJob& job, const Buffe
   const int32_t* features = wide_features.data();
   const int64_t n = wide_features.size();
   if (n == 0) return;
-  const int64_t slices = context.OnGpu() ? Clamp<int64_t>(job.partition.page.rows / job.batch.limit / 4096, 1, 1024) : 1;
+  const int64_t slices =
+      context.OnGpu() ? Clamp<int64_t>(job.partition.page.rows / job.batch.limit / 4096, 1, 1024) : 1;
   ForEachTeam<Block>(context, job.batch.limit * slices * n, {}, [=] HB_HOST_DEVICE(const Block& team, int64_t item) {
     const auto i = static_cast<int32_t>(item / n / slices);
     const int64_t rows = job.RowsToCount(i);
@@ -129,8 +133,12 @@ void HistogramBuilder::Build(const Growth& growth, const Batch& batch,
   const Context& context = data_.context;
   ClearBuilt(context, growth, batch);
   for (const RowPartition& partition : partitions) {
-    const HistogramJob job{
-        growth, batch, partition.View(), data_.lanes.data(), static_cast<int32_t>(data_.lanes.size()), work_before_.data()};
+    const HistogramJob job{growth,
+                           batch,
+                           partition.View(),
+                           data_.lanes.data(),
+                           static_cast<int32_t>(data_.lanes.size()),
+                           work_before_.data()};
     Plan(context, job);
     CountLanes(context, job);
     CountWideCells(context, job, wide_features_);

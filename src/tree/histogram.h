@@ -18,7 +18,9 @@ struct HistogramJob {
   // For each node of the batch and one more: the rows of the built nodes before it, plus kNodeCost for each.
   int64_t* work_before;
 
-  HB_INLINE int64_t RowsToCount(int32_t i) const { return Max<int64_t>(work_before[i + 1] - work_before[i] - kNodeCost, 0); }
+  HB_INLINE int64_t RowsToCount(int32_t i) const {
+    return Max<int64_t>(work_before[i + 1] - work_before[i] - kNodeCost, 0);
+  }
 
   HB_INLINE const Gradient* Gradients(int32_t tree) const {
     return growth.gradients + tree * growth.rows + partition.page.first_row;

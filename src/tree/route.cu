@@ -37,7 +37,8 @@ __global__ void __launch_bounds__(kThreads) RouteAndListKernel(Growth growth, Pa
   uint32_t fetched[kRowsPerThread];
   uint32_t rank[kRowsPerThread];
 #pragma unroll
-  for (int u = 0; u < kRowsPerThread; ++u) tag[u] = first_row + u * kThreads < rows ? tags[first_row + u * kThreads] : 0;
+  for (int u = 0; u < kRowsPerThread; ++u)
+    tag[u] = first_row + u * kThreads < rows ? tags[first_row + u * kThreads] : 0;
 #pragma unroll
   for (int u = 0; u < kRowsPerThread; ++u) {
     fetched[u] = partition.Fetch(growth, tag[u], min(first_row + u * kThreads, rows - 1));

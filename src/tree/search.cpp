@@ -60,19 +60,22 @@ void SearchHistograms(const Context& context, const Growth& growth, const Batch&
                       const TeamOptions& options, Scan scan) {
   const int32_t* features = listed.data();
   const int64_t n = listed.size();
-  ForEachTeam<TeamType>(context, RoundUp(batch.limit, 2) * n, options, [=] HB_HOST_DEVICE(const TeamType& team, int64_t item) {
-    const auto i = static_cast<int32_t>(item / 2 / n * 2 + item % 2);
-    if (i >= batch.Size(growth)) return;
-    const int32_t feature = features[item / 2 % n];
-    Node& node = growth.nodes[batch.FirstNode(growth) + i];
-    if (!growth.CanSplit(node) || !growth.IsDrawn(node.tree, feature)) return;
-    const FeatureHistogram histogram = batch.HistogramOf(growth, i, feature);
-    Sums* kept = batch.keep && histogram.less != nullptr ? batch.Histogram(i) + growth.first_slots[feature] : nullptr;
-    SplitJudge judge = growth.JudgeOf(node);
-    scan(team, growth.rules[node.tree], histogram, growth.features[feature].bins, growth.FirstPosition(feature), kept, &judge);
-    const uint64_t best = team.Reduce(judge.Best(), Larger{});
-    if (team.Rank() == 0) AtomicMax(&node.best, best);
-  });
+  ForEachTeam<TeamType>(
+      context, RoundUp(batch.limit, 2) * n, options, [=] HB_HOST_DEVICE(const TeamType& team, int64_t item) {
+        const auto i = static_cast<int32_t>(item / 2 / n * 2 + item % 2);
+        if (i >= batch.Size(growth)) return;
+        const int32_t feature = features[item / 2 % n];
+        Node& node = growth.nodes[batch.FirstNode(growth) + i];
+        if (!growth.CanSplit(node) || !growth.IsDrawn(node.tree, feature)) return;
+        const FeatureHistogram histogram = batch.HistogramOf(growth, i, feature);
+        Sums* kept =
+            batch.keep && histogram.less != nullptr ? batch.Histogram(i) + growth.first_slots[feature] : nullptr;
+        SplitJudge judge = growth.JudgeOf(node);
+        scan(team, growth.rules[node.tree], histogram, growth.features[feature].bins, growth.FirstPosition(feature),
+             kept, &judge);
+        const uint64_t best = team.Reduce(judge.Best(), Larger{});
+        if (team.Rank() == 0) AtomicMax(&node.best, best);
+      });
 }
 
 template <class Wanted>
@@ -89,8 +92,10 @@ Buffer<int32_t> HistogramFeatures(const BinnedData& data, Wanted wanted) {
 SplitSearch::SplitSearch(const BinnedData& data)
     : context_(data.context),
       numeric_(HistogramFeatures(data, [](const Feature& f) { return !f.categorical; })),
-      small_factors_(HistogramFeatures(data, [](const Feature& f) { return f.categorical && f.bins <= kMostSmallLevels; })),
-      large_factors_(HistogramFeatures(data, [](const Feature& f) { return f.categorical && f.bins > kMostSmallLevels; })),
+      small_factors_(
+          HistogramFeatures(data, [](const Feature& f) { return f.categorical && f.bins <= kMostSmallLevels; })),
+      large_factors_(
+          HistogramFeatures(data, [](const Feature& f) { return f.categorical && f.bins > kMostSmallLevels; })),
       short_lists_(context_, data.layout.FeaturesIn(Storage::kShortList, Storage::kShortList)) {
   for (const Feature& feature : data.cuts->features) {
     if (feature.categorical) level_scratch_.bytes = Max(level_scratch_.bytes, (int64_t{feature.bins} + 1) * 8);

@@ -90,21 +90,23 @@ void SearchShortLists(const Context& context, const Growth& growth, const Batch&
   const int64_t n = features.size();
   const int32_t tile = Min(batch.limit, context.OnGpu() ? 128 : 16384);
   const TeamOptions options{tile * static_cast<int64_t>(sizeof(Progress)), nullptr, 32};
-  ForEachTeam<Warp>(context, DivideUp(batch.limit, tile) * n, options, [=] HB_HOST_DEVICE(const Warp& team, int64_t item) {
-    const auto first = static_cast<int32_t>(item / n * tile);
-    const int32_t nodes = Min(tile, batch.Size(growth) - first);
-    if (nodes <= 0) return;
-    const int32_t feature = listed[item % n];
-    const int64_t begin = partition.page.list_offsets[feature];
-    const int64_t length = partition.page.list_offsets[feature + 1] - begin;
-    const int32_t zero_bin = growth.features[feature].zero_bin;
-    const uint16_t* bins = partition.page.list_symbols + begin;
-    const int64_t below = zero_bin == 0 ? 0 : PartitionPoint(length, [&](int64_t k) { return bins[k] < zero_bin; });
-    for (int direction = 1; direction >= -1; direction -= 2) {
-      const ListWalk walk{growth, partition, feature, batch.FirstNode(growth) + first, nodes, team.Scratch<Progress>(), direction};
-      walk.Run(team, direction > 0 ? begin : begin + length - 1, direction > 0 ? below : length - below);
-    }
-  });
+  ForEachTeam<Warp>(
+      context, DivideUp(batch.limit, tile) * n, options, [=] HB_HOST_DEVICE(const Warp& team, int64_t item) {
+        const auto first = static_cast<int32_t>(item / n * tile);
+        const int32_t nodes = Min(tile, batch.Size(growth) - first);
+        if (nodes <= 0) return;
+        const int32_t feature = listed[item % n];
+        const int64_t begin = partition.page.list_offsets[feature];
+        const int64_t length = partition.page.list_offsets[feature + 1] - begin;
+        const int32_t zero_bin = growth.features[feature].zero_bin;
+        const uint16_t* bins = partition.page.list_symbols + begin;
+        const int64_t below = zero_bin == 0 ? 0 : PartitionPoint(length, [&](int64_t k) { return bins[k] < zero_bin; });
+        for (int direction = 1; direction >= -1; direction -= 2) {
+          const ListWalk walk{
+              growth, partition, feature, batch.FirstNode(growth) + first, nodes, team.Scratch<Progress>(), direction};
+          walk.Run(team, direction > 0 ? begin : begin + length - 1, direction > 0 ? below : length - below);
+        }
+      });
 }
 
 }  // namespace hb

@@ -31,13 +31,16 @@ struct SplitRule {
     const double g = scale.gradient;
     const double h = scale.hessian;
     const auto min_hessian = static_cast<int64_t>(std::ceil(Clamp(settings.min_leaf_weight * h, 1.0, 0x1p62)));
-    return {scale, settings.l2 * h, settings.l1 * g, settings.min_gain * g * g / h, settings.max_step * g / h, min_hessian};
+    return {scale,      settings.l2 * h, settings.l1 * g, settings.min_gain * g * g / h, settings.max_step * g / h,
+            min_hessian};
   }
 
   // The gradient's size, less the L1 penalty.
   HB_INLINE double Pull(Sums sums) const { return Max(std::fabs(static_cast<double>(sums.gradient)) - l1, 0.0); }
   HB_INLINE double Resistance(Sums sums) const { return static_cast<double>(sums.hessian) + l2; }
-  HB_INLINE double StepSize(Sums sums) const { return sums.IsEmpty() ? 0 : Min(Pull(sums) / Resistance(sums), max_step); }
+  HB_INLINE double StepSize(Sums sums) const {
+    return sums.IsEmpty() ? 0 : Min(Pull(sums) / Resistance(sums), max_step);
+  }
 
   // Twice the fall in the loss, to second order, that a leaf's step brings: G^2 / (H + l2) unless it is clipped.
   HB_INLINE double Score(Sums sums) const {

@@ -23,16 +23,18 @@ class DeviceTest : public testing::TestWithParam<bool> {
   Context context{Context::kCpu, 3};
 };
 
-#define HB_DEVICE_SUITE(Suite)                                    \
-  using Suite = DeviceTest;                                       \
-  INSTANTIATE_TEST_SUITE_P(Devices, Suite, testing::Bool(),       \
+#define HB_DEVICE_SUITE(Suite)                              \
+  using Suite = DeviceTest;                                 \
+  INSTANTIATE_TEST_SUITE_P(Devices, Suite, testing::Bool(), \
                            [](const testing::TestParamInfo<bool>& on) { return on.param ? "Gpu" : "Cpu"; })
 
 class Draws {
  public:
   explicit Draws(uint64_t seed) : engine_(seed) {}
 
-  double Uniform(double low = 0, double high = 1) { return low + (high - low) * static_cast<double>(engine_() >> 11) * 0x1p-53; }
+  double Uniform(double low = 0, double high = 1) {
+    return low + (high - low) * static_cast<double>(engine_() >> 11) * 0x1p-53;
+  }
   int32_t Below(int64_t n) { return static_cast<int32_t>(engine_() % n); }
 
  private:

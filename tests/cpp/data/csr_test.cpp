@@ -30,7 +30,8 @@ class TypedColumns {
  private:
   template <class T>
   const uint8_t* Keep(const std::vector<T>& values) {
-    return buffers_.emplace_back(place_, reinterpret_cast<const uint8_t*>(values.data()), values.size() * sizeof(T)).data();
+    return buffers_.emplace_back(place_, reinterpret_cast<const uint8_t*>(values.data()), values.size() * sizeof(T))
+        .data();
   }
 
   Context place_;
@@ -94,7 +95,8 @@ TEST_P(Csr, MaskedCellsShiftTheLaterEntries) {
 
 TEST_P(Csr, SparseColumnsAreTransposedInAnyBlockSize) {
   Draws draws(1);
-  Table table(300, 40, [&](int64_t row, int32_t) { return row < 3 || draws.Uniform() < 0.05 ? draws.Uniform(1, 2) : 0; });
+  Table table(300, 40,
+              [&](int64_t row, int32_t) { return row < 3 || draws.Uniform() < 0.05 ? draws.Uniform(1, 2) : 0; });
   HostCsr expected;
   for (int row = 0; row < 300; ++row) {
     for (int j = 0; j < 40; ++j) {

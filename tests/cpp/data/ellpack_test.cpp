@@ -46,7 +46,8 @@ TEST_P(Ellpack, SparseRowsEndInTheNullSymbol) {
 
 TEST_P(Ellpack, EveryCellWidthHoldsItsLargestSymbol) {
   const std::vector<int32_t> levels{15, 16, 255, 256, 509, 510, 65535, 65536, 2, 3};
-  const Table table(600, 10, [&](int64_t row, int32_t j) { return static_cast<double>(levels[j] - 1 - row % levels[j]); });
+  const Table table(600, 10,
+                    [&](int64_t row, int32_t j) { return static_cast<double>(levels[j] - 1 - row % levels[j]); });
   const BinnedData data = BinData(context, table.Dense(levels), 255, {/*block_entries=*/1000});
   const PageReader page(data, data.pages[0]);
   for (int row = 0; row < 600; ++row) {
@@ -71,7 +72,9 @@ TEST(Cuts, ShareTheBinsEvenlyAmongValuesOtherThanAHeavyOne) {
 
 TEST(Cuts, NeverExceedTheBinsAllowed) {
   Draws draws(2);
-  const Table table(5000, 20, [&](int64_t, int32_t j) { return std::floor(std::pow(draws.Uniform(), 1 + j) * 40) * (j % 2 == 0 ? 1 : -1); });
+  const Table table(5000, 20, [&](int64_t, int32_t j) {
+    return std::floor(std::pow(draws.Uniform(), 1 + j) * 40) * (j % 2 == 0 ? 1 : -1);
+  });
   for (const int32_t bins : {2, 3, 7, 30}) {
     for (const Feature& feature : MakeCuts({}, table.Dense(), bins).features) {
       EXPECT_LE(feature.bins, bins);

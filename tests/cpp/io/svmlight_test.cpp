@@ -22,8 +22,8 @@ TEST(Svmlight, GivesTheSameRowsWhereverThePiecesEnd) {
 }
 
 TEST(Svmlight, NamesTheMalformedLine) {
-  for (const char* line : {"1 2", "1 a:1", "1 1:x", "1 1:1,5", "1 -1:1", "1 1:1 1:2", "1:1", "1 qid:1", "1 :1", "1 1:",
-                           "1 99999999999:1", "1 1:1e999"}) {
+  for (const char* line : {"1 2", "1 a:1", "1 1:x", "1 1:1,5", "1 -1:1", "1 1:1 1:2", "1:1", "1 qid:1", "1 :1",
+                           "1 1:", "1 99999999999:1", "1 1:1e999"}) {
     try {
       SvmlightParser parser;
       parser.Feed(std::string("0 1:1\r\n\r\n") + line);

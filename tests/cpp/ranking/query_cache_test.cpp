@@ -38,7 +38,8 @@ TEST_P(Queries, RisingScoresReverseEachQuery) {
   std::iota(scores.begin(), scores.end(), -100);
   const auto n = static_cast<int64_t>(ids.size());
   const Buffer<uint32_t> ranked(context, n);
-  SortWithinQueries(context, GroupQueries(context, ids.data(), n), Buffer<double>(context, scores).data(), ranked.data());
+  SortWithinQueries(context, GroupQueries(context, ids.data(), n), Buffer<double>(context, scores).data(),
+                    ranked.data());
   EXPECT_EQ(ranked.ToHost(), expected);
 }
 
@@ -55,7 +56,8 @@ TEST_P(Queries, ScatteredRowsWithTiesKeepTheirOrder) {
   std::stable_sort(expected.begin(), expected.end(),
                    [&](uint32_t a, uint32_t b) { return ids[a] != ids[b] ? ids[a] < ids[b] : scores[a] > scores[b]; });
   const Buffer<uint32_t> ranked(context, 20000);
-  SortWithinQueries(context, GroupQueries(context, ids.data(), 20000), Buffer<double>(context, scores).data(), ranked.data());
+  SortWithinQueries(context, GroupQueries(context, ids.data(), 20000), Buffer<double>(context, scores).data(),
+                    ranked.data());
   EXPECT_EQ(ranked.ToHost(), expected);
 }
 

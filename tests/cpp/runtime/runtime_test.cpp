@@ -46,7 +46,11 @@ TEST(RandomStream, IsUniformAndDiffersByKey) {
 }
 
 TEST(ThreadPool, RunsEachTaskOnceAndSurvivesAnException) {
-  EXPECT_THROW(RunTasks(4, 100, [](int64_t task, int) { if (task == 57) Fail("task"); }), Error);
+  EXPECT_THROW(RunTasks(4, 100,
+                        [](int64_t task, int) {
+                          if (task == 57) Fail("task");
+                        }),
+               Error);
   for (int threads = 1; threads < 9; ++threads) {
     std::atomic<int64_t> sum{0};
     RunTasks(threads, 1000, [&](int64_t task, int worker) { sum += worker < threads ? task : -1; });

@@ -21,8 +21,10 @@ struct Problem {
     const int grades = objective == "logistic" ? 2 : 3;
     for (int64_t row = 0; row < rows; ++row) {
       double signal = draws.Uniform();
-      for (int32_t j = 0; j < columns; ++j) signal += IsMissing(table.At(row, j)) ? 0.5 : std::sin(table.At(row, j) * (j + 1));
-      labels.push_back(objective == "squared" ? signal + (row == 17 ? 1e4 : 0) : Clamp<double>(std::floor(signal), 0, grades - 1));
+      for (int32_t j = 0; j < columns; ++j)
+        signal += IsMissing(table.At(row, j)) ? 0.5 : std::sin(table.At(row, j) * (j + 1));
+      labels.push_back(objective == "squared" ? signal + (row == 17 ? 1e4 : 0)
+                                              : Clamp<double>(std::floor(signal), 0, grades - 1));
       queries.push_back(draws.Below(draws.Below(60) + 1));
       weights.push_back(1 + queries.back() % 3);
     }
@@ -32,7 +34,8 @@ struct Problem {
     return {static_cast<int64_t>(labels.size()), labels.data(), weights.data(), nullptr, queries.data()};
   }
 
-  Forest Fit(const Context& context, const Source& source, const BinningOptions& options = {}, int32_t bins = 255) const {
+  Forest Fit(const Context& context, const Source& source, const BinningOptions& options = {},
+             int32_t bins = 255) const {
     return Boost(BinData(context, source, bins, options), Arrays(), settings).forest;
   }
 
@@ -47,7 +50,8 @@ void ExpectSame(const Forest& a, const Forest& b) {
   ForEachArray([](const char* name, const auto& x, const auto& y) { EXPECT_TRUE(x == y) << name; }, a, b);
 }
 
-std::vector<double> Margins(const Context& context, const Forest& forest, const Source& source, int64_t block_entries = 0) {
+std::vector<double> Margins(const Context& context, const Forest& forest, const Source& source,
+                            int64_t block_entries = 0) {
   std::vector<double> margins(source.rows * forest.baseline.size());
   PredictOptions options;
   options.block_entries = block_entries;
@@ -159,9 +163,11 @@ TEST_P(Boosting, WatchedRowsGetTheMarginsThatPredictionGives) {
   const BinnedData training = BinData(context, table.Dense(), 255);
   const BinnedData watched = BinLike(context, table.Sparse(), training);
   const std::vector<Metric> metrics{{"logloss"}, {"error"}, {"auc"}, {"rmse"}, {"ndcg", 10}, {"map"}};
-  const Boosted boosted = Boost(training, problem.Arrays(), problem.settings, Watch{problem.Arrays(), &watched, nullptr, metrics});
+  const Boosted boosted =
+      Boost(training, problem.Arrays(), problem.settings, Watch{problem.Arrays(), &watched, nullptr, metrics});
   const std::vector<double> margins = Margins({}, boosted.forest, table.Dense());
-  const std::vector<double> expected = Evaluate({}, metrics, Targets({}, problem.Arrays(), 1), {margins.data(), 1, Link::kLogit});
+  const std::vector<double> expected =
+      Evaluate({}, metrics, Targets({}, problem.Arrays(), 1), {margins.data(), 1, Link::kLogit});
   EXPECT_EQ(std::vector<double>(boosted.history.end() - 6, boosted.history.end()), expected);
 }
 

@@ -55,14 +55,17 @@ TEST_P(Histogram, IsExactWhenCountersWouldOverflow) {
   for (const std::vector<int32_t>& levels :
        {std::vector<int32_t>{200}, {3, 5, 100, 400, 700, 9, 99, 98, 97, 96, 95}, std::vector<int32_t>(19, 20)}) {
     const auto columns = static_cast<int32_t>(levels.size());
-    const Table table(kRows, columns, [&](int64_t row, int32_t j) { return row % 97 == 0 ? row % levels[j] : levels[j] - 1; });
+    const Table table(kRows, columns,
+                      [&](int64_t row, int32_t j) { return row % 97 == 0 ? row % levels[j] : levels[j] - 1; });
     const BinnedData data = BinData(context, table.Dense(levels), 255);
     std::vector<Gradient> gradients;
     std::vector<Sums> expected(data.layout.slots);
     for (int row = 0; row < kRows; ++row) {
-      const Sums sums = row % 5000 == 0 ? Sums{int64_t{1} << 40, 1 << 30} : Sums{columns == 1 ? 524280 : -524280, 1048570};
+      const Sums sums =
+          row % 5000 == 0 ? Sums{int64_t{1} << 40, 1 << 30} : Sums{columns == 1 ? 524280 : -524280, 1048570};
       gradients.push_back(Gradient::From(sums.gradient, sums.hessian));
-      for (int j = 0; j < columns; ++j) expected[data.layout.first_slots[j] + static_cast<int>(table.At(row, j))] += sums;
+      for (int j = 0; j < columns; ++j)
+        expected[data.layout.first_slots[j] + static_cast<int>(table.At(row, j))] += sums;
     }
     const std::vector<Sums> built = BuildRoot(context, Grower(data, {}, 1), gradients);
     for (int slot = 0; slot < data.layout.slots; ++slot) {

@@ -1,0 +1,70 @@
+skip_without_gpu <- function() skip_if(nrow(hb_devices()) == 0, "no GPU")
+
+# Runs a test once for each device. `code` takes the device's name.
+test_on_devices <- function(description, code) {
+  test_that(paste0(description, " [cpu]"), {
+    code("cpu")
+  })
+  test_that(paste0(description, " [gpu]"), {
+    skip_without_gpu()
+    code("cuda")
+  })
+}
+
+expect_refusal <- function(code, pattern) {
+  refusal <- expect_error(code, class = "histboost_error")
+  expect_match(gsub("\\s+", " ", conditionMessage(refusal)), pattern, fixed = TRUE)
+}
+
+# A file of the public data sets, which are not part of the package.
+public_file <- function(...) {
+  skip_if(Sys.getenv("HISTBOOST_DATA") == "", "HISTBOOST_DATA is not set")
+  file.path(Sys.getenv("HISTBOOST_DATA"), ...)
+}
+
+text_file <- function(lines) {
+  file <- tempfile()
+  writeLines(lines, file)
+  file
+}
+
+# Predictors with missing values, in one of three forms, and a signal that depends on them.
+example_predictors <- function(form, rows, distinct = 40) {
+  numbers <- matrix((sample(distinct, rows * 6, replace = TRUE) - 10) / distinct, rows)
+  colnames(numbers) <- paste0("x", 1:6)
+  if (form == "sparse") numbers[runif(rows * 6) > rep(c(0.9, 0.5, 0.2, 0.1, 0.1, 0.05), each = rows)] <- 0
+  signal <- 2 * numbers[, 1] - 3 * numbers[, 2] * numbers[, 3] + 2 * numbers[, 4] - 2 * numbers[, 5] + numbers[, 6]
+  absent <- runif(rows) < 0.05
+  numbers[absent, 5] <- NA
+  numbers[runif(rows) < 0.1, 1] <- NA
+  x <- switch(form,
+    dense = numbers,
+    sparse = Matrix::Matrix(numbers, sparse = TRUE),
+    factor = data.frame(
+      numbers,
+      shop = factor(sample(c(letters[1:7], NA), rows, replace = TRUE)),
+      town = sample(paste0("town", seq_len(distinct)), rows, replace = TRUE)
+    )
+  )
+  if (form == "factor") signal <- signal + x$shop %in% c("b", "e", NA) + grepl("[147]$", x$town)
+  list(x = x, signal = signal + absent + rnorm(rows, sd = 0.3))
+}
+
+example_problem <- function(objective, form, rows, ...) {
+  problem <- example_predictors(form, rows, ...)
+  grade <- findInterval(problem$signal, quantile(problem$signal, c(0.4, 0.75)))
+  problem$y <- switch(objective,
+    squared = problem$signal,
+    logistic = factor(grade > 0),
+    softmax = factor(grade),
+    lambdarank = grade
+  )
+  unit <- if (objective == "lambdarank") sample(rows %/% 45, rows, replace = TRUE) else seq_len(rows)
+  problem$query <- if (objective == "lambdarank") unit
+  problem$weights <- runif(rows, 0.5, 2)[unit]
+  problem$offset <- drop(matrix(rnorm(rows * if (objective == "softmax") 3 else 1, sd = 0.2), rows))
+  problem
+}
+
+all_objectives <- c("squared", "logistic", "softmax", "lambdarank")
+all_forms <- c("dense", "sparse", "factor")

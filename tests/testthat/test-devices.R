@@ -1,0 +1,52 @@
+everything_from <- function(problem, objective, ...) {
+  fit <- histboost(problem$x, problem$y,
+    query = problem$query, weights = problem$weights, offset = problem$offset, objective = objective,
+    trees = 10, depth = 7, min_leaf_weight = 0.1, row_sample = 0.8, column_sample = 0.8, validation = 0.2, seed = 1, ...
+  )
+  predictions <- lapply(c("response", "link", "leaf"), function(type) {
+    predict(fit, problem$x, type = type, offset = problem$offset, ...)
+  })
+  value <- hb_evaluate(fit, problem$x, problem$y, problem$query, problem$weights, problem$offset, ...)
+  list(trees = hb_trees(fit), history = fit$history, predictions = predictions, value = value)
+}
+
+for (objective in all_objectives) {
+  for (form in all_forms) {
+    test_on_devices(paste(objective, "on", form, "data gives the bits of one CPU thread"), function(device) {
+      set.seed(1)
+      problem <- example_problem(objective, form, 20000, distinct = 1200)
+      expected <- everything_from(problem, objective, device = "cpu", threads = 1)
+      expect_gt(nrow(expected$trees), 500)
+      expect_identical(everything_from(problem, objective, device = device, threads = 5), expected)
+    })
+  }
+}
+
+test_on_devices("trees of depth 20 give the bits of one CPU thread", function(device) {
+  set.seed(2)
+  problem <- example_problem("squared", "factor", 30000, distinct = 300)
+  grow <- function(...) hb_trees(histboost(problem$x, problem$y, trees = 2, depth = 20, l2 = 0, seed = 1, ...))
+  expected <- grow(device = "cpu", threads = 1)
+  expect_gt(nrow(expected), 40000)
+  expect_identical(grow(device = device, threads = 3), expected)
+})
+
+test_on_devices("a model records its device", function(device) {
+  expect_match(histboost(mpg ~ ., mtcars, trees = 1, device = device)$device, device)
+})
+
+test_that("a GPU that cannot be used is an error, and a tiny job takes the CPU", {
+  expect_refusal(histboost(mpg ~ ., mtcars, device = "cuda:99"), "cannot be used")
+  expect_refusal(histboost(mpg ~ ., mtcars, device = "gpu"), "`device` must be")
+  expect_identical(histboost(mpg ~ ., mtcars, trees = 2, device = "auto")$device, "cpu")
+  expect_output(print(hb_devices()), "built for the CPU")
+})
+
+test_on_devices("a forked child fits the parent's model", function(device) {
+  set.seed(3)
+  problem <- example_problem("squared", "dense", 30000)
+  grow <- function(device) hb_trees(histboost(problem$x, problem$y, trees = 30, seed = 1, threads = 2, device = device))
+  expected <- grow(device)
+  child <- parallel::mcparallel(grow("auto"))
+  expect_identical(parallel::mccollect(child, wait = FALSE, timeout = 60)[[1]], expected)
+})

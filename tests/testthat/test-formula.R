@@ -1,0 +1,41 @@
+features_of <- function(...) histboost(..., trees = 1)$features$name
+
+test_that("the dot leaves out what the fit uses otherwise", {
+  cars <- mtcars[c("gear", "wt", "cyl", "hp", "qsec")]
+  expect_identical(features_of(gear ~ ., cars, query = cyl), c("wt", "hp", "qsec"))
+  expect_identical(features_of(gear ~ ., cars, query = "cyl"), c("wt", "hp", "qsec"))
+  expect_identical(features_of(gear ~ ., cars, query = cars$cyl), c("wt", "hp", "qsec"))
+  expect_identical(features_of(gear ~ . + offset(log(hp)) - qsec, cars, weights = 1 / wt), "cyl")
+  expect_identical(features_of(log(gear) ~ wt * hp + log(qsec) - 1, cars), c("wt", "hp", "log(qsec)"))
+})
+
+test_that("terms are computed again from new data, with the constants of the fit", {
+  make <- function() {
+    limit <- 3
+    halve <- function(value) value / 2
+    histboost(mpg ~ I(wt > limit) + poly(hp, 2) + halve(disp), mtcars, trees = 10)
+  }
+  fit <- make()
+  by_hand <- with(mtcars, data.frame(wt > 3, poly(hp, 2), disp / 2))
+  expected <- predict(histboost(by_hand, mtcars$mpg, trees = 10), by_hand)
+  expect_identical(predict(fit, mtcars[c(3, 20), c("wt", "hp", "disp")]), expected[c(3, 20)])
+  expect_refusal(predict(fit, mtcars["wt"]), "hp")
+})
+
+test_that("a formula's offset comes from new data unless it is replaced", {
+  fit <- histboost(mpg ~ wt + offset(hp / 100), mtcars, offset = am, trees = 5)
+  expect_equal(predict(fit, mtcars) - predict(fit, mtcars, offset = 0), mtcars$hp / 100 + mtcars$am)
+  from_outside <- seq_len(32)
+  expect_refusal(predict(histboost(mpg ~ wt, mtcars, offset = from_outside, trees = 1), mtcars), "with an offset")
+})
+
+test_that("awkward formulas are read or refused", {
+  wide <- as.data.frame(matrix(seq_len(30000) %% 7, 10, dimnames = list(NULL, paste("a", 1:3000))))
+  expect_length(features_of(`a 1` ~ . - `a 2`, wide), 2998)
+  expect_refusal(histboost(~wt, mtcars), "must have a response")
+  expect_refusal(histboost(mpg ~ weight_in_tons, mtcars), "weight_in_tons")
+  expect_refusal(histboost(mpg ~ . - wtt, mtcars), "wtt")
+  expect_refusal(histboost(mpg ~ wt / hp, mtcars), "not understood")
+  expect_refusal(histboost(gear ~ ., mtcars, query = mtcars$qid), "is NULL")
+  expect_refusal((function(cyl) histboost(gear ~ ., mtcars, query = cyl))(1:32), "ambiguous")
+})

@@ -1,0 +1,49 @@
+test_that("a model survives saveRDS(), and holds nothing of its caller", {
+  make <- function() {
+    ballast <- runif(1e6)
+    histboost(Species ~ . + log(Sepal.Width), iris, weights = Petal.Width + length(ballast) * 0, trees = 3)
+  }
+  fit <- make()
+  expect_lt(length(serialize(fit, NULL)), 50000)
+  file <- tempfile()
+  saveRDS(fit, file)
+  expect_identical(readRDS(file), fit)
+  expect_identical(predict(readRDS(file), iris), predict(fit, iris))
+})
+
+test_that("a saved model of format 1 opens and predicts as it did", {
+  saved <- readRDS(test_path("models", "format-1.rds"))
+  expect_identical(saved$fit$format, 1L)
+  expect_identical(predict(saved$fit, saved$data), saved$predictions)
+  expect_identical(hb_trees(saved$fit), saved$trees)
+})
+
+test_that("a damaged model is refused", {
+  cars <- transform(mtcars, cyl = factor(cyl))
+  fit <- histboost(mpg ~ cyl + qsec, cars, trees = 3)
+  for (array in names(fit$forest)) {
+    for (damage in list(function(values) values[-1], as.character)) {
+      damaged <- fit
+      damaged$forest[[array]] <- damage(fit$forest[[array]])
+      expect_refusal(predict(damaged, cars), "damaged")
+    }
+  }
+  for (array in c("levels", "root", "output", "feature", "left", "set_end")) {
+    for (value in c(NA, 1000000L)) {
+      damaged <- fit
+      damaged$forest[[array]][1] <- value
+      expect_refusal(predict(damaged, cars), "damaged")
+    }
+  }
+  expect_refusal(hb_trees(utils::modifyList(fit, list(features = NULL))), "damaged")
+  expect_refusal(hb_trees(utils::modifyList(fit, list(format = 2L))), "Upgrade")
+  expect_refusal(hb_trees(cars), "must be a model")
+})
+
+test_that("printing says what was fitted and how well", {
+  fit <- histboost(Species ~ ., iris, trees = 4, validation = 0.2, device = "cpu")
+  expect_identical(capture.output(fit), c(
+    "histboost model: 3 classes (softmax)", "4 rounds of depth 6, learning rate 0.1",
+    "Trained on cpu with 150 rows and 4 features", paste("Validation logloss:", signif(fit$history$value[4], 4))
+  ))
+})

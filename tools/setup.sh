@@ -1,0 +1,92 @@
+# Sourced by the other tools, from the top of the checkout. It finds or makes an R that can build histboost.
+# shellcheck shell=bash
+
+library=$PWD/build/library
+mkdir -p "$library"
+export R_LIBS=$library${R_LIBS:+:$R_LIBS}
+export MAKEFLAGS=${MAKEFLAGS:--j$(getconf _NPROCESSORS_ONLN)}
+r_packages=(Rcpp RcppEigen cli Matrix rlang)
+needs_gtest=no
+
+say() { echo "histboost: $*" >&2; }
+
+lacking_r_packages() {
+  Rscript -e 'cat(Filter(function(name) system.file(package = name) == "", commandArgs(TRUE)))' "${r_packages[@]}"
+}
+
+can_compile() {
+  local header=string
+  [ "$needs_gtest" = no ] || header=gtest/gtest.h
+  command -v Rscript >/dev/null && command -v make >/dev/null &&
+    Rscript -e 'quit(status = getRversion() < "4.2")' &&
+    echo "#include <$header>" | eval "$(R CMD config CXX17) $(R CMD config CPPFLAGS) -std=c++17 -x c++ -E -" &>/dev/null
+}
+
+is_ready() { can_compile && [ -z "$(lacking_r_packages)" ]; }
+
+use_r_on_path() {
+  can_compile || return 1
+  local lacking
+  read -ra lacking <<<"$(lacking_r_packages)"
+  [ ${#lacking[@]} -gt 0 ] || return 0
+  say "installing ${lacking[*]} from CRAN into $library"
+  Rscript -e 'repos <- sub("@CRAN@", "https://cloud.r-project.org", getOption("repos"))' \
+    -e 'install.packages(commandArgs(TRUE), .libPaths()[1], repos, quiet = TRUE)' "${lacking[@]}" >&2
+  is_ready
+}
+
+use_conda() {
+  local prefix=${HISTBOOST_ENV:-${XDG_CACHE_HOME:-$HOME/.cache}/histboost/env} old_path=$PATH tool verb=create
+  export PATH=$prefix/bin:$PATH
+  [ -x "$prefix/bin/R" ] && is_ready && return 0
+  [ ! -d "$prefix/conda-meta" ] || verb=update
+  for tool in micromamba mamba conda; do
+    command -v "$tool" >/dev/null || continue
+    say "making the environment of environment.yml in $prefix with $tool"
+    CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true "$tool" env "$verb" --quiet --prefix "$prefix" --file environment.yml >&2 &&
+      hash -r && is_ready && return 0
+  done
+  export PATH=$old_path
+  return 1
+}
+
+debian_packages() {
+  echo r-base-dev "${r_packages[@]/#/r-cran-}" | tr '[:upper:]' '[:lower:]'
+  [ "$needs_gtest" = no ] || echo libgtest-dev
+}
+
+apt_install() {
+  command -v apt-get >/dev/null || return 1
+  local as_root=()
+  [ "$(id -u)" = 0 ] || as_root=(sudo)
+  say "installing $* with apt-get"
+  "${as_root[@]}" apt-get update -qq >&2 &&
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "$@" >&2
+}
+
+use_debian() {
+  # shellcheck disable=SC2046
+  apt_install $(debian_packages) && hash -r && is_ready
+}
+
+# Takes the R packages that are needed besides those that histboost imports.
+find_r() {
+  r_packages+=("$@")
+  use_r_on_path || use_conda || use_debian || {
+    say "no R that can build the package was found, and none could be installed. Do one of these, and try again:"
+    say "- install micromamba, mamba or conda;"
+    say "- on Debian 12, Ubuntu 24.04 or later: sudo apt-get install $(debian_packages | xargs);"
+    say "- install R 4.2 or later, make, a C++17 compiler, GoogleTest (for tools/test) and the R packages ${r_packages[*]}."
+    exit 1
+  }
+  say "using $(R --version | head -n 1) at $(command -v R)"
+}
+
+install_package() {
+  say "building the package, which takes a few minutes the first time (log: build/install.log)"
+  R CMD INSTALL --library="$library" . >build/install.log 2>&1 || {
+    tail -n 60 build/install.log >&2
+    exit 1
+  }
+  grep '^histboost:' build/install.log >&2
+}
