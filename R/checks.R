@@ -43,10 +43,13 @@ check_choice <- function(value, name, choices) {
 
 check_row_count <- function(values, name, rows) {
   if (!is.atomic(values) || is.null(values) || length(values) != rows) {
-    abort(c(
-      "{.arg {name}} must be a vector with one value for each of the {rows} row{?s}.",
-      x = "It is {describe(values)}."
-    ), "length")
+    abort(
+      c(
+        "{.arg {name}} must be a vector with one value for each of the {rows} row{?s}.",
+        x = "It is {describe(values)}."
+      ),
+      "length"
+    )
   }
 }
 
@@ -56,11 +59,14 @@ check_rows <- function(any_bad, is_bad, values, name, wanted) {
     return(invisible())
   }
   row <- which(is_bad)[1]
-  abort(c(
-    "{.arg {name}} must be {wanted}.",
-    x = "Its value number {row} is {format(values[row])}.",
-    i = "Correct that value, or remove its row."
-  ), "value")
+  abort(
+    c(
+      "{.arg {name}} must be {wanted}.",
+      x = paste("Its value number", row, "is {format(values[row])}."),
+      i = "Correct that value, or remove its row."
+    ),
+    "value"
+  )
 }
 
 check_range <- function(values, name, wanted, from = -.Machine$double.xmax, to = .Machine$double.xmax) {
@@ -116,9 +122,12 @@ check_dots_empty <- function(..., unbuilt = character()) {
     abort(c("{.arg {name}} is not available in this version of histboost.", i = "Leave it out."), "unavailable")
   }
   ours <- names(Filter(function(theirs) name %in% theirs, foreign_names))
-  abort(c(
-    "There is no argument {.arg {name}}.",
-    i = if (length(ours) == 0) "The help page lists the arguments." else "histboost calls it {.arg {ours}}.",
-    i = if (any(ours %in% unbuilt)) "That is not available in this version."
-  ), "argument")
+  abort(
+    c(
+      "There is no argument {.arg {name}}.",
+      i = if (length(ours) == 0) "The help page lists the arguments." else "histboost calls it {.arg {ours}}.",
+      i = if (any(ours %in% unbuilt)) "That is not available in this version."
+    ),
+    "argument"
+  )
 }

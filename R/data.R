@@ -15,8 +15,17 @@
 #' binned <- hb_data(mtcars[-1], mtcars$mpg)
 #' fits <- lapply(1:3, function(depth) histboost(binned, depth = depth, trees = 20))
 #' @export
-hb_data <- function(x, y = NULL, query = NULL, weights = NULL, offset = NULL, bins = 255,
-                    device = getOption("histboost.device", "auto"), threads = NULL, ...) {
+hb_data <- function(
+  x,
+  y = NULL,
+  query = NULL,
+  weights = NULL,
+  offset = NULL,
+  bins = 255,
+  device = getOption("histboost.device", "auto"),
+  threads = NULL,
+  ...
+) {
   check_dots_empty(...)
   require_argument(missing(x), "x")
   bins <- check_bins(bins)
@@ -34,8 +43,15 @@ bin_rows <- function(set, bins, where, name) {
   source <- as_source(set$table, features, name)
   structure(
     list(
-      pointer = engine(engine_bin(source, bins, where)), features = features, rows = set$table$rows, bins = bins,
-      where = where, y = set$y, query = set$query, weights = set$weights, offset = set$offset
+      pointer = engine(engine_bin(source, bins, where)),
+      features = features,
+      rows = set$table$rows,
+      bins = bins,
+      where = where,
+      y = set$y,
+      query = set$query,
+      weights = set$weights,
+      offset = set$offset
     ),
     class = "hb_data"
   )
@@ -44,10 +60,13 @@ bin_rows <- function(set, bins, where, name) {
 # `given` holds the arguments of histboost() that the binning has already settled.
 check_binned <- function(binned, given) {
   if (!engine_is_alive(binned$pointer)) {
-    abort(c(
-      "This {.fn hb_data} object was saved or sent to another process, which its bins do not survive.",
-      i = "Call {.fn hb_data} again in this session."
-    ), "stale_data")
+    abort(
+      c(
+        "This {.fn hb_data} object was saved or sent to another process, which its bins do not survive.",
+        i = "Call {.fn hb_data} again in this session."
+      ),
+      "stale_data"
+    )
   }
   device <- check_device(given$device %||% "auto")
   conflicts <- c(
@@ -56,18 +75,20 @@ check_binned <- function(binned, given) {
     if (!device %in% c("auto", binned$where$name, sub(":.*", "", binned$where$name))) "device"
   )
   if (length(conflicts) > 0) {
-    abort(c(
-      "{.arg {conflicts}} cannot change once the data are binned.",
-      i = "Pass {cli::qty(length(conflicts))}{?it/them} to {.fn hb_data} instead."
-    ), "argument")
+    abort(
+      c(
+        "{.arg {conflicts}} cannot change once the data are binned.",
+        i = "Pass {cli::qty(length(conflicts))}{?it/them} to {.fn hb_data} instead."
+      ),
+      "argument"
+    )
   }
 }
 
 #' @export
 print.hb_data <- function(x, ...) {
-  cat(cli::pluralize(
-    "histboost data on {x$where$name}: {x$rows} row{?s}, {length(x$features$name)} column{?s}, at most {x$bins} bins\n"
-  ), "\n", sep = "")
+  shape <- cli::pluralize("{x$rows} row{?s}, {length(x$features$name)} column{?s}")
+  writeLines(paste0("histboost data on ", x$where$name, ": ", shape, ", at most ", x$bins, " bins"))
   invisible(x)
 }
 
@@ -86,9 +107,18 @@ hb_csr <- function(x, device = getOption("histboost.device", "auto")) {
   require_argument(missing(x), "x")
   table <- as_table(x, "x")
   source <- as_source(table, learn_features(table, "x"), "x")
-  where <- choose_device(device, NULL, job_cost(cpu = table_entries(table) * 10e-9, gpu = table_entries(table) * 3e-9 + 1e-3))
+  where <- choose_device(
+    device,
+    NULL,
+    job_cost(cpu = table_entries(table) * 10e-9, gpu = table_entries(table) * 3e-9 + 1e-3)
+  )
   csr <- engine(engine_csr(source, where))
-  methods::new("dgRMatrix",
-    p = csr$offsets, j = csr$indices, x = csr$values, Dim = c(table$rows, table$width), Dimnames = list(NULL, table$names)
+  methods::new(
+    "dgRMatrix",
+    p = csr$offsets,
+    j = csr$indices,
+    x = csr$values,
+    Dim = c(table$rows, table$width),
+    Dimnames = list(NULL, table$names)
   )
 }

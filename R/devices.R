@@ -25,9 +25,18 @@ hb_devices <- function() {
 print.hb_devices <- function(x, ...) {
   toolkit <- attr(x, "toolkit")
   if (!is.null(toolkit)) {
-    cat("histboost was built for the CPU ", if (nzchar(toolkit)) paste("and CUDA", toolkit) else "only", ".\n", sep = "")
+    cat(
+      "histboost was built for the CPU ",
+      if (nzchar(toolkit)) paste("and CUDA", toolkit) else "only",
+      ".\n",
+      sep = ""
+    )
   }
-  if (nrow(x) > 0) NextMethod() else cat("There is no usable GPU.\n")
+  if (nrow(x) > 0) {
+    NextMethod()
+  } else {
+    cat("There is no usable GPU.\n")
+  }
   writeLines(strwrap(setdiff(attr(x, "obstacle"), "")))
   invisible(x)
 }
@@ -42,10 +51,13 @@ check_threads <- function(threads) {
 
 check_device <- function(device) {
   if (!is_string(device) || !(device %in% c("auto", "cpu") || grepl("^cuda(:[0-9]{1,4})?$", device))) {
-    abort(c(
-      "{.arg device} must be {.val auto}, {.val cpu}, {.val cuda}, or a GPU such as {.val cuda:1}.",
-      x = "It is {describe(device)}."
-    ), "argument")
+    abort(
+      c(
+        "{.arg device} must be {.val auto}, {.val cpu}, {.val cuda}, or a GPU such as {.val cuda:1}.",
+        x = "It is {describe(device)}."
+      ),
+      "argument"
+    )
   }
   device
 }
@@ -87,9 +99,12 @@ choose_device <- function(device, threads, cost) {
   if (device == "auto") {
     return(cpu)
   }
-  abort(c(
-    "The {.arg device} {.val {device}} cannot be used.",
-    x = if (nzchar(found$obstacle)) "{found$obstacle}" else "{.run histboost::hb_devices()} lists the usable GPUs.",
-    i = "{.code device = \"cpu\"} gives the identical result."
-  ), "device")
+  abort(
+    c(
+      "The {.arg device} {.val {device}} cannot be used.",
+      x = if (nzchar(found$obstacle)) "{found$obstacle}" else "{.run histboost::hb_devices()} lists the usable GPUs.",
+      i = "{.code device = \"cpu\"} gives the identical result."
+    ),
+    "device"
+  )
 }

@@ -22,9 +22,21 @@
 #' fit <- histboost(am ~ ., cars[1:24, ], trees = 10)
 #' hb_evaluate(fit, cars[25:32, ], metrics = c("logloss", "error", "auc"))
 #' @export
-hb_evaluate <- function(fit, newdata, y = NULL, query = NULL, weights = NULL, offset = NULL, metrics = NULL,
-                        gain = "exponential", ties = "average", empty = NA,
-                        device = getOption("histboost.device", "auto"), threads = NULL, ...) {
+hb_evaluate <- function(
+  fit,
+  newdata,
+  y = NULL,
+  query = NULL,
+  weights = NULL,
+  offset = NULL,
+  metrics = NULL,
+  gain = "exponential",
+  ties = "average",
+  empty = NA,
+  device = getOption("histboost.device", "auto"),
+  threads = NULL,
+  ...
+) {
   check_dots_empty(...)
   require_argument(missing(fit), "fit")
   require_argument(missing(newdata), "newdata")
@@ -44,6 +56,14 @@ hb_evaluate <- function(fit, newdata, y = NULL, query = NULL, weights = NULL, of
   targets <- as_targets(set, fit$response, by_query)
   where <- choose_device(device, threads, predict_cost(table_entries(set$table), set$table$rows, fit$forest))
   margins <- engine(engine_predict(fit$forest, set$source, fit$settings$trees, targets$offset, NULL, where))
-  values <- engine(engine_evaluate(targets, margins, fit$response$outputs, fit$response$objective, metrics, rules, where))
+  values <- engine(engine_evaluate(
+    targets,
+    margins,
+    fit$response$outputs,
+    fit$response$objective,
+    metrics,
+    rules,
+    where
+  ))
   stats::setNames(nan_to_na(values), metrics$name)
 }

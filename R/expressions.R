@@ -10,7 +10,9 @@ used_names <- function(expression) {
     return(list())
   }
   arguments <- as.list(expression)[-1]
-  if (rlang::is_call(expression, c("$", "@"))) arguments <- arguments[1]
+  if (rlang::is_call(expression, c("$", "@"))) {
+    arguments <- arguments[1]
+  }
   parts <- lapply(arguments, used_names)
   gather <- function(field) unlist(lapply(parts, `[[`, field), use.names = FALSE)
   own <- if (rlang::is_call(expression, "function")) names(expression[[2]])
@@ -32,10 +34,13 @@ keep_function <- function(name, definition) {
   inner <- setdiff(unlist(used_names(body(definition))), names(formals(definition)))
   borrowed <- inner[!vapply(inner, function(x) identical(get0(x, home), get0(x, globalenv())), NA)]
   if (length(borrowed) > 0) {
-    abort(c(
-      "The function {.fn {name}} uses the local variable {.field {borrowed[1]}}, which a model cannot keep.",
-      i = "Compute its result as a column of the data instead."
-    ), "formula")
+    abort(
+      c(
+        "The function {.fn {name}} uses the local variable {.field {borrowed[1]}}, which a model cannot keep.",
+        i = "Compute its result as a column of the data instead."
+      ),
+      "formula"
+    )
   }
   environment(definition) <- globalenv()
   utils::removeSource(definition)
@@ -63,10 +68,13 @@ evaluate_expression <- function(expression, data, env) {
 
 evaluate_kept <- function(kept, data, name) {
   lacking <- setdiff(kept$columns, names(data))
-  if (length(lacking) > 0) abort_lacking(lacking, name)
+  if (length(lacking) > 0) {
+    abort_lacking(lacking, name)
+  }
   functions <- Map(
     function(label, kept) if (is.character(kept)) asNamespace(kept)[[label]] else kept,
-    names(kept$functions), kept$functions
+    names(kept$functions),
+    kept$functions
   )
   evaluate_expression(kept$expression, data, list2env(c(kept$constants, functions), parent = baseenv()))
 }

@@ -3,13 +3,7 @@
 # "other" is a type that cannot be a predictor.
 column_kind <- function(column) {
   if (!is.object(column)) {
-    return(switch(typeof(column),
-      double = ,
-      integer = ,
-      logical = "number",
-      character = "factor",
-      "other"
-    ))
+    return(switch(typeof(column), double = , integer = , logical = "number", character = "factor", "other"))
   }
   if (is.factor(column)) {
     return(if (is.ordered(column)) "ordered" else "factor")
@@ -20,29 +14,44 @@ column_kind <- function(column) {
 }
 
 kind_names <- c(
-  number = "numeric", factor = "a factor or character", ordered = "a factor or character", Date = "a Date",
-  POSIXt = "a date-time", difftime = "a difftime"
+  number = "numeric",
+  factor = "a factor or character",
+  ordered = "a factor or character",
+  Date = "a Date",
+  POSIXt = "a date-time",
+  difftime = "a difftime"
 )
 
 # The labels that occur, in the order of their UTF-8 bytes, so that neither locale nor level order changes a model.
 used_labels <- function(column) {
-  labels <- if (is.factor(column)) levels(column)[tabulate(column, nlevels(column)) > 0] else unique(as.character(column))
+  labels <- if (is.factor(column)) {
+    levels(column)[tabulate(column, nlevels(column)) > 0]
+  } else {
+    unique(as.character(column))
+  }
   sort(unique(enc2utf8(labels)), method = "radix")
 }
 
 learn_features <- function(table, name) {
-  if (table$width == 0) abort("{.arg {name}} has no columns to predict from.", "no_columns")
+  if (table$width == 0) {
+    abort("{.arg {name}} has no columns to predict from.", "no_columns")
+  }
   unusable <- table$names[is.na(table$names) | table$names == "" | duplicated(table$names)]
   if (length(unusable) > 0) {
-    abort(c(
-      "The columns of {.arg {name}} must have distinct names, or none.",
-      x = "The name {.val {unusable[1]}} is empty or repeated.",
-      i = "Rename them, for example with {.fn make.unique}."
-    ), "column_names")
+    abort(
+      c(
+        "The columns of {.arg {name}} must have distinct names, or none.",
+        x = "The name {.val {unusable[1]}} is empty or repeated.",
+        i = "Rename them, for example with {.fn make.unique}."
+      ),
+      "column_names"
+    )
   }
   features <- list(
-    name = enc2utf8(table$names %||% paste0("V", seq_len(table$width))), named = !is.null(table$names),
-    kind = rep("number", table$width), detail = vector("list", table$width)
+    name = enc2utf8(table$names %||% paste0("V", seq_len(table$width))),
+    named = !is.null(table$names),
+    kind = rep("number", table$width),
+    detail = vector("list", table$width)
   )
   if (!is.list(table$values)) {
     return(features)
@@ -56,15 +65,20 @@ learn_features <- function(table, name) {
 
 # A factor's levels, or a duration's units.
 column_detail <- function(column, kind, column_name, name) {
-  switch(kind,
+  switch(
+    kind,
     factor = used_labels(column),
     ordered = enc2utf8(levels(column)[!is.na(levels(column))]),
     difftime = units(column),
-    other = abort(c(
-      "Column {.field {column_name}} of {.arg {name}} cannot be a predictor.",
-      x = "It is {describe(column)}.",
-      i = "Convert it to numbers or a factor, or leave it out."
-    ), "column_type", column = column_name)
+    other = abort(
+      c(
+        "Column {.field {column_name}} of {.arg {name}} cannot be a predictor.",
+        x = "It is {describe(column)}.",
+        i = "Convert it to numbers or a factor, or leave it out."
+      ),
+      "column_type",
+      column = column_name
+    )
   )
 }
 
@@ -73,10 +87,13 @@ match_columns <- function(table, features, name, pad) {
   wanted <- features$name
   if (!features$named || is.null(table$names)) {
     if (table$width != length(wanted)) {
-      abort(c(
-        "{.arg {name}} must have {length(wanted)} column{?s}, as the training data did.",
-        x = "It has {table$width}, and without names they are matched by position."
-      ), "column_missing")
+      abort(
+        c(
+          "{.arg {name}} must have {length(wanted)} column{?s}, as the training data did.",
+          x = "It has {table$width}, and without names they are matched by position."
+        ),
+        "column_missing"
+      )
     }
     return(seq_along(wanted))
   }
@@ -84,7 +101,9 @@ match_columns <- function(table, features, name, pad) {
     return(seq_along(wanted))
   }
   picks <- match(wanted, table$names)
-  if (anyNA(picks) && !pad) abort_lacking(wanted[is.na(picks)], name)
+  if (anyNA(picks) && !pad) {
+    abort_lacking(wanted[is.na(picks)], name)
+  }
   repeated <- intersect(wanted, table$names[duplicated(table$names)])
   if (length(repeated) > 0) {
     abort("{.arg {name}} has more than one column named {.field {repeated[1]}}. Keep one.", "column_names")
@@ -93,18 +112,26 @@ match_columns <- function(table, features, name, pad) {
 }
 
 abort_lacking <- function(lacking, name) {
-  abort(c(
-    "{.arg {name}} lacks {cli::qty(length(lacking))}the column{?s} {.field {utils::head(lacking, 10)}}.",
-    i = "Add every column that the model was fitted with. One that is unknown may be all NA."
-  ), "column_missing", column = lacking)
+  abort(
+    c(
+      "{.arg {name}} lacks {cli::qty(length(lacking))}the column{?s} {.field {utils::head(lacking, 10)}}.",
+      i = "Add every column that the model was fitted with. One that is unknown may be all NA."
+    ),
+    "column_missing",
+    column = lacking
+  )
 }
 
 abort_changed_type <- function(features, j, found, name) {
-  abort(c(
-    "Column {.field {features$name[[j]]}} of {.arg {name}} must be {kind_names[[features$kind[[j]]]]}, as in training.",
-    x = "It has class {.cls {found}}.",
-    i = "Convert it, or refit with it as it is now."
-  ), "column_type", column = features$name[[j]])
+  abort(
+    c(
+      "Column {.field {features$name[[j]]}} of {.arg {name}} must be {kind_names[[features$kind[[j]]]]}.",
+      x = "It was so in training, but has class {.cls {found}}.",
+      i = "Convert it, or refit with it as it is now."
+    ),
+    "column_type",
+    column = features$name[[j]]
+  )
 }
 
 # A column of labels as integer codes, the level that each code stands for, and the labels that the model lacks.
@@ -118,18 +145,27 @@ encode_labels <- function(column, levels) {
   labels <- levels(column)
   recode <- match(labels, levels, nomatch = 0L) - 1L
   unknown <- recode < 0 & !is.na(labels)
-  list(values = column, recode = recode, unseen = if (any(unknown)) labels[unknown & tabulate(column, length(labels)) > 0])
+  list(
+    values = column,
+    recode = recode,
+    unseen = if (any(unknown)) labels[unknown & tabulate(column, length(labels)) > 0]
+  )
 }
 
 encode_column <- function(column, features, j, name) {
   kind <- features$kind[[j]]
   found <- column_kind(column)
   if (found == "other" || kind_names[[found]] != kind_names[[kind]]) {
-    if (!is.atomic(column) || !all(is.na(column))) abort_changed_type(features, j, class(column), name)
+    if (!is.atomic(column) || !all(is.na(column))) {
+      abort_changed_type(features, j, class(column), name)
+    }
     return(list(values = rep(NA_real_, length(column))))
   }
-  if (inherits(column, "integer64")) warn_if_rounded(column, features$name[[j]])
-  switch(kind,
+  if (inherits(column, "integer64")) {
+    warn_if_rounded(column, features$name[[j]])
+  }
+  switch(
+    kind,
     factor = ,
     ordered = encode_labels(column, features$detail[[j]]),
     POSIXt = list(values = as.POSIXct(column)),
@@ -165,7 +201,9 @@ as_source <- function(table, features, name, unseen = "warn", pad = FALSE) {
   picks <- match_columns(table, features, name, pad)
   if (!is.list(table$values)) {
     other <- which(features$kind != "number")
-    if (length(other) > 0) abort_changed_type(features, other[[1]], class(table$values), name)
+    if (length(other) > 0) {
+      abort_changed_type(features, other[[1]], class(table$values), name)
+    }
     return(list(rows = table$rows, values = table$values, picks = picks))
   }
   columns <- table$values[picks]

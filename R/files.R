@@ -51,7 +51,9 @@ as_utf8 <- function(text) iconv(text, "UTF-8", "UTF-8", sub = "byte")
 read_lines <- function(file) {
   bytes <- raw()
   read_pieces(file, function(next_piece) {
-    while (length(piece <- next_piece()) > 0) bytes <<- c(bytes, piece)
+    while (length(piece <- next_piece()) > 0) {
+      bytes <<- c(bytes, piece)
+    }
   })
   text <- as_utf8(rawToChar(replace(bytes, bytes == 0, charToRaw("?"))))
   strsplit(sub("^\ufeff", "", text), "\r\n?|\n")[[1]]

@@ -34,7 +34,10 @@ list_single_term <- function(term, dot) {
     return(list())
   }
   if (!is.language(term) || rlang::is_call(term, c("/", "|", "%in%", "~"))) {
-    abort(c("The formula's term {.code {deparse1(term)}} is not understood.", i = "Wrap arithmetic in {.fn I}."), "formula")
+    abort(
+      c("The formula's term {.code {deparse1(term)}} is not understood.", i = "Wrap arithmetic in {.fn I}."),
+      "formula"
+    )
   }
   stats::setNames(list(term), term_label(term))
 }
@@ -52,13 +55,18 @@ check_removed <- function(side, data, env) {
 }
 
 as_formula_data <- function(data, name) {
-  if (is.matrix(data)) data <- as.data.frame(data)
+  if (is.matrix(data)) {
+    data <- as.data.frame(data)
+  }
   if (!is.list(data)) {
-    abort(c(
-      "With a formula, {.arg {name}} must be a data frame.",
-      x = "It is {describe(data)}.",
-      i = "Fit a sparse matrix with {.code histboost(x, y)}."
-    ), "type")
+    abort(
+      c(
+        "With a formula, {.arg {name}} must be a data frame.",
+        x = "It is {describe(data)}.",
+        i = "Fit a sparse matrix with {.code histboost(x, y)}."
+      ),
+      "type"
+    )
   }
   data
 }
@@ -68,7 +76,9 @@ as_formula_data <- function(data, name) {
 read_row_argument <- function(quosure, name, data) {
   expression <- rlang::quo_get_expr(quosure)
   env <- rlang::quo_get_env(quosure)
-  if (is.name(expression)) check_unambiguous(as.character(expression), name, data, env)
+  if (is.name(expression)) {
+    check_unambiguous(as.character(expression), name, data, env)
+  }
   columns <- .subset(data, intersect(all.vars(expression), names(data)))
   values <- attempt(rlang::eval_tidy(quosure, columns), paste0("Evaluating `", name, "`"), "formula")
   if (is.null(values)) {
@@ -78,14 +88,18 @@ read_row_argument <- function(quosure, name, data) {
     return(list())
   }
   if (is_string(values) && !(is.name(expression) && as.character(expression) %in% names(data))) {
-    if (!values %in% names(data)) abort("{.arg {name}} names the column {.field {values}}, which the data lack.", "column_missing")
+    if (!values %in% names(data)) {
+      abort("{.arg {name}} names the column {.field {values}}, which the data lack.", "column_missing")
+    }
     expression <- as.name(values)
     values <- data[[values]]
   }
   quoted <- if (is.call(expression)) unlist(Filter(is.character, as.list(expression)))
   mentioned <- intersect(c(all.vars(expression), quoted), names(data))
   same <- Filter(function(column) identical(data[[column]], values), mentioned)
-  if (length(same) > 0) expression <- as.name(same[[1]])
+  if (length(same) > 0) {
+    expression <- as.name(same[[1]])
+  }
   kept <- if (length(mentioned) > 0) keep_expression(expression, data, env, NROW(values))
   list(values = values, mentioned = mentioned, kept = if (all(kept$columns %in% names(data))) kept)
 }
@@ -96,10 +110,13 @@ check_unambiguous <- function(variable, name, data, env) {
   }
   local <- tryCatch(env[[variable]], error = function(e) variable)
   if (!is.function(local) && !identical(local, variable) && !identical(local, data[[variable]])) {
-    abort(c(
-      "{.code {name} = {variable}} is ambiguous: {.field {variable}} is a column, and also a variable that differs from it.",
-      i = "Write {.code {name} = \"{variable}\"} for the column, or rename the variable."
-    ), "ambiguous")
+    abort(
+      c(
+        "{.code {name} = {variable}} is ambiguous: that is a column, and also a variable that differs from it.",
+        i = "Write {.code {name} = \"{variable}\"} for the column, or rename the variable."
+      ),
+      "ambiguous"
+    )
   }
 }
 
@@ -109,11 +126,16 @@ sum_offsets <- function(parts) Reduce(`+`, Filter(Negate(is.null), parts))
 
 # The training rows that a formula describes, and the recipe that finds them again in other data.
 read_formula <- function(formula, data, row_arguments) {
-  if (length(formula) != 3) abort("The formula must have a response, as in {.code y ~ .}.", "formula")
+  if (length(formula) != 3) {
+    abort("The formula must have a response, as in {.code y ~ .}.", "formula")
+  }
   env <- environment(formula) %||% globalenv()
   data <- as_formula_data(data %||% list(), "data")
   if (anyDuplicated(names(data)) || anyNA(names(data)) || !all(nzchar(names(data)))) {
-    abort("The columns of {.arg data} must have distinct names. Rename them, as with {.fn make.unique}.", "column_names")
+    abort(
+      "The columns of {.arg data} must have distinct names. Rename them, as with {.fn make.unique}.",
+      "column_names"
+    )
   }
   given <- Map(read_row_argument, row_arguments, names(row_arguments), MoreArgs = list(data = data))
   named <- list_terms(formula[[3]], character())
@@ -135,18 +157,28 @@ read_formula <- function(formula, data, row_arguments) {
     offsets = lapply(offsets, keep),
     row_arguments = lapply(Filter(function(argument) length(argument) > 0, given), `[[`, "kept")
   )
-  offset_values <- lapply(c(lapply(offsets, evaluate_expression, data, env), list(given$offset$values)), function(part) {
-    if (!is.null(part)) check_offset_shape(part, rows)
-  })
+  offset_values <- lapply(
+    c(lapply(offsets, evaluate_expression, data, env), list(given$offset$values)),
+    function(part) {
+      if (!is.null(part)) check_offset_shape(part, rows)
+    }
+  )
   list(
-    table = term_table(recipe, data, computed, rows, "data"), recipe = recipe, y = y,
-    query = given$query$values, weights = given$weights$values, offset = sum_offsets(offset_values)
+    table = term_table(recipe, data, computed, rows, "data"),
+    recipe = recipe,
+    y = y,
+    query = given$query$values,
+    weights = given$weights$values,
+    offset = sum_offsets(offset_values)
   )
 }
 
 term_table <- function(recipe, data, computed, rows, name) {
   picks <- match_columns(
-    list(names = names(data) %||% character()), list(name = setdiff(recipe$terms, names(computed)), named = TRUE), name, FALSE
+    list(names = names(data) %||% character()),
+    list(name = setdiff(recipe$terms, names(computed)), named = TRUE),
+    name,
+    FALSE
   )
   table <- column_table(c(.subset(data, picks), computed)[recipe$terms], name)
   table$rows <- rows %||% table$rows
@@ -169,6 +201,11 @@ recipe_offset <- function(recipe, data, name) {
   if ("offset" %in% names(recipe$row_arguments) && is.null(recipe$row_arguments$offset)) {
     return(NULL)
   }
-  parts <- lapply(c(recipe$offsets, recipe$row_arguments[names(recipe$row_arguments) == "offset"]), evaluate_kept, data, name)
+  parts <- lapply(
+    c(recipe$offsets, recipe$row_arguments[names(recipe$row_arguments) == "offset"]),
+    evaluate_kept,
+    data,
+    name
+  )
   sum_offsets(lapply(parts, function(part) check_offset_shape(part, NROW(part))))
 }

@@ -17,10 +17,10 @@
 #'
 #' @section Choosing the number of rounds:
 #' With `trees = NULL`, rounds are added until the first metric has not improved on held-out rows for `patience` rounds
-#' (50 unless given), up to 5,000, and the best is kept. Data passed as `validation` are the held-out rows, and are never
-#' trained on. Otherwise the package holds out rows itself, and then fits again on all of them: a `validation` fraction if
-#' one is given, else a fifth, which below 20,000 rows is done for each fifth in turn. Data too small to hold anything out
-#' get 100 rounds.
+#' (50 unless given), up to 5,000, and the best is kept. Data passed as `validation` are the held-out rows, and are
+#' never trained on. Otherwise the package holds out rows itself, and then fits again on all of them: a `validation`
+#' fraction if one is given, else a fifth, which below 20,000 rows is done for each fifth in turn. Data too small to
+#' hold anything out get 100 rounds.
 #'
 #' @param x A formula; or the predictors, as a data frame, a numeric matrix or a sparse Matrix; or the result of
 #'   [hb_data()] or [hb_read_svmlight()].
@@ -30,24 +30,27 @@
 #' @param query The query of each row: ids of any atomic type, in any order. In a formula fit, `query`, `weights` and
 #'   `offset` are looked up in `data` first, and a single string names a column.
 #' @param weights They multiply each row's loss, and are not rescaled. For ranking, a query's rows must share one.
-#' @param offset Added to each row's prediction on the link scale. For `"softmax"`, a matrix with a column for each class.
+#' @param offset Added to each row's prediction on the link scale. For `"softmax"`, a matrix with a column for each
+#'   class.
 #' @param positive The class whose probability a two-class model gives; by default the second.
 #' @param objective `"squared"`, `"logistic"`, `"softmax"` or `"lambdarank"`. The default is `"lambdarank"` with a
-#'   `query`, `"squared"` for a numeric response, `"logistic"` for two classes and `"softmax"` for more. Relevance is any
-#'   number from 0 to 1,000. `"logistic"` also takes proportions.
+#'   `query`, `"squared"` for a numeric response, `"logistic"` for two classes and `"softmax"` for more. Relevance is
+#'   any number from 0 to 1,000. `"logistic"` also takes proportions.
 #' @param trees The number of boosting rounds, or `NULL` to choose it. A `"softmax"` round grows a tree for each class.
 #' @param learning_rate The factor on each leaf's value.
 #' @param depth The most splits from root to leaf, from 1 to 30.
 #' @param l2,l1 Penalties on the squares and the sizes of leaf values.
-#' @param min_gain The gain that a split must exceed. Gain is `GL^2 / (HL + l2) + GR^2 / (HR + l2) - G^2 / (H + l2)`, for
-#'   sums of gradients `G` and hessians `H`.
+#' @param min_gain The gain that a split must exceed. Gain is `GL^2 / (HL + l2) + GR^2 / (HR + l2) - G^2 / (H + l2)`,
+#'   for sums of gradients `G` and hessians `H`.
 #' @param max_step The largest size of a leaf's value, before the learning rate.
 #' @param min_leaf_weight The least sum of hessians in a leaf: its number of rows, under squared loss.
 #' @param row_sample,column_sample The fractions of rows and of columns drawn for each tree.
 #' @param bins The most bins for a numeric column, from 2 to 65,535. Missing values come on top.
 #' @param validation Rows to evaluate after each round: a fraction to hold out (whole queries, stratified by class), a
-#'   data frame for a formula fit, `list(x =, y =, query =, weights =, offset =)`, or the result of [hb_read_svmlight()].
-#' @param metrics Names of metrics, as in [hb_evaluate()]. Without validation rows they are computed on the training rows.
+#'   data frame for a formula fit, `list(x =, y =, query =, weights =, offset =)`, or the result of
+#'   [hb_read_svmlight()].
+#' @param metrics Names of metrics, as in [hb_evaluate()]. Without validation rows they are computed on the training
+#'   rows.
 #' @param patience Stop after this many rounds without gain in the first metric, and keep the best round.
 #' @param settings The `settings` of a model, to fit with again. Arguments given beside it win.
 #' @param device `"auto"`, `"cpu"`, `"cuda"` or a GPU such as `"cuda:1"`. See [hb_devices()].
@@ -67,28 +70,64 @@
 #' ranker <- histboost(grade ~ Wind + Temp + Solar.R, air[air$Month < 9, ], query = Month, trees = 30)
 #' hb_evaluate(ranker, air[air$Month == 9, ], metrics = "ndcg@10")
 #' @export
-histboost <- function(x = NULL, y = NULL, ..., formula = NULL, data = NULL, query = NULL, weights = NULL, offset = NULL,
-                      positive = NULL, objective = NULL, trees = NULL, learning_rate = 0.1, depth = 6, l2 = 1, l1 = 0,
-                      min_gain = 0, max_step = Inf, min_leaf_weight = 1, row_sample = 1, column_sample = 1, bins = 255,
-                      validation = NULL, metrics = NULL, patience = NULL, settings = NULL,
-                      device = getOption("histboost.device", "auto"), threads = NULL, seed = NULL,
-                      verbose = interactive()) {
+histboost <- function(
+  x = NULL,
+  y = NULL,
+  ...,
+  formula = NULL,
+  data = NULL,
+  query = NULL,
+  weights = NULL,
+  offset = NULL,
+  positive = NULL,
+  objective = NULL,
+  trees = NULL,
+  learning_rate = 0.1,
+  depth = 6,
+  l2 = 1,
+  l1 = 0,
+  min_gain = 0,
+  max_step = Inf,
+  min_leaf_weight = 1,
+  row_sample = 1,
+  column_sample = 1,
+  bins = 255,
+  validation = NULL,
+  metrics = NULL,
+  patience = NULL,
+  settings = NULL,
+  device = getOption("histboost.device", "auto"),
+  threads = NULL,
+  seed = NULL,
+  verbose = interactive()
+) {
   check_dots_empty(..., unbuilt = unbuilt_arguments)
   frame <- environment()
   given <- Filter(function(name) !eval(call("missing", as.name(name)), frame), names(setting_checks))
   sets_bins <- "bins" %in% c(given, names(settings))
   settings <- resolve_settings(mget(names(setting_checks)), given, settings)
   verbose <- check_flag(verbose, "verbose")
-  if (!is.null(patience)) patience <- check_count(patience, "patience")
+  if (!is.null(patience)) {
+    patience <- check_count(patience, "patience")
+  }
   inputs <- sort_inputs(x, y, formula, data)
   name <- if (is.null(inputs$formula)) "x" else "data"
 
   if (inherits(x, "hb_data")) {
-    if (!sets_bins) settings$bins <- x$bins
-    check_binned(x, list(
-      y = y, query = query, weights = weights, offset = offset, bins = settings$bins,
-      device = if (!missing(device)) device
-    ))
+    if (!sets_bins) {
+      settings$bins <- x$bins
+    }
+    check_binned(
+      x,
+      list(
+        y = y,
+        query = query,
+        weights = weights,
+        offset = offset,
+        bins = settings$bins,
+        device = if (!missing(device)) device
+      )
+    )
     set <- x
   } else if (is.null(inputs$formula)) {
     set <- usable_rows(read_xy(x, y, query, weights, offset), name)
@@ -101,20 +140,44 @@ histboost <- function(x = NULL, y = NULL, ..., formula = NULL, data = NULL, quer
 
   binned <- x
   if (!inherits(x, "hb_data")) {
-    cost <- training_cost(set$table, settings$bins, (settings$trees %||% 500) * as.double(response$outputs), settings$depth)
+    cost <- training_cost(
+      set$table,
+      settings$bins,
+      (settings$trees %||% 500) * as.double(response$outputs),
+      settings$depth
+    )
     binned <- bin_rows(set, settings$bins, choose_device(device, threads, cost), name)
     on.exit(engine_release(binned$pointer))
   }
   model <- list(
-    format = model_format, settings = settings, device = binned$where$name, history = NULL, features = binned$features,
-    response = response, recipe = set$recipe, has_offset = !is.null(set$offset), rows = binned$rows, forest = NULL
+    format = model_format,
+    settings = settings,
+    device = binned$where$name,
+    history = NULL,
+    features = binned$features,
+    response = response,
+    recipe = set$recipe,
+    has_offset = !is.null(set$offset),
+    rows = binned$rows,
+    forest = NULL
   )
   structure(train(model, binned, validation, metrics, patience, check_threads(threads), verbose), class = "histboost")
 }
 
 unbuilt_arguments <- c(
-  "position", "group", "time", "class_weights", "leaves", "node_sample", "sampling", "monotone", "interactions", "init",
-  "time_limit", "cluster", "checkpoint"
+  "position",
+  "group",
+  "time",
+  "class_weights",
+  "leaves",
+  "node_sample",
+  "sampling",
+  "monotone",
+  "interactions",
+  "init",
+  "time_limit",
+  "cluster",
+  "checkpoint"
 )
 
 # Finds the formula and its data among the arguments, in whichever order they came. Empty for a fit without a formula.

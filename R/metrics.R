@@ -15,18 +15,24 @@ default_metrics <- c(squared = "rmse", logistic = "logloss", softmax = "logloss"
 
 parse_metrics <- function(metrics, families, purpose) {
   if (!is.character(metrics) || length(metrics) == 0 || anyNA(metrics) || anyDuplicated(metrics)) {
-    abort(c("{.arg metrics} must be distinct names, such as {.val {families[1]}}.", x = "It is {describe(metrics)}."), "metric")
+    abort(
+      c("{.arg metrics} must be distinct names, such as {.val {families[1]}}.", x = "It is {describe(metrics)}."),
+      "metric"
+    )
   }
   metrics <- as.vector(metrics)
   family <- sub("@[1-9][0-9]*$", "", metrics)
   by_query <- family %in% ranking_families
   unknown <- metrics[!family %in% families | (family != metrics & !by_query)]
   if (length(unknown) > 0) {
-    abort(c(
-      "{.arg metrics} has {.val {unknown[1]}}, which is not a metric for {purpose}.",
-      i = "Choose from {.val {families}}.",
-      i = if (any(families %in% ranking_families)) "Ranking metrics take a cut-off from 1 up, as in {.val ndcg@10}."
-    ), "metric")
+    abort(
+      c(
+        "{.arg metrics} has {.val {unknown[1]}}, which is not a metric for {purpose}.",
+        i = "Choose from {.val {families}}.",
+        i = if (any(families %in% ranking_families)) "Ranking metrics take a cut-off from 1 up, as in {.val ndcg@10}."
+      ),
+      "metric"
+    )
   }
   cutoff <- as.double(ifelse(family == metrics, "Inf", sub(".*@", "", metrics)))
   list(name = metrics, family = family, cutoff = cutoff, by_query = by_query)

@@ -8,16 +8,22 @@ check_model <- function(model, name) {
     abort(c("{.arg {name}} must be a model from {.fn histboost}.", x = "It is {describe(model)}."), "type")
   }
   if (is_number(model$format) && model$format > model_format) {
-    abort(c(
-      "The model has format {model$format}, and this version of histboost reads up to {model_format}.",
-      i = "Upgrade histboost."
-    ), "model_format")
+    abort(
+      c(
+        "The model has format {model$format}, and this version of histboost reads up to {model_format}.",
+        i = "Upgrade histboost."
+      ),
+      "model_format"
+    )
   }
   if (!isTRUE(tryCatch(is_whole_model(model), error = function(e) FALSE))) {
-    abort(c(
-      "The model is damaged: its fields are absent or disagree.",
-      i = "Load it again from an intact copy, or refit it."
-    ), "model_damaged")
+    abort(
+      c(
+        "The model is damaged: its fields are absent or disagree.",
+        i = "Load it again from an intact copy, or refit it."
+      ),
+      "model_damaged"
+    )
   }
 }
 
@@ -25,18 +31,18 @@ is_whole_model <- function(model) {
   features <- model$features
   response <- model$response
   forest <- model$forest
-  classes <- switch(response$objective,
-    logistic = 2,
-    softmax = response$outputs,
-    squared = ,
-    lambdarank = 0,
-    NA
-  )
+  classes <- switch(response$objective, logistic = 2, softmax = response$outputs, squared = , lambdarank = 0, NA)
   all(
-    identical(model$format, model_format), is.character(features$name), features$kind %in% names(kind_names),
-    lengths(features[c("name", "kind", "detail")]) == length(forest$levels), is.logical(features$named),
-    identical(response$outputs, length(forest$baseline)), response$outputs == 1 || response$objective == "softmax",
-    length(response$classes) == classes, is_number(model$settings$trees), isTRUE(model$has_offset) || isFALSE(model$has_offset),
+    identical(model$format, model_format),
+    is.character(features$name),
+    features$kind %in% names(kind_names),
+    lengths(features[c("name", "kind", "detail")]) == length(forest$levels),
+    is.logical(features$named),
+    identical(response$outputs, length(forest$baseline)),
+    response$outputs == 1 || response$objective == "softmax",
+    length(response$classes) == classes,
+    is_number(model$settings$trees),
+    isTRUE(model$has_offset) || isFALSE(model$has_offset),
     length(forest$root) == model$settings$trees * response$outputs
   )
 }
@@ -53,7 +59,8 @@ is_whole_model <- function(model) {
 print.histboost <- function(x, ...) {
   check_model(x, "x")
   settings <- x$settings
-  task <- switch(settings$objective,
+  task <- switch(
+    settings$objective,
     squared = "regression",
     logistic = paste0("probability of \"", class_labels(x$response$classes)[[x$response$positive]], "\""),
     softmax = paste(x$response$outputs, "classes"),
@@ -65,7 +72,12 @@ print.histboost <- function(x, ...) {
     cli::pluralize("Trained on {x$device} with {x$rows} row{?s} and {length(x$features$name)} feature{?s}")
   ))
   last <- x$history[x$history$round == min(settings$trees, max(x$history$round, 0)), ]
-  writeLines(sprintf("%s %s: %s", ifelse(last$set == "train", "Training", "Validation"), last$metric, signif(last$value, 4)))
+  writeLines(sprintf(
+    "%s %s: %s",
+    ifelse(last$set == "train", "Training", "Validation"),
+    last$metric,
+    signif(last$value, 4)
+  ))
   invisible(x)
 }
 
@@ -96,14 +108,26 @@ hb_trees <- function(fit) {
   in_splits <- function(values) replace(values, is_leaf, NA)
   feature <- in_splits(forest$feature + 1L)
   on_factor <- which(fit$features$kind[feature] == "factor")
-  levels[on_factor] <- Map(function(set, labels) labels[set + 1L], levels[on_factor], fit$features$detail[feature[on_factor]])
+  levels[on_factor] <- Map(
+    function(set, labels) labels[set + 1L],
+    levels[on_factor],
+    fit$features$detail[feature[on_factor]]
+  )
   left <- in_splits(forest$left - forest$root[tree] + 1L)
   nodes <- list2DF(list(
-    tree = tree, round = forest$round[tree] + 1L, output = forest$output[tree] + 1L,
-    node = seq_along(tree) - forest$root[tree], left = left, right = left + 1L,
-    feature = fit$features$name[feature], threshold = replace(in_splits(forest$threshold), on_factor, NA), levels = levels,
+    tree = tree,
+    round = forest$round[tree] + 1L,
+    output = forest$output[tree] + 1L,
+    node = seq_along(tree) - forest$root[tree],
+    left = left,
+    right = left + 1L,
+    feature = fit$features$name[feature],
+    threshold = replace(in_splits(forest$threshold), on_factor, NA),
+    levels = levels,
     missing = in_splits(c("right", "left")[(forest$missing_left != 0) + 1L]),
-    value = forest$value, cover = forest$cover, gain = in_splits(forest$gain)
+    value = forest$value,
+    cover = forest$cover,
+    gain = in_splits(forest$gain)
   ))
   structure(nodes, baseline = forest$baseline)
 }

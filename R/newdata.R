@@ -19,12 +19,17 @@ new_offset <- function(model, newdata, offset, rows, name) {
   if (is_number(offset)) {
     offset <- matrix(offset, rows, model$response$outputs)
   } else if (is.null(offset) && model$has_offset) {
-    if (!is.null(model$recipe)) offset <- recipe_offset(model$recipe, as_formula_data(newdata, name), name)
+    if (!is.null(model$recipe)) {
+      offset <- recipe_offset(model$recipe, as_formula_data(newdata, name), name)
+    }
     if (is.null(offset)) {
-      abort(c(
-        "The model was fitted with an offset, and {.arg {name}} has none.",
-        i = "Pass {.arg offset}, or {.code offset = 0} to leave it out."
-      ), "offset")
+      abort(
+        c(
+          "The model was fitted with an offset, and {.arg {name}} has none.",
+          i = "Pass {.arg offset}, or {.code offset = 0} to leave it out."
+        ),
+        "offset"
+      )
     }
   }
   if (!is.null(offset)) check_offset_outputs(check_offset_shape(offset, rows), model$response$outputs)
@@ -40,17 +45,26 @@ labelled_rows <- function(model, newdata, given, by_query, name) {
       newdata[[field]]
     } else if (!is.null(model$recipe)) {
       data <- as_formula_data(newdata, name)
-      if (field == "y") evaluate_kept(model$recipe$response, data, name) else recipe_argument(model$recipe, field, data, name)
+      if (field == "y") {
+        evaluate_kept(model$recipe$response, data, name)
+      } else {
+        recipe_argument(model$recipe, field, data, name)
+      }
     }
   }
   set$y <- find("y")
   if (is.null(set$y)) {
-    abort(c(
-      "The model was not fitted with a formula, so it cannot find the response in {.arg {name}}.",
-      i = if (name == "validation") "Use {.code validation = list(x =, y =)}." else "Pass {.arg y}."
-    ), "argument")
+    abort(
+      c(
+        "The model was not fitted with a formula, so it cannot find the response in {.arg {name}}.",
+        i = if (name == "validation") "Use {.code validation = list(x =, y =)}." else "Pass {.arg y}."
+      ),
+      "argument"
+    )
   }
-  if (by_query) set$query <- find("query")
+  if (by_query) {
+    set$query <- find("query")
+  }
   set$weights <- find("weights")
   set$offset <- new_offset(model, newdata, given[["offset"]], set$table$rows, name)
   set <- usable_rows(set, name)

@@ -24,10 +24,21 @@
 #' predict(fit, iris[c(1, 51, 101), ])
 #' predict(fit, iris[c(1, 51, 101), ], type = "class")
 #' @export
-predict.histboost <- function(object, newdata, type = "response", trees = NULL, offset = NULL, unseen = "warn",
-                              device = getOption("histboost.device", "auto"), threads = NULL, ...) {
+predict.histboost <- function(
+  object,
+  newdata,
+  type = "response",
+  trees = NULL,
+  offset = NULL,
+  unseen = "warn",
+  device = getOption("histboost.device", "auto"),
+  threads = NULL,
+  ...
+) {
   check_dots_empty(..., unbuilt = c("interval", "level", "times"))
-  if (missing(newdata)) abort_no_rows("predict")
+  if (missing(newdata)) {
+    abort_no_rows("predict")
+  }
   check_model(object, "object")
   response <- object$response
   type <- check_choice(type, "type", c("response", "link", if (!is.null(response$classes)) c("class", "prob"), "leaf"))
@@ -40,7 +51,9 @@ predict.histboost <- function(object, newdata, type = "response", trees = NULL, 
     return(engine(engine_leaves(object$forest, source, rounds, where)))
   }
   offset <- new_offset(object, newdata, offset, table$rows, "newdata")
-  if (!is.null(offset)) check_range(offset, "offset", "finite")
+  if (!is.null(offset)) {
+    check_range(offset, "offset", "finite")
+  }
   inverted <- if (type %in% c("response", "prob")) response$objective
   shape_predictions(engine(engine_predict(object$forest, source, rounds, offset, inverted, where)), type, response)
 }
@@ -63,10 +76,13 @@ shape_predictions <- function(values, type, response) {
 }
 
 abort_no_rows <- function(name) {
-  abort(c(
-    "A model keeps no training rows, so {.fn {name}} has nothing to work on.",
-    i = "Use {.code predict(fit, newdata)}."
-  ), "no_rows")
+  abort(
+    c(
+      "A model keeps no training rows, so {.fn {name}} has nothing to work on.",
+      i = "Use {.code predict(fit, newdata)}."
+    ),
+    "no_rows"
+  )
 }
 
 #' @importFrom stats fitted

@@ -14,12 +14,16 @@
 hb_quantile <- function(x, probs = seq(0, 1, 0.25), weights = NULL, device = getOption("histboost.device", "auto")) {
   require_argument(missing(x), "x")
   x <- as_numbers(x, "x")
-  if (length(x) > .Machine$integer.max) abort("{.arg x} must have fewer than 2^31 values.", "length")
+  if (length(x) > .Machine$integer.max) {
+    abort("{.arg x} must have fewer than 2^31 values.", "length")
+  }
   check_rows(anyNA(x), is.na(x), x, "x", "free of missing values")
   probs <- check_range(as_numbers(probs, "probs"), "probs", "from 0 to 1", 0, 1)
   if (!is.null(weights)) {
     weights <- check_weights(weights, length(x))
-    if (length(x) > 0) check_number(sum(weights), "sum(weights)", "finite and above 0", function(sum) sum > 0 && sum < Inf)
+    if (length(x) > 0) {
+      check_number(sum(weights), "sum(weights)", "finite and above 0", function(sum) sum > 0 && sum < Inf)
+    }
   }
   nan_to_na(engine(engine_quantiles(x, weights, probs, choose_device(device, NULL, sort_cost(length(x))))))
 }

@@ -1,10 +1,10 @@
 #' Ranking metrics for each query
 #'
-#' `"ndcg"` sums each row's gain times `1 / log2(rank + 1)`, and divides by that sum for the best order. `"map"` averages
-#' the precision at each relevant row, which is one whose grade is above 0. With a cut-off, as in `"ndcg@10"`, only the
-#' top ranks count, and `"map@k"` divides by the lesser of `k` and the number of relevant rows.
-#' @param relevance,score,query One value for each row: its grade from 0 to 1,000, its prediction, and its query's id, of
-#'   any atomic type. The rows may be in any order.
+#' `"ndcg"` sums each row's gain times `1 / log2(rank + 1)`, and divides by that sum for the best order. `"map"`
+#' averages the precision at each relevant row, which is one whose grade is above 0. With a cut-off, as in `"ndcg@10"`,
+#' only the top ranks count, and `"map@k"` divides by the lesser of `k` and the number of relevant rows.
+#' @param relevance,score,query One value for each row: its grade from 0 to 1,000, its prediction, and its query's id,
+#'   of any atomic type. The rows may be in any order.
 #' @param metrics Names such as `"ndcg@10"` or `"map"`.
 #' @param gain `"exponential"` for `2^relevance - 1`, or `"linear"`.
 #' @param ties `"average"` gives the expected value over all orders of tied scores; `"first"` keeps them in row order.
@@ -22,8 +22,18 @@
 #' by_query
 #' summary(by_query)
 #' @export
-hb_rank_metrics <- function(relevance, score, query, metrics = "ndcg@10", gain = "exponential", ties = "average",
-                            empty = NA, device = getOption("histboost.device", "auto"), threads = NULL, ...) {
+hb_rank_metrics <- function(
+  relevance,
+  score,
+  query,
+  metrics = "ndcg@10",
+  gain = "exponential",
+  ties = "average",
+  empty = NA,
+  device = getOption("histboost.device", "auto"),
+  threads = NULL,
+  ...
+) {
   check_dots_empty(...)
   require_argument(missing(relevance), "relevance")
   require_argument(missing(score), "score")

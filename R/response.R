@@ -13,7 +13,10 @@ response_classes <- function(y) {
   }
   used <- tabulate(y, nlevels(y)) > 0
   if (!all(used)) {
-    cli::cli_inform("Dropped the response level{?s} {.val {levels(y)[!used]}}, which no row has.", class = "histboost_message")
+    cli::cli_inform(
+      "Dropped the response level{?s} {.val {levels(y)[!used]}}, which no row has.",
+      class = "histboost_message"
+    )
   }
   enc2utf8(levels(y)[used])
 }
@@ -23,8 +26,15 @@ learn_response <- function(y, objective, positive, has_query) {
   if (!is_labels(y) && !is.numeric(y)) {
     abort(c("The response must be numeric, logical, a factor or character.", x = "It is {describe(y)}."), "response")
   }
-  if (!is.null(objective)) objective <- check_choice(objective, "objective", objectives)
-  objective <- objective %||% if (has_query) "lambdarank" else if (!is_labels(y)) "squared"
+  if (!is.null(objective)) {
+    objective <- check_choice(objective, "objective", objectives)
+  }
+  objective <- objective %||%
+    if (has_query) {
+      "lambdarank"
+    } else if (!is_labels(y)) {
+      "squared"
+    }
   response <- if (isTRUE(objective %in% c("squared", "lambdarank"))) {
     list(objective = objective, outputs = 1L)
   } else {
@@ -47,11 +57,14 @@ learn_classes <- function(y, objective) {
   }
   objective <- objective %||% if (length(classes) == 2) "logistic" else "softmax"
   if (objective == "logistic" && length(classes) > 2) {
-    abort(c(
-      "The {.val logistic} objective needs two classes, or proportions from 0 to 1.",
-      x = "The response has {length(classes)} distinct values.",
-      i = "Use {.val softmax} for more classes."
-    ), "response")
+    abort(
+      c(
+        "The {.val logistic} objective needs two classes, or proportions from 0 to 1.",
+        x = "The response has {length(classes)} distinct values.",
+        i = "Use {.val softmax} for more classes."
+      ),
+      "response"
+    )
   }
   if (is.numeric(classes) && objective == "softmax") {
     check_rows(any(classes != trunc(classes)), y != trunc(y), y, "y", "classes, so a factor or whole numbers")
@@ -65,7 +78,9 @@ find_positive <- function(positive, classes) {
   if (is.null(positive)) {
     return(2L)
   }
-  if (is.atomic(positive) && length(positive) == 1) positive <- class_labels(as.vector(positive))
+  if (is.atomic(positive) && length(positive) == 1) {
+    positive <- class_labels(as.vector(positive))
+  }
   match(check_choice(positive, "positive", class_labels(classes)), class_labels(classes))
 }
 
@@ -73,11 +88,14 @@ encode_response <- function(y, response) {
   classes <- response$classes
   if (is.null(classes)) {
     if (!is.numeric(y) && !is.logical(y)) {
-      abort(c(
-        "The {.val {response$objective}} objective needs a numeric response.",
-        x = "It is {describe(y)}.",
-        i = "Convert it to numbers, or for classes use {.val logistic} or {.val softmax}."
-      ), "response")
+      abort(
+        c(
+          "The {.val {response$objective}} objective needs a numeric response.",
+          x = "It is {describe(y)}.",
+          i = "Convert it to numbers, or for classes use {.val logistic} or {.val softmax}."
+        ),
+        "response"
+      )
     }
     return(check_range(as.double(y), "y", "finite"))
   }
@@ -102,10 +120,13 @@ check_gradient_range <- function(targets, objective) {
   spread <- if (objective == "squared") max(targets$labels) - min(targets$labels) else 1
   sizes <- c(weight, if (spread > 0) spread * weight)
   if (any(sizes < 1e-30 | sizes > 1e30)) {
-    abort(c(
-      "The largest weight, alone and times the range of the response, must be from 1e-30 to 1e30.",
-      x = "The range is {spread} and the largest weight {weight}.",
-      i = "Rescale the response or {.arg weights}."
-    ), "value")
+    abort(
+      c(
+        "The largest weight, alone and times the range of the response, must be from 1e-30 to 1e30.",
+        x = "The range is {spread} and the largest weight {weight}.",
+        i = "Rescale the response or {.arg weights}."
+      ),
+      "value"
+    )
   }
 }

@@ -2,21 +2,27 @@
 
 check_offset_shape <- function(offset, rows) {
   if (!is.numeric(offset) || NROW(offset) != rows) {
-    abort(c(
-      "{.arg offset} must be numeric, with one value for each of the {rows} row{?s}.",
-      x = "It is {describe(offset)}."
-    ), "length")
+    abort(
+      c(
+        "{.arg offset} must be numeric, with one value for each of the {rows} row{?s}.",
+        x = "It is {describe(offset)}."
+      ),
+      "length"
+    )
   }
   if (NCOL(offset) > 1) matrix(as.double(offset), rows) else as.double(offset)
 }
 
 check_offset_outputs <- function(offset, outputs) {
   if (!is.null(offset) && NCOL(offset) != outputs) {
-    abort(c(
-      "{.arg offset} must have {outputs} column{?s}, one for each of the model's outputs.",
-      x = "It has {NCOL(offset)}.",
-      i = if (outputs > 1) "The same offset for every class would change no probability."
-    ), "length")
+    abort(
+      c(
+        "{.arg offset} must have {outputs} column{?s}, one for each of the model's outputs.",
+        x = "It has {NCOL(offset)}.",
+        i = if (outputs > 1) "The same offset for every class would change no probability."
+      ),
+      "length"
+    )
   }
   offset
 }
@@ -33,7 +39,9 @@ query_codes <- function(query) {
     return(query)
   }
   # The bits of an integer64 can spell NaN, which match() takes to be all one value.
-  if (inherits(query, "integer64")) query <- as.character(query)
+  if (inherits(query, "integer64")) {
+    query <- as.character(query)
+  }
   match(unclass(query), unclass(query))
 }
 
@@ -48,28 +56,48 @@ pick_rows <- function(values, rows) if (is.matrix(values)) values[rows, , drop =
 usable_rows <- function(set, name) {
   rows <- set$table$rows
   check_row_count(set$y, "y", rows)
-  if (!is.null(set$query)) check_row_count(set$query, "query", rows)
-  if (!is.null(set$weights)) set$weights <- check_weights(set$weights, rows)
-  if (!is.null(set$offset)) set$offset <- check_offset_shape(set$offset, rows)
+  if (!is.null(set$query)) {
+    check_row_count(set$query, "query", rows)
+  }
+  if (!is.null(set$weights)) {
+    set$weights <- check_weights(set$weights, rows)
+  }
+  if (!is.null(set$offset)) {
+    set$offset <- check_offset_shape(set$offset, rows)
+  }
   set <- drop_rows(set, name)
-  if (set$table$rows == 0) abort("{.arg {name}} has no row with a response and a weight above 0.", "no_rows")
-  if (!is.null(set$query)) set$query <- query_codes(set$query)
-  if (!is.null(set$offset)) check_range(set$offset, "offset", "finite")
+  if (set$table$rows == 0) {
+    abort("{.arg {name}} has no row with a response and a weight above 0.", "no_rows")
+  }
+  if (!is.null(set$query)) {
+    set$query <- query_codes(set$query)
+  }
+  if (!is.null(set$offset)) {
+    check_range(set$offset, "offset", "finite")
+  }
   set
 }
 
 drop_rows <- function(set, name) {
-  if (is.factor(set$y) && anyNA(levels(set$y))) set$y <- factor(set$y, exclude = NA)
+  if (is.factor(set$y) && anyNA(levels(set$y))) {
+    set$y <- factor(set$y, exclude = NA)
+  }
   if (!anyNA(set$y) && min(set$weights, 1) > 0) {
     return(set)
   }
   weighted <- (set$weights %||% 1) > 0
   unlabelled <- sum(is.na(set$y) & weighted)
-  if (unlabelled > 0) warn("Dropped {unlabelled} row{?s} of {.arg {name}} with a missing response.", "dropped_rows")
-  if (is.list(set$table$values)) check_column_lengths(set$table$values, set$table$rows, name)
+  if (unlabelled > 0) {
+    warn("Dropped {unlabelled} row{?s} of {.arg {name}} with a missing response.", "dropped_rows")
+  }
+  if (is.list(set$table$values)) {
+    check_column_lengths(set$table$values, set$table$rows, name)
+  }
   kept <- !is.na(set$y) & weighted
   set$table <- table_rows(set$table, kept)
-  for (field in c("y", "query", "weights", "offset")) set[field] <- list(pick_rows(set[[field]], kept))
+  for (field in c("y", "query", "weights", "offset")) {
+    set[field] <- list(pick_rows(set[[field]], kept))
+  }
   set
 }
 
@@ -84,7 +112,9 @@ as_targets <- function(set, response, by_query) {
     if (!is.null(set$weights)) check_query_weights(set$weights, set$query)
   }
   list(
-    labels = labels, weights = set$weights, offset = check_offset_outputs(set$offset, response$outputs),
+    labels = labels,
+    weights = set$weights,
+    offset = check_offset_outputs(set$offset, response$outputs),
     query = if (by_query) set$query
   )
 }
@@ -99,6 +129,8 @@ read_xy <- function(x, y, query, weights, offset) {
     return(read_xy(x$x, y %||% x$y, query %||% x$query, weights, offset))
   }
   table <- as_table(x, "x")
-  if (is.null(y)) abort(c("{.arg y} must be given.", i = "Pass the response, or use a formula."), "argument")
+  if (is.null(y)) {
+    abort(c("{.arg y} must be given.", i = "Pass the response, or use a formula."), "argument")
+  }
   list(table = table, y = y, query = query, weights = weights, offset = offset)
 }

@@ -30,10 +30,13 @@ resolve_settings <- function(arguments, given, settings) {
   if (!is.null(settings)) {
     unknown <- setdiff(names(settings) %||% "", names(setting_checks))
     if (!is.list(settings) || length(unknown) > 0) {
-      abort(c(
-        "{.arg settings} must be a named list of tuning arguments, like {.code fit$settings}.",
-        x = if (is.list(settings)) "It has the name {.val {unknown[1]}}." else "It is {describe(settings)}."
-      ), "argument")
+      abort(
+        c(
+          "{.arg settings} must be a named list of tuning arguments, like {.code fit$settings}.",
+          x = if (is.list(settings)) "It has the name {.val {unknown[1]}}." else "It is {describe(settings)}."
+        ),
+        "argument"
+      )
     }
     inherited <- setdiff(names(settings), given)
     arguments[inherited] <- settings[inherited]

@@ -2,8 +2,8 @@
 #'
 #' Each line is `label qid:id index:value ... # comment`, where `qid` and the comment are optional. An index that a line
 #' leaves out is 0, and `NULL`, `NA` or `nan` is missing. The file may be compressed with gzip, bzip2 or xz. Without
-#' `qid`, a file beside it named `<file>.query` gives the size of each query in turn. A malformed line is refused, with its
-#' number.
+#' `qid`, a file beside it named `<file>.query` gives the size of each query in turn. A malformed line is refused, with
+#' its number.
 #' @param file A path.
 #' @param columns A number of columns to pad `x` to. Prediction pads by itself.
 #' @returns A list of class `hb_svmlight`, usable as `x`, `validation` or `newdata`:
@@ -23,17 +23,31 @@ hb_read_svmlight <- function(file, columns = NULL) {
     abort(c("{.arg file} must be the path of a file that exists.", x = "It is {describe(file)}."), "file")
   }
   rows <- parse_svmlight(file)
-  if (length(rows$labels) == 0) abort("{.file {file}} has no rows.", "file")
+  if (length(rows$labels) == 0) {
+    abort("{.file {file}} has no rows.", "file")
+  }
   width <- max(rows$last_index - rows$first_index + 1L, 0L)
-  if (!is.null(columns)) width <- check_count(columns, "columns", from = width)
-  x <- methods::new("dgRMatrix",
-    p = rows$offsets, j = rows$indices - rows$first_index, x = rows$values, Dim = c(length(rows$labels), width),
+  if (!is.null(columns)) {
+    width <- check_count(columns, "columns", from = width)
+  }
+  x <- methods::new(
+    "dgRMatrix",
+    p = rows$offsets,
+    j = rows$indices - rows$first_index,
+    x = rows$values,
+    Dim = c(length(rows$labels), width),
     Dimnames = list(NULL, sprintf("f%d", seq_len(width) + rows$first_index - 1L))
   )
   comment <- if (length(rows$comments) > 0) replace(as_utf8(rows$comments), rows$comments == "", NA)
   query <- if (length(rows$queries) > 0) simplify_ids(as_utf8(rows$queries)) else read_query_sizes(file, nrow(x))
   structure(
-    list(x = methods::as(x, "CsparseMatrix"), y = rows$labels, query = query, doc = find_docs(comment), comment = comment),
+    list(
+      x = methods::as(x, "CsparseMatrix"),
+      y = rows$labels,
+      query = query,
+      doc = find_docs(comment),
+      comment = comment
+    ),
     class = "hb_svmlight"
   )
 }
@@ -42,7 +56,9 @@ parse_svmlight <- function(file) {
   read_pieces(file, function(next_piece) {
     withCallingHandlers(
       engine_read_svmlight(next_piece),
-      `C++Error` = function(e) abort(c("{.file {file}} is not in SVMlight format.", x = "{conditionMessage(e)}"), "file")
+      `C++Error` = function(e) {
+        abort(c("{.file {file}} is not in SVMlight format.", x = "{conditionMessage(e)}"), "file")
+      }
     )
   })
 }
@@ -56,14 +72,19 @@ find_docs <- function(comment) {
 }
 
 read_query_sizes <- function(file, rows) {
-  names <- paste0(c(file, sub("[.](gz|bz2|xz)$", "", file)), rep(c(".query", ".query.gz", ".query.bz2", ".query.xz"), each = 2))
+  names <- paste0(
+    c(file, sub("[.](gz|bz2|xz)$", "", file)),
+    rep(c(".query", ".query.gz", ".query.bz2", ".query.xz"), each = 2)
+  )
   beside <- names[file.exists(names)][1]
   if (is.na(beside)) {
     return(NULL)
   }
   lines <- trimws(read_lines(beside))
   malformed <- which(!grepl("^[0-9]{0,9}$", lines))
-  if (length(malformed) > 0) abort("Line {malformed[1]} of {.file {beside}} must be the size of a query.", "file")
+  if (length(malformed) > 0) {
+    abort("Line {malformed[1]} of {.file {beside}} must be the size of a query.", "file")
+  }
   sizes <- as.double(lines[lines != ""])
   if (sum(sizes) != rows) {
     abort("The sizes in {.file {beside}} add up to {sum(sizes)}, but {.file {file}} has {rows} row{?s}.", "file")

@@ -4,13 +4,18 @@ as_table <- function(x, name) {
   if (is.list(x) && is.null(dim(x)) || is.data.frame(x)) {
     return(column_table(x, name))
   }
-  if (isS4(x) && methods::is(x, "Matrix")) x <- as_plain_matrix(x)
+  if (isS4(x) && methods::is(x, "Matrix")) {
+    x <- as_plain_matrix(x)
+  }
   if (!isS4(x) && !is_numeric_matrix(x) || isS4(x) && !methods::is(x, "dgCMatrix")) {
-    abort(c(
-      "{.arg {name}} must be a data frame, a numeric matrix or a sparse Matrix.",
-      x = "It is {describe(x)}.",
-      i = "Convert it with {.fn as.data.frame}."
-    ), "type")
+    abort(
+      c(
+        "{.arg {name}} must be a data frame, a numeric matrix or a sparse Matrix.",
+        x = "It is {describe(x)}.",
+        i = "Convert it with {.fn as.data.frame}."
+      ),
+      "type"
+    )
   }
   list(values = x, rows = nrow(x), width = ncol(x), names = colnames(x))
 }
@@ -25,13 +30,21 @@ as_plain_matrix <- function(x) {
 }
 
 column_table <- function(x, name) {
-  rows <- if (is.data.frame(x)) .row_names_info(x, 2L) else if (length(x) > 0) NROW(x[[1]]) else 0L
+  rows <- if (is.data.frame(x)) {
+    .row_names_info(x, 2L)
+  } else if (length(x) > 0) {
+    NROW(x[[1]])
+  } else {
+    0L
+  }
   columns <- unclass(x)
   attributes(columns) <- list(names = names(x))
   if (length(columns) > 0 && is.null(names(columns))) {
     abort("The columns of {.arg {name}} must have names.", "column_names")
   }
-  if (any(lengths(lapply(columns, dim)) > 0)) columns <- split_matrix_columns(columns)
+  if (any(lengths(lapply(columns, dim)) > 0)) {
+    columns <- split_matrix_columns(columns)
+  }
   list(values = columns, rows = rows, width = length(columns), names = names(columns))
 }
 
@@ -66,9 +79,12 @@ table_entries <- function(table) {
 check_column_lengths <- function(columns, rows, name) {
   suspect <- which(lengths(columns) != rows)
   if (length(suspect) > 0) {
-    abort(c(
-      "Column {.field {names(columns)[suspect[1]]}} of {.arg {name}} must be a vector with one value for each row.",
-      x = "It is {describe(columns[[suspect[1]]])}, and there are {rows} rows."
-    ), "length")
+    abort(
+      c(
+        "Column {.field {names(columns)[suspect[1]]}} of {.arg {name}} must be a vector with one value for each row.",
+        x = "It is {describe(columns[[suspect[1]]])}, and there are {rows} rows."
+      ),
+      "length"
+    )
   }
 }

@@ -6,9 +6,13 @@ automatic <- list(most_rounds = 5000L, patience = 50L, fallback_rounds = 100L, f
 train <- function(model, binned, validation, metrics, patience, threads, verbose) {
   response <- model$response
   job <- list(
-    binned = binned, targets = as_targets(binned, response, response$objective == "lambdarank"), response = response,
-    settings = c(model$settings, outputs = response$outputs), metrics = model_metrics(metrics, response),
-    threads = threads, verbose = verbose
+    binned = binned,
+    targets = as_targets(binned, response, response$objective == "lambdarank"),
+    response = response,
+    settings = c(model$settings, outputs = response$outputs),
+    metrics = model_metrics(metrics, response),
+    threads = threads,
+    verbose = verbose
   )
   check_gradient_range(job$targets, response$objective)
   watch <- read_validation(validation, model, job)
@@ -19,10 +23,13 @@ train <- function(model, binned, validation, metrics, patience, threads, verbose
   } else if (is.null(patience)) {
     boost(job, model$settings$trees, if (!is.null(metrics)) watch_training(job))
   } else {
-    abort(c(
-      "{.arg patience} needs rows to judge each round on.",
-      i = "Give {.arg validation} too, or leave out {.arg trees}."
-    ), "argument")
+    abort(
+      c(
+        "{.arg patience} needs rows to judge each round on.",
+        i = "Give {.arg validation} too, or leave out {.arg trees}."
+      ),
+      "argument"
+    )
   }
   model$settings$trees <- run$rounds
   model$history <- run$history
@@ -55,11 +62,16 @@ mean_history <- function(histories) {
 boost <- function(job, rounds, watch = NULL, patience = NULL) {
   job$settings$trees <- rounds
   # Held-out rows stay in the binned data, with no weight, so nothing is binned twice.
-  if (!is.null(watch$rows)) job$targets$weights <- replace(job$targets$weights %||% rep(1, job$binned$rows), watch$rows, 0)
+  if (!is.null(watch$rows)) {
+    job$targets$weights <- replace(job$targets$weights %||% rep(1, job$binned$rows), watch$rows, 0)
+  }
   watched <- if (!is.null(watch)) {
     list(
-      targets = watch$targets, source = watch$source, rows = if (!is.null(watch$rows)) watch$rows - 1L,
-      metrics = job$metrics, patience = patience %||% 0L
+      targets = watch$targets,
+      source = watch$source,
+      rows = if (!is.null(watch$rows)) watch$rows - 1L,
+      metrics = job$metrics,
+      patience = patience %||% 0L
     )
   }
   report <- if (job$verbose) progress_reporter(rounds, job$metrics$name[[1]], environment())
@@ -67,8 +79,10 @@ boost <- function(job, rounds, watch = NULL, patience = NULL) {
   names <- job$metrics$name
   evaluated <- length(run$history) / length(names)
   run$history <- list2DF(list(
-    round = rep(seq_len(evaluated), each = length(names)), set = rep(watch$set %||% "", length(run$history)),
-    metric = rep(names, evaluated), value = nan_to_na(run$history)
+    round = rep(seq_len(evaluated), each = length(names)),
+    set = rep(watch$set %||% "", length(run$history)),
+    metric = rep(names, evaluated),
+    value = nan_to_na(run$history)
   ))
   run
 }

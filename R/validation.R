@@ -20,8 +20,13 @@ read_validation <- function(validation, model, job) {
   by_query <- any(job$metrics$by_query)
   given <- list()
   if (!is.data.frame(validation) && !is_svmlight(validation)) {
-    if (!all(c("x", "y") %in% names(validation)) || !all(names(validation) %in% c("x", "y", "query", "weights", "offset"))) {
-      abort("A list as {.arg validation} must have {.field x} and {.field y}, and may have {.field query}, {.field weights} and {.field offset}.", "argument")
+    if (
+      !all(c("x", "y") %in% names(validation)) || !all(names(validation) %in% c("x", "y", "query", "weights", "offset"))
+    ) {
+      abort(
+        "A {.arg validation} list must have {.field x} and {.field y}, and may have query, weights and offset.",
+        "argument"
+      )
     }
     given <- Filter(Negate(is.null), validation[names(validation) != "x"])
     validation <- validation$x

@@ -6,7 +6,9 @@ set.seed(1)
 if (length(files) == 2) {
   train <- hb_read_svmlight(files[[1]])
   test <- hb_read_svmlight(files[[2]])
-  if (is.null(train$query) || is.null(test$query)) stop("Both files need qid: fields, or a .query file beside them.")
+  if (is.null(train$query) || is.null(test$query)) {
+    stop("Both files need qid: fields, or a .query file beside them.")
+  }
   task <- paste(basename(files), collapse = " and ")
   seconds <- system.time(fit <- histboost(train, device = device))[["elapsed"]]
   held_out <- list(relevance = test$y, query = test$query)

@@ -15,7 +15,8 @@ read_letor <- function(folder, files, dense) {
   x <- do.call(rbind, lapply(parts, `[[`, "x"))
   query <- unlist(Map(function(part, k) if (!is.null(part$query)) paste(k, part$query), parts, seq_along(parts)))
   list(
-    x = if (dense) as.matrix(x) else x, y = unlist(lapply(parts, `[[`, "y")),
+    x = if (dense) as.matrix(x) else x,
+    y = unlist(lapply(parts, `[[`, "y")),
     query = if (!is.null(query)) match(query, unique(query))
   )
 }
@@ -39,7 +40,9 @@ read_reuters <- function() {
 readers <- list(
   mq2008 = function() read_letor("mq2008", c("train.txt.xz", "vali.txt.xz", "test.txt.xz"), dense = TRUE),
   `lightgbm-rank` = function() read_letor("lightgbm-rank", c("rank.train.xz", "rank.test.xz"), dense = TRUE),
-  adult = read_adult, `california-housing` = read_housing, `reuters-acq` = read_reuters
+  adult = read_adult,
+  `california-housing` = read_housing,
+  `reuters-acq` = read_reuters
 )
 
 tasks <- list(
@@ -49,7 +52,8 @@ tasks <- list(
 )
 
 score <- function(objective, link, y, query) {
-  switch(objective,
+  switch(
+    objective,
     lambdarank = summary(hb_rank_metrics(y, link, query))$mean,
     logistic = mean(log1p(exp(link)) - y * link),
     squared = sqrt(mean((link - y)^2))
@@ -62,7 +66,14 @@ one_fold <- function(set, objective, test) {
   query <- set$query[!test]
   ours <- histboost(x, y, query = query, objective = objective, trees = 100, depth = 6, learning_rate = 0.1)
   peer <- xgboost::xgb.train(
-    list(objective = tasks[[objective]]$peer, max_depth = 6, eta = 0.1, lambda = 1, min_child_weight = 1, max_bin = 255),
+    list(
+      objective = tasks[[objective]]$peer,
+      max_depth = 6,
+      eta = 0.1,
+      lambda = 1,
+      min_child_weight = 1,
+      max_bin = 255
+    ),
     xgboost::xgb.DMatrix(x, label = y, qid = query),
     nrounds = 100
   )
@@ -75,13 +86,22 @@ one_fold <- function(set, objective, test) {
 
 compare <- function(name) {
   set <- readers[[name]]()
-  objective <- if (!is.null(set$query)) "lambdarank" else if (all(set$y %in% 0:1)) "logistic" else "squared"
+  objective <- if (!is.null(set$query)) {
+    "lambdarank"
+  } else if (all(set$y %in% 0:1)) {
+    "logistic"
+  } else {
+    "squared"
+  }
   unit <- if (is.null(set$query)) seq_along(set$y) else set$query
   set.seed(1)
-  means <- rowMeans(do.call(cbind, lapply(1:3, function(repetition) {
-    fold <- sample(rep_len(1:5, max(unit)))[unit]
-    sapply(1:5, function(k) one_fold(set, objective, fold == k))
-  })))
+  means <- rowMeans(do.call(
+    cbind,
+    lapply(1:3, function(repetition) {
+      fold <- sample(rep_len(1:5, max(unit)))[unit]
+      sapply(1:5, function(k) one_fold(set, objective, fold == k))
+    })
+  ))
   worse_by <- if (objective == "lambdarank") means[[2]] - means[[1]] else means[[1]] / means[[2]] - 1
   cat(sprintf("%-20s %-8s %12.5g %12.5g %+9.4f\n", name, tasks[[objective]]$metric, means[[1]], means[[2]], worse_by))
   worse_by

@@ -32,12 +32,15 @@ text_file <- function(lines) {
 example_predictors <- function(form, rows, distinct = 40) {
   numbers <- matrix((sample(distinct, rows * 6, replace = TRUE) - 10) / distinct, rows)
   colnames(numbers) <- paste0("x", 1:6)
-  if (form == "sparse") numbers[runif(rows * 6) > rep(c(0.9, 0.5, 0.2, 0.1, 0.1, 0.05), each = rows)] <- 0
+  if (form == "sparse") {
+    numbers[runif(rows * 6) > rep(c(0.9, 0.5, 0.2, 0.1, 0.1, 0.05), each = rows)] <- 0
+  }
   signal <- 2 * numbers[, 1] - 3 * numbers[, 2] * numbers[, 3] + 2 * numbers[, 4] - 2 * numbers[, 5] + numbers[, 6]
   absent <- runif(rows) < 0.05
   numbers[absent, 5] <- NA
   numbers[runif(rows) < 0.1, 1] <- NA
-  x <- switch(form,
+  x <- switch(
+    form,
     dense = numbers,
     sparse = Matrix::Matrix(numbers, sparse = TRUE),
     factor = data.frame(
@@ -46,14 +49,17 @@ example_predictors <- function(form, rows, distinct = 40) {
       town = sample(paste0("town", seq_len(distinct)), rows, replace = TRUE)
     )
   )
-  if (form == "factor") signal <- signal + x$shop %in% c("b", "e", NA) + grepl("[147]$", x$town)
+  if (form == "factor") {
+    signal <- signal + x$shop %in% c("b", "e", NA) + grepl("[147]$", x$town)
+  }
   list(x = x, signal = signal + absent + rnorm(rows, sd = 0.3))
 }
 
 example_problem <- function(objective, form, rows, ...) {
   problem <- example_predictors(form, rows, ...)
   grade <- findInterval(problem$signal, quantile(problem$signal, c(0.4, 0.75)))
-  problem$y <- switch(objective,
+  problem$y <- switch(
+    objective,
     squared = problem$signal,
     logistic = factor(grade > 0),
     softmax = factor(grade),

@@ -26,8 +26,11 @@ reference_split <- function(x, g, h, rule) {
   best <- list(gain = rule$min_gain + 1e-9)
   for (name in names(x)) {
     for (left in reference_candidates(x[[name]], g, h, rule)) {
-      if (min(sum(h[left]), sum(h[!left])) < rule$min_leaf_weight) next
-      gain <- reference_score(sum(g[left]), sum(h[left]), rule) + reference_score(sum(g[!left]), sum(h[!left]), rule) -
+      if (min(sum(h[left]), sum(h[!left])) < rule$min_leaf_weight) {
+        next
+      }
+      gain <- reference_score(sum(g[left]), sum(h[left]), rule) +
+        reference_score(sum(g[!left]), sum(h[!left]), rule) -
         reference_score(sum(g), sum(h), rule)
       if (gain > best$gain * (1 + 1e-9)) best <- list(gain = gain, left = left, feature = name)
     }
@@ -62,7 +65,9 @@ reference_lambdas <- function(score, relevance) {
   discount <- 1 / log2(place + 1)
   gap <- outer(score, score, "-")
   change <- counted * abs(outer(gain, gain, "-") * outer(discount, discount, "-")) / ideal
-  if (max(score) > min(score)) change <- change / (abs(gap) + 0.01)
+  if (max(score) > min(score)) {
+    change <- change / (abs(gap) + 0.01)
+  }
   lambda <- stats::plogis(-gap) * change
   curvature <- 2 * stats::dlogis(gap) * change
   total <- 2 * sum(lambda)
@@ -74,11 +79,14 @@ reference_gradients <- function(objective, link, problem) {
   y <- problem$y
   if (objective == "lambdarank") {
     both <- matrix(0, length(y), 2)
-    for (rows in split(seq_along(y), problem$query)) both[rows, ] <- reference_lambdas(link[rows], y[rows])
+    for (rows in split(seq_along(y), problem$query)) {
+      both[rows, ] <- reference_lambdas(link[rows], y[rows])
+    }
     return(list(g = both[, 1, drop = FALSE], h = both[, 2, drop = FALSE]))
   }
   p <- if (objective == "softmax") exp(link) / rowSums(exp(link)) else stats::plogis(link)
-  switch(objective,
+  switch(
+    objective,
     squared = list(g = link - y, h = link * 0 + 1),
     logistic = list(g = p - (as.integer(y) - 1), h = p * (1 - p)),
     softmax = list(g = p - outer(as.integer(y), seq_len(nlevels(y)), "=="), h = 2 * p * (1 - p))
@@ -99,4 +107,27 @@ reference_boost <- function(objective, problem, baseline, rule) {
     }
   }
   list(link = drop(link), splits = splits)
+}
+
+expect_like_reference <- function(objective, problem, ...) {
+  fit <- histboost(
+    problem$x,
+    problem$y,
+    query = problem$query,
+    weights = problem$weights,
+    offset = problem$offset,
+    objective = objective,
+    trees = 3,
+    depth = 3,
+    learning_rate = 0.5,
+    ...
+  )
+  nodes <- hb_trees(fit)
+  expected <- reference_boost(objective, problem, attr(nodes, "baseline"), fit$settings)
+  splits <- nodes[!is.na(nodes$feature), ]
+  expect_gt(nrow(splits), 5)
+  # Gradients are rounded to 20 bits.
+  expect_equal(unname(predict(fit, problem$x, type = "link", offset = problem$offset)), expected$link, tolerance = 1e-4)
+  expect_equal(sort(splits$gain), sort(expected$splits$gain), tolerance = 1e-4)
+  expect_identical(sort(splits$feature), sort(expected$splits$feature))
 }

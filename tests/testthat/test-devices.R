@@ -1,7 +1,19 @@
 everything_from <- function(problem, objective, ...) {
-  fit <- histboost(problem$x, problem$y,
-    query = problem$query, weights = problem$weights, offset = problem$offset, objective = objective,
-    trees = 10, depth = 7, min_leaf_weight = 0.1, row_sample = 0.8, column_sample = 0.8, validation = 0.2, seed = 1, ...
+  fit <- histboost(
+    problem$x,
+    problem$y,
+    query = problem$query,
+    weights = problem$weights,
+    offset = problem$offset,
+    objective = objective,
+    trees = 10,
+    depth = 7,
+    min_leaf_weight = 0.1,
+    row_sample = 0.8,
+    column_sample = 0.8,
+    validation = 0.2,
+    seed = 1,
+    ...
   )
   predictions <- lapply(c("response", "link", "leaf"), function(type) {
     predict(fit, problem$x, type = type, offset = problem$offset, ...)

@@ -7,10 +7,15 @@ test_on_devices("two-class metrics follow their definitions", function(device) {
   w <- problem$weights
   beats <- outer(p[y], p[!y], ">") + outer(p[y], p[!y], "==") / 2
   expected <- c(
-    rmse = sqrt(weighted.mean((p - y)^2, w)), logloss = -weighted.mean(log(ifelse(y, p, 1 - p)), w),
-    error = weighted.mean((p > 0.5) != y, w), auc = weighted.mean(beats, outer(w[y], w[!y]))
+    rmse = sqrt(weighted.mean((p - y)^2, w)),
+    logloss = -weighted.mean(log(ifelse(y, p, 1 - p)), w),
+    error = weighted.mean((p > 0.5) != y, w),
+    auc = weighted.mean(beats, outer(w[y], w[!y]))
   )
-  expect_equal(hb_evaluate(fit, problem$x, problem$y, weights = w, metrics = names(expected), device = device), expected)
+  expect_equal(
+    hb_evaluate(fit, problem$x, problem$y, weights = w, metrics = names(expected), device = device),
+    expected
+  )
   expect_identical(hb_evaluate(fit, problem$x[y, ], problem$y[y], metrics = "auc", device = device), c(auc = NA_real_))
 })
 

@@ -78,11 +78,32 @@ test_that("bad arguments are refused by name", {
   expect_refusal(fit(3), "unnamed argument")
   expect_refusal(histboost(), "Give a `formula`")
   bad <- list(
-    trees = 0, trees = 1.5, depth = 31, depth = NA, learning_rate = -1, l2 = -1, l1 = "a", min_gain = Inf, max_step = 0,
-    min_leaf_weight = 1:2, row_sample = 0, column_sample = 2, bins = 1, seed = 0.5, threads = 0, verbose = NA,
-    objective = "poisson", validation = 1, metrics = "auc", patience = 0, positive = "a", settings = list(eta = 1)
+    trees = 0,
+    trees = 1.5,
+    depth = 31,
+    depth = NA,
+    learning_rate = -1,
+    l2 = -1,
+    l1 = "a",
+    min_gain = Inf,
+    max_step = 0,
+    min_leaf_weight = 1:2,
+    row_sample = 0,
+    column_sample = 2,
+    bins = 1,
+    seed = 0.5,
+    threads = 0,
+    verbose = NA,
+    objective = "poisson",
+    validation = 1,
+    metrics = "auc",
+    patience = 0,
+    positive = "a",
+    settings = list(eta = 1)
   )
-  for (i in seq_along(bad)) expect_refusal(do.call(fit, bad[i]), paste0("`", names(bad)[[i]], "`"))
+  for (i in seq_along(bad)) {
+    expect_refusal(do.call(fit, bad[i]), paste0("`", names(bad)[[i]], "`"))
+  }
   expect_identical(conditionCall(tryCatch(fit(depth = 0), error = identity)), quote(histboost()))
 })
 
@@ -117,6 +138,8 @@ test_that("bad data are refused with their cause", {
 test_that("progress is reported without changing the model", {
   set.seed(4)
   x <- matrix(rnorm(2e5), ncol = 10)
-  trees_of <- function(verbose) hb_trees(histboost(x, x[, 1], trees = 100, metrics = "rmse", seed = 1, verbose = verbose))
+  trees_of <- function(verbose) {
+    hb_trees(histboost(x, x[, 1], trees = 100, metrics = "rmse", seed = 1, verbose = verbose))
+  }
   expect_identical(suppressMessages(trees_of(TRUE)), trees_of(FALSE))
 })

@@ -42,8 +42,13 @@ test_that("a damaged model is refused", {
 
 test_that("printing says what was fitted and how well", {
   fit <- histboost(Species ~ ., iris, trees = 4, validation = 0.2, device = "cpu")
-  expect_identical(capture.output(fit), c(
-    "histboost model: 3 classes (softmax)", "4 rounds of depth 6, learning rate 0.1",
-    "Trained on cpu with 150 rows and 4 features", paste("Validation logloss:", signif(fit$history$value[4], 4))
-  ))
+  expect_identical(
+    capture.output(fit),
+    c(
+      "histboost model: 3 classes (softmax)",
+      "4 rounds of depth 6, learning rate 0.1",
+      "Trained on cpu with 150 rows and 4 features",
+      paste("Validation logloss:", signif(fit$history$value[4], 4))
+    )
+  )
 })

@@ -6,7 +6,10 @@ test_on_devices("quantiles are R's type 6, or type 1 of the repeated values", fu
     counts <- c(1, sample(0:3, n - 1, replace = TRUE))
     expect_equal(hb_quantile(x, probs, device = device), quantile(x, probs, type = 6, names = FALSE))
     eighths <- 0:8 / 8
-    expect_identical(hb_quantile(x, eighths, counts, device), quantile(rep(x, counts), eighths, type = 1, names = FALSE))
+    expect_identical(
+      hb_quantile(x, eighths, counts, device),
+      quantile(rep(x, counts), eighths, type = 1, names = FALSE)
+    )
   }
   expect_identical(hb_quantile(1:10, 1:10 / 10, rep(0.1, 10), device), as.double(1:10))
   expect_identical(hb_quantile(c(-Inf, 1, Inf), c(0, 0.5, 1), device = device), c(-Inf, 1, Inf))

@@ -8,7 +8,9 @@ plain_map <- function(grades, k) {
   sum(utils::head(hits * cumsum(hits) / seq_along(hits), k)) / min(k, sum(hits))
 }
 
-plain_metrics <- function(grades) c(plain_ndcg(grades, 3), plain_ndcg(grades, Inf), plain_map(grades, 2), plain_map(grades, Inf))
+plain_metrics <- function(grades) {
+  c(plain_ndcg(grades, 3), plain_ndcg(grades, Inf), plain_map(grades, 2), plain_map(grades, Inf))
+}
 
 metric_names <- c("ndcg@3", "ndcg", "map@2", "map")
 
@@ -20,7 +22,10 @@ test_on_devices("tied scores get the mean over every order", function(device) {
     grades <- sample(c(1, sample(c(0, 0, 1, 2.5), 4, replace = TRUE)))
     score <- sample(1 + trial %% 3, 5, replace = TRUE)
     expected <- rowMeans(apply(orders, 1, function(tiebreak) plain_metrics(grades[order(-score, tiebreak)])))
-    expect_equal(unlist(hb_rank_metrics(grades, score, rep(1, 5), metric_names, device = device)[-1], use.names = FALSE), expected)
+    expect_equal(
+      unlist(hb_rank_metrics(grades, score, rep(1, 5), metric_names, device = device)[-1], use.names = FALSE),
+      expected
+    )
   }
 })
 
@@ -54,5 +59,7 @@ test_that("bad rankings are refused", {
   expect_refusal(hb_rank_metrics(factor(1:2), 1:2, 1:2), "must be numeric")
   expect_refusal(hb_rank_metrics(1:2, 1:2, 1), "`query`")
   expect_refusal(hb_rank_metrics(1:2, 1:2), "`query` must be given")
-  for (metric in c("ndcg@0", "ndcg@x", "rmse")) expect_refusal(hb_rank_metrics(1:2, 1:2, 1:2, metric), metric)
+  for (metric in c("ndcg@0", "ndcg@x", "rmse")) {
+    expect_refusal(hb_rank_metrics(1:2, 1:2, 1:2, metric), metric)
+  }
 })

@@ -1,18 +1,3 @@
-expect_like_reference <- function(objective, problem, ...) {
-  fit <- histboost(problem$x, problem$y,
-    query = problem$query, weights = problem$weights, offset = problem$offset, objective = objective,
-    trees = 3, depth = 3, learning_rate = 0.5, ...
-  )
-  nodes <- hb_trees(fit)
-  expected <- reference_boost(objective, problem, attr(nodes, "baseline"), fit$settings)
-  splits <- nodes[!is.na(nodes$feature), ]
-  expect_gt(nrow(splits), 5)
-  # Gradients are rounded to 20 bits.
-  expect_equal(unname(predict(fit, problem$x, type = "link", offset = problem$offset)), expected$link, tolerance = 1e-4)
-  expect_equal(sort(splits$gain), sort(expected$splits$gain), tolerance = 1e-4)
-  expect_identical(sort(splits$feature), sort(expected$splits$feature))
-}
-
 for (objective in all_objectives) {
   for (form in all_forms) {
     test_on_devices(paste(objective, "trees on", form, "data match the reference booster"), function(device) {

@@ -1,5 +1,10 @@
 test_that("a LETOR file gives its rows, queries and documents", {
-  read <- hb_read_svmlight(text_file(c("2 qid:10 3:4 1:0.5 #docid = GX-1 inc = 1", "", "+1 qid:7 2:NULL", "0 qid:10 # x")))
+  read <- hb_read_svmlight(text_file(c(
+    "2 qid:10 3:4 1:0.5 #docid = GX-1 inc = 1",
+    "",
+    "+1 qid:7 2:NULL",
+    "0 qid:10 # x"
+  )))
   expect_identical(as.matrix(read$x), cbind(f1 = c(0.5, 0, 0), f2 = c(0, NaN, 0), f3 = c(4, 0, 0)))
   expect_identical(read$y, c(2, 1, 0))
   expect_identical(read$query, c(10L, 7L, 10L))

@@ -7,7 +7,15 @@ test_on_devices("the history is what evaluating each round's model gives", funct
   set.seed(1)
   train <- noisy_frame(1000)
   test <- transform(noisy_frame(400), b = replace(b, 1:50, NA))
-  fit <- histboost(y ~ ., train, query = qid, trees = 9, validation = test, metrics = c("ndcg@5", "map"), device = device)
+  fit <- histboost(
+    y ~ .,
+    train,
+    query = qid,
+    trees = 9,
+    validation = test,
+    metrics = c("ndcg@5", "map"),
+    device = device
+  )
   expect_identical(fit$history$round, rep(1:9, each = 2))
   for (round in c(1, 9)) {
     expected <- summary(hb_rank_metrics(test$y, predict(fit, test, trees = round), test$qid, c("ndcg@5", "map")))$mean
