@@ -69,3 +69,11 @@ engine_hold_out_draws <- function(seed, n) {
     .Call(`_histboost_engine_hold_out_draws`, seed, n)
 }
 
+engine_range <- function(doubles) {
+    .Call(`_histboost_engine_range`, doubles)
+}
+
+engine_lookup <- function(table, codes) {
+    .Call(`_histboost_engine_lookup`, table, codes)
+}
+

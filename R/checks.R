@@ -70,7 +70,8 @@ check_rows <- function(any_bad, is_bad, values, name, wanted) {
 }
 
 check_range <- function(values, name, wanted, from = -.Machine$double.xmax, to = .Machine$double.xmax) {
-  any_bad <- length(values) > 0 && (min(values) < from || max(values) > to)
+  ends <- engine_range(values)
+  any_bad <- ends[[1]] < from || ends[[2]] > to
   check_rows(any_bad, is.na(values) | values < from | values > to, values, name, wanted)
   values
 }

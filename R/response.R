@@ -109,7 +109,10 @@ encode_response <- function(y, response) {
 
 encode_classes <- function(y, labels, code_of_class) {
   distinct <- if (is.factor(y)) levels(y) else unique(y)
-  codes <- code_of_class[match(class_labels(distinct), labels)][if (is.factor(y)) y else match(y, distinct)]
+  codes <- engine_lookup(
+    code_of_class[match(class_labels(distinct), labels)],
+    if (is.factor(y)) y else match(y, distinct)
+  )
   check_rows(anyNA(codes), is.na(codes), y, "y", "one of the classes seen in training")
   codes
 }
@@ -117,7 +120,7 @@ encode_classes <- function(y, labels, code_of_class) {
 # Gradients are single-precision numbers. Within these bounds they neither overflow nor vanish.
 check_gradient_range <- function(targets, objective) {
   weight <- max(targets$weights %||% 1)
-  spread <- if (objective == "squared") max(targets$labels) - min(targets$labels) else 1
+  spread <- if (objective == "squared") diff(engine_range(targets$labels)) else 1
   sizes <- c(weight, if (spread > 0) spread * weight)
   if (any(sizes < 1e-30 | sizes > 1e30)) {
     abort(

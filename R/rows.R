@@ -34,7 +34,7 @@ check_weights <- function(weights, rows) {
 
 # The engine groups by integers. Any that tell the queries apart will do.
 query_codes <- function(query) {
-  check_rows(anyNA(query), is.na(query), query, "query", "free of missing values")
+  check_rows(has_missing(query), is.na(query), query, "query", "free of missing values")
   if (typeof(query) == "integer") {
     return(query)
   }
@@ -49,6 +49,9 @@ check_query_weights <- function(weights, query) {
   differs <- weights != weights[match(query, query)]
   check_rows(any(differs), differs, weights, "weights", "the same for all rows of a query")
 }
+
+# anyNA() on a factor would first make a logical vector as long.
+has_missing <- function(values) anyNA(if (is.factor(values)) unclass(values) else values)
 
 pick_rows <- function(values, rows) if (is.matrix(values)) values[rows, , drop = FALSE] else values[rows]
 
@@ -82,7 +85,7 @@ drop_rows <- function(set, name) {
   if (is.factor(set$y) && anyNA(levels(set$y))) {
     set$y <- factor(set$y, exclude = NA)
   }
-  if (!anyNA(set$y) && min(set$weights, 1) > 0) {
+  if (!has_missing(set$y) && min(set$weights, 1) > 0) {
     return(set)
   }
   weighted <- (set$weights %||% 1) > 0

@@ -205,6 +205,27 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// engine_range
+Rcpp::NumericVector engine_range(SEXP doubles);
+RcppExport SEXP _histboost_engine_range(SEXP doublesSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type doubles(doublesSEXP);
+    rcpp_result_gen = Rcpp::wrap(engine_range(doubles));
+    return rcpp_result_gen;
+END_RCPP
+}
+// engine_lookup
+Rcpp::NumericVector engine_lookup(const std::vector<double>& table, SEXP codes);
+RcppExport SEXP _histboost_engine_lookup(SEXP tableSEXP, SEXP codesSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const std::vector<double>& >::type table(tableSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type codes(codesSEXP);
+    rcpp_result_gen = Rcpp::wrap(engine_lookup(table, codes));
+    return rcpp_result_gen;
+END_RCPP
+}
 
 static const R_CallMethodDef CallEntries[] = {
     {"_histboost_engine_csr", (DL_FUNC) &_histboost_engine_csr, 2},
@@ -224,6 +245,8 @@ static const R_CallMethodDef CallEntries[] = {
     {"_histboost_engine_cores", (DL_FUNC) &_histboost_engine_cores, 0},
     {"_histboost_engine_stop_threads", (DL_FUNC) &_histboost_engine_stop_threads, 0},
     {"_histboost_engine_hold_out_draws", (DL_FUNC) &_histboost_engine_hold_out_draws, 2},
+    {"_histboost_engine_range", (DL_FUNC) &_histboost_engine_range, 1},
+    {"_histboost_engine_lookup", (DL_FUNC) &_histboost_engine_lookup, 2},
     {NULL, NULL, 0}
 };
 

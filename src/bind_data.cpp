@@ -16,7 +16,8 @@ Rcpp::IntegerVector SparseOffsets(const std::vector<int64_t>& offsets) {
 
 // [[Rcpp::export(rng = false)]]
 Rcpp::List engine_csr(const Rcpp::List& source, const Rcpp::List& where) {
-  const hb::HostCsr csr = hb::ToCsr(hb::r::AsContext(where), hb::r::AsSource(source));
+  const hb::Context context = hb::r::AsContext(where);
+  const hb::HostCsr csr = hb::ToCsr(context, hb::r::AsSource(source, context.threads));
   return Rcpp::List::create(Rcpp::_["offsets"] = SparseOffsets(csr.offsets), Rcpp::_["indices"] = csr.indices,
                             Rcpp::_["values"] = csr.values);
 }

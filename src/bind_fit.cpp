@@ -39,8 +39,9 @@ hb::RoundObserver Observer(SEXP report) {
 
 // [[Rcpp::export(rng = false)]]
 SEXP engine_bin(const Rcpp::List& source, int bins, const Rcpp::List& where) {
+  const hb::Context context = hb::r::AsContext(where);
   return Rcpp::XPtr<hb::BinnedData>(
-      new hb::BinnedData(hb::BinData(hb::r::AsContext(where), hb::r::AsSource(source), bins)));
+      new hb::BinnedData(hb::BinData(context, hb::r::AsSource(source, context.threads), bins)));
 }
 
 // [[Rcpp::export(rng = false)]]
@@ -61,7 +62,7 @@ Rcpp::List engine_boost(SEXP binned, const Rcpp::List& targets, const Rcpp::List
     watch = hb::Watch{hb::r::AsTargets(list["targets"]), nullptr, hb::r::IntegersOrNull(list["rows"]),
                       hb::r::AsMetrics(list["metrics"]), Rcpp::as<int>(list["patience"])};
     if (SEXP source = list["source"]; source != R_NilValue) {
-      validation = hb::BinLike(data.context, hb::r::AsSource(source), data);
+      validation = hb::BinLike(data.context, hb::r::AsSource(source, threads), data);
       watch->data = &validation;
     }
   }

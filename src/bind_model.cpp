@@ -6,19 +6,21 @@
 Rcpp::NumericVector engine_predict(SEXP forest, const Rcpp::List& source, int rounds, SEXP offset, SEXP objective,
                                    const Rcpp::List& where) {
   const hb::ForestView view = hb::r::AsForest(forest);
-  const hb::Source rows = hb::r::AsSource(source);
+  const hb::Context context = hb::r::AsContext(where);
+  const hb::Source rows = hb::r::AsSource(source, context.threads);
   const hb::Link link = objective == R_NilValue ? hb::Link::kIdentity : hb::LinkOf(Rcpp::as<std::string>(objective));
   Rcpp::NumericVector out = Rcpp::no_init(rows.rows * view.baseline.size);
-  hb::Predict(hb::r::AsContext(where), view, rows, {rounds, hb::r::DoublesOrNull(offset), link}, out.begin());
+  hb::Predict(context, view, rows, {rounds, hb::r::DoublesOrNull(offset), link}, out.begin());
   return out;
 }
 
 // [[Rcpp::export(rng = false)]]
 Rcpp::IntegerMatrix engine_leaves(SEXP forest, const Rcpp::List& source, int rounds, const Rcpp::List& where) {
   const hb::ForestView view = hb::r::AsForest(forest);
-  const hb::Source rows = hb::r::AsSource(source);
+  const hb::Context context = hb::r::AsContext(where);
+  const hb::Source rows = hb::r::AsSource(source, context.threads);
   Rcpp::IntegerMatrix out(static_cast<int>(rows.rows), static_cast<int>(hb::TreesInRounds(view, rounds)));
-  hb::PredictLeaves(hb::r::AsContext(where), view, rows, {rounds}, out.begin());
+  hb::PredictLeaves(context, view, rows, {rounds}, out.begin());
   return out;
 }
 

@@ -34,12 +34,12 @@ Context AsContext(const Rcpp::List& where) {
   return {Rcpp::as<int>(where["ordinal"]), Rcpp::as<int>(where["threads"])};
 }
 
-Source AsSource(const Rcpp::List& source) {
+Source AsSource(const Rcpp::List& source, int threads) {
   Source result;
   result.rows = Rcpp::as<int>(source["rows"]);
   SEXP values = source["values"];
   if (Rf_isS4(values) != FALSE) {
-    result.sparse = AsSparseColumns(values, source["picks"]);
+    result.sparse = AsSparseColumns(values, source["picks"], threads);
   } else if (TYPEOF(values) != VECSXP) {
     for (const int pick : Rcpp::IntegerVector(source["picks"])) {
       result.dense.push_back(ViewOfVector(values, (pick - 1) * result.rows));

@@ -10,8 +10,8 @@
 namespace hb::r {
 
 Context AsContext(const Rcpp::List& where);
-Source AsSource(const Rcpp::List& source);
-std::vector<SparseColumnView> AsSparseColumns(SEXP matrix, const Rcpp::IntegerVector& picks);
+Source AsSource(const Rcpp::List& source, int threads);
+std::vector<SparseColumnView> AsSparseColumns(SEXP matrix, const Rcpp::IntegerVector& picks, int threads);
 TargetArrays AsTargets(const Rcpp::List& targets);
 std::vector<Metric> AsMetrics(const Rcpp::List& metrics);
 ForestView AsForest(SEXP forest);

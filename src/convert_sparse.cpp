@@ -3,6 +3,7 @@
 
 #include "convert.h"
 #include "runtime/error.h"
+#include "runtime/thread_pool.h"
 
 namespace hb::r {
 namespace {
@@ -22,7 +23,7 @@ bool HasRisingRows(const SparseColumnView& column, int64_t rows) {
 }  // namespace
 
 // A pick of NA stands for a column of zeros.
-std::vector<SparseColumnView> AsSparseColumns(SEXP matrix, const Rcpp::IntegerVector& picks) {
+std::vector<SparseColumnView> AsSparseColumns(SEXP matrix, const Rcpp::IntegerVector& picks, int threads) {
   const Rcpp::S4 slots(matrix);
   Require(TYPEOF(slots.slot("p")) == INTSXP && TYPEOF(slots.slot("i")) == INTSXP && TYPEOF(slots.slot("x")) == REALSXP);
   const Rcpp::IntegerVector shape = slots.slot("Dim");
@@ -36,8 +37,12 @@ std::vector<SparseColumnView> AsSparseColumns(SEXP matrix, const Rcpp::IntegerVe
     const int end = map.outerIndexPtr()[picks[j]];
     Require(begin >= 0 && begin <= end && end <= stored);
     columns[j] = {map.innerIndexPtr() + begin, map.valuePtr() + begin, end - begin};
-    Require(HasRisingRows(columns[j], map.rows()));
   }
+  // The long columns are often neighbours, so each task takes every so-manyth.
+  const int64_t tasks = Clamp<int64_t>(stored / 100000, 1, threads);
+  RunTasks(threads, tasks, [&](int64_t task, int /*worker*/) {
+    for (size_t j = task; j < columns.size(); j += tasks) Require(HasRisingRows(columns[j], map.rows()));
+  });
   return columns;
 }
 

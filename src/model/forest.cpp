@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "runtime/error.h"
+#include "runtime/thread_pool.h"
 
 namespace hb {
 namespace {
@@ -12,16 +13,38 @@ void Require(bool holds, const char* otherwise) {
   if (!holds) Fail("The model is damaged: ", otherwise, ". Load it again from an intact copy, or refit it.");
 }
 
-void CheckNode(const ForestView& forest, int64_t node, int64_t tree_end) {
-  const int64_t set_size = int64_t{forest.set_end[node]} - (node == 0 ? 0 : forest.set_end[node - 1]);
-  Require(set_size >= 0 && forest.set_end[node] <= forest.sets.size, "a set of levels lies outside its array");
-  const int32_t feature = forest.feature[node];
-  if (feature == kLeaf) return Require(std::isfinite(forest.value[node]), "a leaf has no finite value");
-  Require(feature >= 0 && feature < forest.levels.size, "a split names no feature");
-  Require(forest.left[node] > node && forest.left[node] < tree_end - 1, "a node's children lie outside its tree");
-  const int32_t levels = forest.levels[feature];
-  if (levels < 0) return Require(!IsMissing(forest.threshold[node]), "a split has no threshold");
-  Require(!UsesBitmap(levels) || set_size == BitmapWords(levels), "a set of levels has the wrong length");
+// Every prediction pays for this, so the loops over all nodes have no branch.
+bool NodesAreSound(const ForestView& forest, int32_t begin, int32_t end) {
+  const auto n_features = static_cast<uint32_t>(forest.levels.size);
+  const int32_t* feature = forest.feature.data;
+  const int32_t* left = forest.left.data;
+  const double* value = forest.value.data;
+  const double* threshold = forest.threshold.data;
+  uint32_t faults = 0;
+  for (int32_t node = begin; node < end; ++node) {
+    const uint32_t astray = (static_cast<uint32_t>(feature[node]) >= n_features ? 1 : 0) |
+                            (left[node] <= node ? 1 : 0) | (left[node] >= end - 1 ? 1 : 0);
+    faults |= astray & (feature[node] != kLeaf ? 1 : 0);
+  }
+  // The top bit is set by an exponent of all ones, and by a magnitude beyond infinity's.
+  constexpr uint64_t kExponentBits = 0x7ff0000000000000;
+  uint64_t unusable = 0;
+  for (int32_t node = begin; node < end; ++node) {
+    unusable |= (BitCast<uint64_t>(value[node]) & kExponentBits) + (uint64_t{1} << 52);
+    unusable |= kExponentBits - (BitCast<uint64_t>(threshold[node]) << 1 >> 1);
+  }
+  return faults == 0 && (unusable >> 63) == 0;
+}
+
+void CheckSets(const ForestView& forest, int32_t begin, int32_t end) {
+  for (int32_t node = begin; node < end; ++node) {
+    const int32_t start = node == 0 ? 0 : forest.set_end[node - 1];
+    Require(start >= 0 && start <= forest.set_end[node] && forest.set_end[node] <= forest.sets.size,
+            "a set of levels lies outside its array");
+    const int32_t levels = forest.feature[node] == kLeaf ? -1 : forest.levels[forest.feature[node]];
+    Require(levels < 0 || !UsesBitmap(levels) || forest.set_end[node] - start == BitmapWords(levels),
+            "a set of levels has the wrong length");
+  }
 }
 
 }  // namespace
@@ -36,7 +59,7 @@ ForestView ViewOf(const Forest& forest) {
   return view;
 }
 
-void CheckForest(const ForestView& forest) {
+void CheckForest(const ForestView& forest, int threads) {
   const int64_t trees = forest.root.size;
   const int64_t nodes = forest.feature.size;
   Require(forest.round.size == trees && forest.output.size == trees, "its trees' arrays differ in length");
@@ -53,8 +76,16 @@ void CheckForest(const ForestView& forest) {
     Require(forest.root[tree] < end && end <= nodes, "a tree lies outside the nodes");
     Require(forest.output[tree] >= 0 && forest.output[tree] < forest.baseline.size, "a tree belongs to no output");
     Require(forest.round[tree] >= (tree == 0 ? 0 : forest.round[tree - 1]), "its rounds are out of order");
-    for (int64_t node = forest.root[tree]; node < end; ++node) CheckNode(forest, node, end);
   }
+  const bool has_factors =
+      std::any_of(forest.levels.data, forest.levels.data + forest.levels.size, [](int32_t n) { return n >= 0; });
+  RunRanges(nodes < 100000 ? 1 : threads, trees, 1, [&](int64_t first, int64_t last, int /*worker*/) {
+    for (int64_t tree = first; tree < last; ++tree) {
+      const auto end = static_cast<int32_t>(tree + 1 < trees ? forest.root[tree + 1] : nodes);
+      Require(NodesAreSound(forest, forest.root[tree], end), "a node has a stray feature, child, threshold or value");
+      if (has_factors) CheckSets(forest, forest.root[tree], end);
+    }
+  });
 }
 
 void KeepRounds(int32_t rounds, Forest* forest) {

@@ -65,7 +65,7 @@ using ForestView = ForestArrays<Span>;
 ForestView ViewOf(const Forest& forest);
 
 // Throws unless every walk from a root stays inside the arrays and ends at a leaf with a finite value.
-void CheckForest(const ForestView& forest);
+void CheckForest(const ForestView& forest, int threads = 1);
 
 // Drops the trees of the later rounds.
 void KeepRounds(int32_t rounds, Forest* forest);

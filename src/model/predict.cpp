@@ -58,44 +58,77 @@ struct Walker {
   }
 };
 
-Buffer<Step> PackSteps(const Context& context, const ForestView& forest) {
-  Buffer<Step> steps(context, forest.feature.size);
-  Step* to = steps.data();
-  ForEach(context, steps.size(), [=] HB_HOST_DEVICE(int64_t i) { to[i] = MakeStep(forest, i); });
-  return steps;
+constexpr int kAbreast = 8;
+
+// A CPU walks several rows in step, so that their loads overlap and no branch depends on a value.
+[[maybe_unused]] HB_INLINE void AddAbreast(const Walker& walker, int64_t tree, const CsrView& block, int64_t first_row,
+                                           double* sums) {
+  int32_t nodes[kAbreast];
+  for (int32_t& node : nodes) node = walker.forest.root[tree];
+  for (int32_t moved = 1; moved != 0;) {
+    moved = 0;
+    for (int k = 0; k < kAbreast; ++k) {
+      const Step& step = walker.steps[nodes[k]];
+      const double x = block.At(first_row + k, static_cast<int32_t>(step.feature & Step::kFeatureMask));
+      const int32_t child = step.left + static_cast<int32_t>(!walker.GoesLeft(step, x));
+      const int32_t stays = step.left == 0 ? -1 : 0;
+      nodes[k] = (nodes[k] & stays) | (child & ~stays);
+      moved |= walker.steps[nodes[k]].left;
+    }
+  }
+  for (int k = 0; k < kAbreast; ++k) sums[k] += walker.steps[nodes[k]].number;
 }
 
 // A checked forest, where the device can walk it.
 class DeviceForest {
  public:
-  DeviceForest(const Context& context, const ForestView& forest, const Source& source) : walker_{forest, nullptr} {
-    CheckForest(forest);
+  DeviceForest(const Context& context, const ForestView& forest, const Source& source)
+      : baseline_(context, forest.baseline.data, forest.baseline.size),
+        sets_(context, forest.sets.data, forest.sets.size),
+        root_(context, forest.root.data, forest.root.size),
+        output_(context, forest.output.data, forest.output.size),
+        walker_{forest, nullptr} {
+    CheckForest(forest, context.threads);
     if (source.Columns() != forest.levels.size || forest.levels.size > Step::kFeatureMask) {
       Fail("The model has ", forest.levels.size, " features, but the data have ", source.Columns(), " columns.");
     }
     for (int32_t j = 0; j < source.Columns(); ++j) {
       if (source.Levels(j) != forest.levels[j]) Fail("The model is damaged: its trees and columns disagree on levels.");
     }
-    walker_.forest.cover = walker_.forest.gain = {};
-    ForEachArray(
-        [&](const char* /*name*/, auto& array) {
-          const auto bytes = static_cast<int64_t>(array.size * sizeof(*array.data));
-          mirrors_.emplace_back(context, reinterpret_cast<const uint8_t*>(array.data), bytes);
-          array.data = reinterpret_cast<decltype(array.data)>(mirrors_.back().data());
-        },
-        walker_.forest);
-    if (source.rows * forest.root.size < forest.feature.size) return;
-    steps_ = PackSteps(context, walker_.forest);
+    if (!context.OnGpu() && source.rows * forest.root.size < forest.feature.size) return;
+    steps_ = {context, forest.feature.size};
+    Produce(context, steps_.data(), steps_.size(), [&](int64_t begin, int64_t end, Step* out) {
+      for (int64_t node = begin; node < end; ++node) out[node - begin] = MakeStep(forest, node);
+    });
+    // With steps, a walk reads no other array than these.
     walker_.steps = steps_.data();
+    walker_.forest.baseline.data = baseline_.data();
+    walker_.forest.sets.data = sets_.data();
+    walker_.forest.root.data = root_.data();
+    walker_.forest.output.data = output_.data();
   }
 
   const Walker& View() const { return walker_; }
 
  private:
-  Walker walker_;
-  std::vector<Mirror<uint8_t>> mirrors_;
+  Mirror<double> baseline_;
+  Mirror<int32_t> sets_;
+  Mirror<int32_t> root_;
+  Mirror<int32_t> output_;
   Buffer<Step> steps_;
+  Walker walker_;
 };
+
+// A forest splits on few of a sparse matrix's columns, and the others need not travel.
+Source WithoutUnusedEntries(Source source, const ForestView& forest) {
+  if (!source.IsSparse()) return source;
+  std::vector<SparseColumnView> used(source.sparse.size());
+  for (int64_t node = 0; node < forest.feature.size; ++node) {
+    if (forest.feature[node] != kLeaf) used[forest.feature[node]] = source.sparse[forest.feature[node]];
+  }
+  source.sparse = std::move(used);
+  return source;
+}
 
 // A team takes a tile of rows through one tree after another, which keeps both in the cache.
 void AddTrees(const Context& context, const Walker& walker, int64_t trees, const CsrBlock& block, int64_t all_rows,
@@ -117,7 +150,12 @@ void AddTrees(const Context& context, const Walker& walker, int64_t trees, const
                        }
                        for (int64_t tree = 0; tree < trees; ++tree) {
                          if (walker.forest.output[tree] != output) continue;
-                         for (int64_t i = team.Rank(); i < count; i += team.Size()) {
+                         int64_t i = team.Rank();
+#ifndef __CUDA_ARCH__
+                         for (; walker.steps != nullptr && i + kAbreast <= count; i += kAbreast)
+                           AddAbreast(walker, tree, rows, first + i, sums + i);
+#endif
+                         for (; i < count; i += team.Size()) {
                            double value = 0;
                            walker.Leaf(tree, rows, first + i, &value);
                            sums[i] += value;
@@ -151,9 +189,10 @@ void Predict(const Context& context, const ForestView& forest, const Source& sou
   const int64_t trees = TreesInRounds(forest, options.rounds);
   const Buffer<double> margins(context, source.rows * forest.baseline.size);
   const Mirror<double> offsets(context, options.offsets, margins.size());
-  ForEachBlock(context, source, 0, source.rows, options.block_entries, [&](const CsrBlock& block) {
-    AddTrees(context, on_device.View(), trees, block, source.rows, offsets.data(), margins.data());
-  });
+  ForEachBlock(context, WithoutUnusedEntries(source, forest), 0, source.rows, options.block_entries,
+               [&](const CsrBlock& block) {
+                 AddTrees(context, on_device.View(), trees, block, source.rows, offsets.data(), margins.data());
+               });
   InvertLink(context, options.link, margins.data(), source.rows, static_cast<int>(forest.baseline.size));
   margins.DownloadTo(out);
 }
@@ -163,9 +202,9 @@ void PredictLeaves(const Context& context, const ForestView& forest, const Sourc
   const DeviceForest on_device(context, forest, source);
   const int64_t trees = TreesInRounds(forest, options.rounds);
   const Buffer<int32_t> leaves(context, source.rows * trees);
-  ForEachBlock(context, source, 0, source.rows, options.block_entries, [&](const CsrBlock& block) {
-    FindLeaves(context, on_device.View(), trees, block, source.rows, leaves.data());
-  });
+  ForEachBlock(
+      context, WithoutUnusedEntries(source, forest), 0, source.rows, options.block_entries,
+      [&](const CsrBlock& block) { FindLeaves(context, on_device.View(), trees, block, source.rows, leaves.data()); });
   leaves.DownloadTo(out);
 }
 

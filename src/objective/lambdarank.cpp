@@ -28,10 +28,11 @@ HB_INLINE Gradient PairGradient(const RankedRow& above, const RankedRow& below, 
   const float gain_change = above.gain - below.gain;
   const float swap = std::fabs(gain_change) * (above.discount - below.discount);
   const float odds = ExpOfNegative(-gap);
-  const float in_order = 1 / (1 + odds);
-  const float out_of_order = odds * in_order;
-  const float weight = swap / (scores_differ ? gap + 0.01F : 1.0F);
-  return {(gain_change > 0 ? -out_of_order : in_order) * weight, 2 * Max(in_order * out_of_order, 1e-16F) * weight};
+  // One division serves both the sigmoid and the damping by the gap in score.
+  const float damping = scores_differ ? gap + 0.01F : 1.0F;
+  const float reciprocal = 1 / ((1 + odds) * damping);
+  const float pull = swap * reciprocal;
+  return {(gain_change > 0 ? -odds : 1.0F) * pull, 2 * Max(odds * (reciprocal * damping), 1e-16F) * pull};
 }
 
 HB_INLINE void PullOnAbove(Gradient pair, Pull* pull) {
@@ -47,25 +48,26 @@ HB_INLINE void PullOnBelow(Gradient pair, Pull* pull) {
 
 struct Query {
   const RankedRow* rows;
-  int64_t size;
-  int64_t top;
+  int32_t size;
+  int32_t top;
   bool scores_differ;
 };
 
 // Each GPU thread owns a row, so a pair is computed from both sides but no sum is shared.
-HB_INLINE Pull PullOnRow(const Query& query, int64_t rank) {
+HB_INLINE Pull PullOnRow(const Query& query, int32_t rank) {
   Pull pull;
   const RankedRow own = query.rows[rank];
-  const int64_t partners = rank < query.top ? query.size : query.top;
-  for (int64_t other = 0; other < partners; ++other) {
-    const RankedRow partner = query.rows[other];
-    const bool own_is_above = rank < other;
-    const Gradient pair = PairGradient(own_is_above ? own : partner, own_is_above ? partner : own, query.scores_differ);
-    if (own_is_above) {
-      PullOnAbove(pair, &pull);
-    } else {
-      PullOnBelow(pair, &pull);
-    }
+  const int32_t above = Min(rank, query.top);
+  HB_UNROLL_4
+  for (int32_t other = 0; other < above; ++other)
+    PullOnBelow(PairGradient(query.rows[other], own, query.scores_differ), &pull);
+  if (rank >= query.top) return pull;
+  for (int32_t other = 1; other < query.top; ++other) {
+    if (other > rank) PullOnAbove(PairGradient(own, query.rows[other], query.scores_differ), &pull);
+  }
+  HB_UNROLL_4
+  for (int32_t other = query.top; other < query.size; ++other) {
+    PullOnAbove(PairGradient(own, query.rows[other], query.scores_differ), &pull);
   }
   return pull;
 }
@@ -73,9 +75,9 @@ HB_INLINE Pull PullOnRow(const Query& query, int64_t rank) {
 // A CPU thread owns the query, and computes each pair once. Equal gains add nothing.
 [[maybe_unused]] void PullOnAllRows(const Query& query, Pull* pulls) {
   std::fill(pulls, pulls + query.size, Pull{});
-  for (int64_t above = 0; above < query.top; ++above) {
+  for (int32_t above = 0; above < query.top; ++above) {
     Pull pull = pulls[above];
-    for (int64_t below = above + 1; below < query.size; ++below) {
+    for (int32_t below = above + 1; below < query.size; ++below) {
       if (query.rows[above].gain == query.rows[below].gain) continue;
       const Gradient pair = PairGradient(query.rows[above], query.rows[below], query.scores_differ);
       PullOnAbove(pair, &pull);
@@ -125,23 +127,25 @@ class LambdaRank final : public Objective {
     SortWithinQueries(context_, groups, margins, ranked_.data());
     const TargetView y = targets_;
     const int64_t* offsets = groups.offsets.data();
+    const uint32_t* by_size = groups.by_size.data();
     const double* discounts = cache_.Discounts();
     const float* gains = gains_.data();
     const uint32_t* all_ranked = ranked_.data();
     RankedRow* all_rows = ranked_rows_.data();
     const int64_t kept_pulls = context_.OnGpu() ? kTop : groups.largest;
     const TeamOptions options{kept_pulls * static_cast<int64_t>(sizeof(Pull))};
-    ForEachTeam<Warp>(context_, groups.count, options, [=] HB_HOST_DEVICE(const Warp& team, int64_t q) {
+    ForEachTeam<Warp>(context_, groups.count, options, [=] HB_HOST_DEVICE(const Warp& team, int64_t item) {
+      const uint32_t q = by_size[item];
       const uint32_t* ranked = all_ranked + offsets[q];
       RankedRow* rows = all_rows + offsets[q];
-      const int64_t size = offsets[q + 1] - offsets[q];
+      const auto size = static_cast<int32_t>(offsets[q + 1] - offsets[q]);
       const double best = margins[ranked[0]];
-      for (int64_t rank = team.Rank(); rank < size; rank += team.Size()) {
+      for (int32_t rank = team.Rank(); rank < size; rank += team.Size()) {
         rows[rank] = {static_cast<float>(margins[ranked[rank]] - best), gains[ranked[rank]],
                       static_cast<float>(discounts[rank])};
       }
       team.Sync();
-      const Query query{rows, size, Min(int64_t{kTop}, size), rows[size - 1].score != 0};
+      const Query query{rows, size, Min(int32_t{kTop}, size), rows[size - 1].score != 0};
       auto* pulls = team.Scratch<Pull>();
 #ifdef __CUDA_ARCH__
       if (team.Rank() < query.top) pulls[team.Rank()] = PullOnRow(query, team.Rank());
@@ -150,7 +154,7 @@ class LambdaRank final : public Objective {
       PullOnAllRows(query, pulls);
 #endif
       const double scale = y.Weight(ranked[0]) * QueryScale(pulls, query.top);
-      for (int64_t rank = team.Rank(); rank < size; rank += team.Size()) {
+      for (int32_t rank = team.Rank(); rank < size; rank += team.Size()) {
         const Pull pull = rank < kept_pulls ? pulls[rank] : PullOnRow(query, rank);
         gradients[ranked[rank]] = Gradient::From(scale * pull.first, scale * pull.second);
       }

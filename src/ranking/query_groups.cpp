@@ -18,19 +18,18 @@ struct alignas(16) ScoredRow {
 constexpr int64_t kLongestForWarp = 256;
 constexpr int64_t kLongestInSharedMemory = kSharedScratchBytes / sizeof(ScoredRow);
 
-// Sorts the queries with more than `above` rows and at most `up_to`.
+// Sorts queries [first, last) of `by_size`, which have at most `up_to` rows.
 template <class TeamType>
-void SortQueriesOfSize(const Context& context, const QueryGroups& groups, const double* scores, uint32_t* ranked,
-                       int64_t above, int64_t up_to) {
-  if (groups.largest <= above) return;
+void SortQueries(const Context& context, const QueryGroups& groups, const double* scores, uint32_t* ranked,
+                 int64_t first, int64_t last, int64_t up_to) {
   const int64_t* offsets = groups.offsets.data();
   const uint32_t* rows = groups.rows.data();
+  const uint32_t* queries = groups.by_size.data() + first;
   const TeamOptions options{Min(up_to, groups.largest) * static_cast<int64_t>(sizeof(ScoredRow)),
                             up_to > kLongestInSharedMemory ? &groups.sort_overflow : nullptr, 4};
-  ForEachTeam<TeamType>(context, groups.count, options, [=] HB_HOST_DEVICE(const TeamType& team, int64_t query) {
-    const int64_t begin = offsets[query];
-    const int64_t size = offsets[query + 1] - begin;
-    if (size <= above || size > up_to) return;
+  ForEachTeam<TeamType>(context, last - first, options, [=] HB_HOST_DEVICE(const TeamType& team, int64_t item) {
+    const int64_t begin = offsets[queries[item]];
+    const int64_t size = offsets[queries[item] + 1] - begin;
     auto* items = team.template Scratch<ScoredRow>();
     for (int64_t i = team.Rank(); i < size; i += team.Size()) {
       items[i] = {~SortKey(scores[rows[begin + i]]), rows[begin + i]};
@@ -38,6 +37,36 @@ void SortQueriesOfSize(const Context& context, const QueryGroups& groups, const 
     team.Sort(items, static_cast<uint32_t>(size));
     for (int64_t i = team.Rank(); i < size; i += team.Size()) ranked[begin + i] = items[i].row;
   });
+}
+
+void OrderBySize(const Context& context, QueryGroups* groups) {
+  constexpr int64_t kMostRows = 0xffffffff;
+  const int64_t count = groups->count;
+  if (count == 0) return;
+  Buffer<uint64_t> keys(context, count);
+  groups->by_size = {context, count};
+  const int64_t* offsets = groups->offsets.data();
+  uint64_t* shortfalls = keys.data();
+  uint32_t* queries = groups->by_size.data();
+  ForEach(context, count, [=] HB_HOST_DEVICE(int64_t query) {
+    shortfalls[query] = kMostRows - (offsets[query + 1] - offsets[query]);
+    queries[query] = static_cast<uint32_t>(query);
+  });
+  StableSort(context, &keys, &groups->by_size, 0, 32);
+
+  const Buffer<int64_t> found(context, 3);
+  const uint64_t* sorted = keys.data();
+  int64_t* to = found.data();
+  ForEach(context, 1, [=] HB_HOST_DEVICE(int64_t /*item*/) {
+    const auto size = [&](int64_t k) { return kMostRows - static_cast<int64_t>(sorted[k]); };
+    to[0] = size(0);
+    to[1] = PartitionPoint(count, [&](int64_t k) { return size(k) > kLongestInSharedMemory; });
+    to[2] = PartitionPoint(count, [&](int64_t k) { return size(k) > kLongestForWarp; });
+  });
+  const std::vector<int64_t> sizes = found.ToHost();
+  groups->largest = sizes[0];
+  groups->longer_than_team = {sizes[1], sizes[2]};
+  groups->sort_overflow = OverflowScratch(context, groups->largest * static_cast<int64_t>(sizeof(ScoredRow)));
 }
 
 }  // namespace
@@ -72,19 +101,15 @@ QueryGroups GroupQueries(const Context& context, const int32_t* ids, int64_t n) 
     if (i == n || starts_before[i + 1] != starts_before[i]) offsets[starts_before[i]] = i;
   });
 
-  const Buffer<uint64_t> largest(context, std::vector<uint64_t>{0});
-  uint64_t* to = largest.data();
-  ForEach(context, groups.count,
-          [=] HB_HOST_DEVICE(int64_t query) { AtomicMax(to, offsets[query + 1] - offsets[query]); });
-  groups.largest = static_cast<int64_t>(largest.ToHost()[0]);
-  groups.sort_overflow = OverflowScratch(context, groups.largest * static_cast<int64_t>(sizeof(ScoredRow)));
+  OrderBySize(context, &groups);
   return groups;
 }
 
 void SortWithinQueries(const Context& context, const QueryGroups& groups, const double* scores, uint32_t* ranked) {
-  SortQueriesOfSize<Warp>(context, groups, scores, ranked, 0, kLongestForWarp);
-  SortQueriesOfSize<Block>(context, groups, scores, ranked, kLongestForWarp, kLongestInSharedMemory);
-  SortQueriesOfSize<Block>(context, groups, scores, ranked, kLongestInSharedMemory, groups.largest);
+  const auto [huge, long_for_warp] = groups.longer_than_team;
+  SortQueries<Block>(context, groups, scores, ranked, 0, huge, groups.largest);
+  SortQueries<Block>(context, groups, scores, ranked, huge, long_for_warp, kLongestInSharedMemory);
+  SortQueries<Warp>(context, groups, scores, ranked, long_for_warp, groups.count, kLongestForWarp);
 }
 
 }  // namespace hb

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include <cstdlib>
+#include <memory>
 
 #include "runtime/error.h"
 #include "runtime/gpu.h"
@@ -24,6 +25,14 @@ void FillInParallel(int threads, size_t offset, size_t bytes, void* out,
 
 }  // namespace
 
+void PreferHugePages([[maybe_unused]] void* pointer, [[maybe_unused]] size_t bytes) {
+#ifdef MADV_HUGEPAGE
+  if (bytes >= 2 * kHugePage && std::align(kHugePage, kHugePage, pointer, bytes) != nullptr) {
+    madvise(pointer, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
+  }
+#endif
+}
+
 void* AllocateBytes(const Context& context, size_t bytes) {
   if (bytes == 0) return nullptr;
   if constexpr (kWithCuda) {
@@ -34,16 +43,14 @@ void* AllocateBytes(const Context& context, size_t bytes) {
   if (posix_memalign(&pointer, large ? kHugePage : kLine, bytes) != 0) {
     Fail("The host is out of memory: ", (bytes >> 20) + 1, " MiB more are needed. Use less data.");
   }
-#ifdef MADV_HUGEPAGE
-  if (large) madvise(pointer, bytes, MADV_HUGEPAGE);  // Rows and histograms are visited in scattered order.
-#endif
+  PreferHugePages(pointer, bytes);
   return pointer;
 }
 
-void FreeBytes(const Context& context, void* pointer) noexcept {
+void FreeBytes(const Context& context, void* pointer, [[maybe_unused]] size_t bytes) noexcept {
   if (pointer == nullptr) return;
   if constexpr (kWithCuda) {
-    if (context.OnGpu()) return gpu::Free(context.device, pointer);
+    if (context.OnGpu()) return gpu::Free(context.device, pointer, bytes);
   }
   std::free(pointer);
 }

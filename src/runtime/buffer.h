@@ -11,8 +11,11 @@
 
 namespace hb {
 
+// For a large host array that is about to be written: fewer page faults, and fewer misses when it is read out of order.
+void PreferHugePages(void* pointer, size_t bytes);
+
 void* AllocateBytes(const Context& context, size_t bytes);
-void FreeBytes(const Context& context, void* pointer) noexcept;
+void FreeBytes(const Context& context, void* pointer, size_t bytes) noexcept;
 void ZeroBytes(const Context& context, void* pointer, size_t bytes);
 void UploadBytes(const Context& context, void* to, const void* from, size_t bytes);
 void DownloadBytes(const Context& context, void* to, const void* from, size_t bytes);
@@ -57,7 +60,7 @@ class Buffer {
   }
   Buffer(const Buffer&) = delete;
   Buffer& operator=(const Buffer&) = delete;
-  ~Buffer() { FreeBytes(context_, data_); }
+  ~Buffer() { FreeBytes(context_, data_, size_ * sizeof(T)); }
 
   T* data() const { return data_; }
   int64_t size() const { return size_; }

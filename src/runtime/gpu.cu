@@ -28,12 +28,20 @@ struct State : Device {
   cudaMemPool_t pool = nullptr;
   std::array<Slot, 3> slots;
   size_t next_slot = 0;
+  size_t bytes_in_use = 0;
 };
 
 pid_t first_user = 0;
 std::map<int, State> states;
 
 bool InForkedChild() { return first_user != 0 && first_user != getpid(); }
+
+// The pool's threshold counts memory in use as well as freed memory.
+void SetBytesInUse(State* state, size_t bytes) {
+  state->bytes_in_use = bytes;
+  uint64_t threshold = bytes + kCachedBytes;
+  cudaMemPoolSetAttribute(state->pool, cudaMemPoolAttrReleaseThreshold, &threshold);
+}
 
 State Start(int device) {
   State state;
@@ -45,8 +53,6 @@ State Start(int device) {
   properties.allocType = cudaMemAllocationTypePinned;
   properties.location = {cudaMemLocationTypeDevice, device};
   Check(cudaMemPoolCreate(&state.pool, &properties), "create a memory pool");
-  uint64_t cached = kCachedBytes;
-  Check(cudaMemPoolSetAttribute(state.pool, cudaMemPoolAttrReleaseThreshold, &cached), "create a memory pool");
   return state;
 }
 
@@ -112,7 +118,7 @@ Inventory Survey() {
 bool Started() { return !states.empty() && !InForkedChild(); }
 
 void* Allocate(int device, size_t bytes) {
-  const State& state = StateOf(device);
+  State& state = StateOf(device);
   void* pointer = nullptr;
   const cudaError_t status = cudaMallocFromPoolAsync(&pointer, bytes, state.pool, state.stream);
   if (status == cudaErrorMemoryAllocation) {
@@ -121,13 +127,18 @@ void* Allocate(int device, size_t bytes) {
          " MiB are free. Use less data, or device = \"cpu\".");
   }
   Check(status, "allocate memory");
+  SetBytesInUse(&state, state.bytes_in_use + bytes);
   return pointer;
 }
 
-void Free(int device, void* pointer) noexcept {
+void Free(int device, void* pointer, size_t bytes) noexcept {
   if (InForkedChild()) return;
   cudaSetDevice(device);
-  cudaFreeAsync(pointer, states.find(device)->second.stream);
+  State& state = states.find(device)->second;
+  cudaFreeAsync(pointer, state.stream);
+  SetBytesInUse(&state, state.bytes_in_use - bytes);
+  // The pool only gives memory back to the driver when the stream is waited for.
+  if (state.bytes_in_use == 0) cudaStreamSynchronize(state.stream);
 }
 
 size_t FreeBytes(int device) {
@@ -147,9 +158,9 @@ void CopyToDevice(int device, void* to, const void* from, size_t bytes) {
 }
 
 void CopyToHost(int device, void* to, const void* from, size_t bytes) {
-  const cudaStream_t stream = Use(device).stream;
-  Check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToHost, stream), "send data");
-  Check(cudaStreamSynchronize(stream), "finish its work");
+  const State& state = StateOf(device);
+  Check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToHost, state.stream), "send data");
+  Check(cudaStreamSynchronize(state.stream), "finish its work");
 }
 
 void Stage(int device, void* to, size_t bytes, const std::function<void(size_t, size_t, void*)>& fill) {

@@ -31,7 +31,7 @@ Inventory Survey();
 bool Started();
 
 void* Allocate(int device, size_t bytes);
-void Free(int device, void* pointer) noexcept;
+void Free(int device, void* pointer, size_t bytes) noexcept;
 size_t FreeBytes(int device);
 void Zero(int device, void* pointer, size_t bytes);
 

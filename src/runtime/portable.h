@@ -13,6 +13,12 @@
 #define HB_INLINE inline __attribute__((always_inline))
 #endif
 
+#ifdef __CUDA_ARCH__
+#define HB_UNROLL_4 _Pragma("unroll 4")
+#else
+#define HB_UNROLL_4
+#endif
+
 namespace hb {
 
 #ifdef HISTBOOST_WITH_CUDA

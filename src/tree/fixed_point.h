@@ -52,26 +52,4 @@ struct alignas(8) Scale {
   }
 };
 
-// A float's exponent field has this many values; the last marks infinity and NaN.
-constexpr int kExponents = 256;
-
-HB_INLINE int ExponentField(float value) { return static_cast<int>((BitCast<uint32_t>(value) >> 23) & 0xff); }
-
-// The scale under which 999 in 1,000 of the values that are not 0 fit `bits` bits, and their sum fits 62. Scaling by
-// the largest instead would let one outlier round all the others to nothing.
-HB_INLINE float ChooseScale(const int64_t* exponent_counts, int bits) {
-  int64_t values = 0;
-  double sum_bound = 0;
-  for (int field = 0; field < kExponents; ++field) {
-    if (exponent_counts[field] == 0) continue;
-    values += exponent_counts[field];
-    sum_bound += static_cast<double>(exponent_counts[field]) * PowerOfTwo(field - 126);
-  }
-  if (values == 0) return 1;
-  int field = kExponents - 1;
-  for (int64_t above = exponent_counts[field]; above <= values / 1000; above += exponent_counts[field]) --field;
-  const int exponent = Min(bits - (field - 126), 60 - Exponent(sum_bound));
-  return static_cast<float>(PowerOfTwo(Clamp(exponent, -126, 126)));
-}
-
 }  // namespace hb

@@ -5,45 +5,44 @@
 namespace hb {
 namespace {
 
-void ClearBuilt(const Context& context, const Growth& growth, const Batch& batch) {
+// Finds where each node's list starts, now that its length is known, and lays out the work.
+HB_INLINE void Plan(const Block& team, const HistogramJob& job) {
+  const int32_t size = job.batch.Size(job.growth);
+  int64_t before = 0;
+  if (team.Rank() == 0) job.work_before[0] = 0;
+  for (int32_t first = 0; first < job.batch.limit; first += team.Size()) {
+    const int32_t i = first + team.Rank();
+    int64_t work = 0;
+    if (i < size) {
+      const int32_t node = job.batch.FirstNode(job.growth) + i;
+      const int64_t rows = job.partition.counts[node];
+      if (job.batch.depth > 0) {
+        job.partition.begins[node] = job.partition.Place(job.growth.nodes[node].parent, i % 2 == 0, i % 2 * (rows - 1));
+      }
+      work = rows > 0 && job.batch.IsBuilt(job.growth, i) ? rows + HistogramJob::kNodeCost : 0;
+    }
+    int64_t total = 0;
+    const int64_t through = team.Scan(work, &total);
+    if (i < job.batch.limit) job.work_before[i + 1] = before + through;
+    before += total;
+  }
+}
+
+// Both are too short to deserve a launch each.
+void PlanAndClear(const Context& context, const HistogramJob& job, bool clears) {
   constexpr int64_t kTile = 4096;
-  const int64_t tiles = DivideUp(batch.slots, kTile);
-  ForEachTeam<Block>(context, batch.limit * tiles, {0, nullptr, 4},
+  const int64_t tiles = clears ? DivideUp(job.batch.slots, kTile) : 0;
+  ForEachTeam<Block>(context, 1 + job.batch.limit * tiles, {0, nullptr, 16},
                      [=] HB_HOST_DEVICE(const Block& team, int64_t item) {
-                       const auto i = static_cast<int32_t>(item / tiles);
-                       if (!batch.IsBuilt(growth, i)) return;
-                       Sums* histogram = batch.Histogram(i);
-                       const int64_t first = item % tiles * kTile;
-                       const int64_t end = Min(batch.slots, first + kTile);
+                       if (item == 0) return Plan(team, job);
+                       const auto i = static_cast<int32_t>((item - 1) / tiles);
+                       if (!job.batch.IsBuilt(job.growth, i)) return;
+                       Sums* histogram = job.batch.Histogram(i);
+                       const int64_t first = (item - 1) % tiles * kTile;
+                       const int64_t end = Min(job.batch.slots, first + kTile);
                        for (int64_t slot = first + team.Rank(); slot < end; slot += team.Size())
                          histogram[slot] = {0, 0};
                      });
-}
-
-// Finds where each node's list starts, now that its length is known, and lays out the work.
-void Plan(const Context& context, const HistogramJob& job) {
-  ForEachTeam<Block>(context, 1, {}, [=] HB_HOST_DEVICE(const Block& team, int64_t /*item*/) {
-    const int32_t size = job.batch.Size(job.growth);
-    int64_t before = 0;
-    if (team.Rank() == 0) job.work_before[0] = 0;
-    for (int32_t first = 0; first < job.batch.limit; first += team.Size()) {
-      const int32_t i = first + team.Rank();
-      int64_t work = 0;
-      if (i < size) {
-        const int32_t node = job.batch.FirstNode(job.growth) + i;
-        const int64_t rows = job.partition.counts[node];
-        if (job.batch.depth > 0) {
-          job.partition.begins[node] =
-              job.partition.Place(job.growth.nodes[node].parent, i % 2 == 0, i % 2 * (rows - 1));
-        }
-        work = rows > 0 && job.batch.IsBuilt(job.growth, i) ? rows + HistogramJob::kNodeCost : 0;
-      }
-      int64_t total = 0;
-      const int64_t through = team.Scan(work, &total);
-      if (i < job.batch.limit) job.work_before[i + 1] = before + through;
-      before += total;
-    }
-  });
 }
 
 // Features of more than 510 symbols add straight to the histogram, where so many slots seldom collide.
@@ -131,7 +130,6 @@ HistogramBuilder::HistogramBuilder(const BinnedData& data, int64_t most_batch_no
 void HistogramBuilder::Build(const Growth& growth, const Batch& batch,
                              const std::vector<RowPartition>& partitions) const {
   const Context& context = data_.context;
-  ClearBuilt(context, growth, batch);
   for (const RowPartition& partition : partitions) {
     const HistogramJob job{growth,
                            batch,
@@ -139,7 +137,7 @@ void HistogramBuilder::Build(const Growth& growth, const Batch& batch,
                            data_.lanes.data(),
                            static_cast<int32_t>(data_.lanes.size()),
                            work_before_.data()};
-    Plan(context, job);
+    PlanAndClear(context, job, &partition == &partitions.front());
     CountLanes(context, job);
     CountWideCells(context, job, wide_features_);
     CountLongLists(context, job, long_lists_);

@@ -6,7 +6,11 @@
 namespace hb {
 namespace {
 
+// A float's exponent field has this many values. The last marks infinity and NaN, and a value is below 2^(field - 126).
+constexpr int kExponents = 256;
 constexpr int64_t kCounters = int64_t{2} * kExponents;
+
+HB_INLINE int ExponentField(float value) { return static_cast<int>((BitCast<uint32_t>(value) >> 23) & 0xff); }
 
 void SampleAndCountExponents(const Context& context, const Growth& growth, const TreeSettings& settings,
                              const int32_t* round, int64_t* exponent_counts) {
@@ -38,15 +42,40 @@ void SampleAndCountExponents(const Context& context, const Growth& growth, const
   });
 }
 
+// The scale under which 999 in 1,000 of the values that are not 0 fit `bits` bits, and their sum fits 62. Scaling by
+// the largest instead would let one outlier round all the others to nothing.
+HB_INLINE float ChooseScale(const Block& team, const int64_t* counts, int bits) {
+  int64_t values = 0;
+  int top = 0;
+  for (int field = team.Rank(); field < kExponents; field += team.Size()) {
+    values += counts[field];
+    top = counts[field] > 0 ? field : top;
+  }
+  values = team.Reduce(values);
+  top = team.Reduce(top, Larger{});
+  if (values == 0) return 1;
+
+  int64_t sum_bound = 0;  // In units of the largest values' bound.
+  int64_t above = 0;
+  int widest_narrow = 0;
+  for (int field = kExponents - 1 - team.Rank(); field >= 0; field -= team.Size()) {
+    if (counts[field] > 0) sum_bound += (counts[field] >> Min(top - field, 62)) + 1;
+    int64_t added = 0;
+    if (above + team.Scan(counts[field], &added) > values / 1000) widest_narrow = Max(widest_narrow, field);
+    above += added;
+  }
+  const int narrow_exponent = bits - (team.Reduce(widest_narrow, Larger{}) - 126);
+  const int sum_exponent = 61 - BitWidth(team.Reduce(sum_bound)) - (top - 126);
+  return static_cast<float>(PowerOfTwo(Clamp(Min(narrow_exponent, sum_exponent), -126, 126)));
+}
+
 void ChooseRules(const Context& context, const Growth& growth, const TreeSettings& settings,
                  const int64_t* exponent_counts) {
-  const TeamOptions options{kCounters * sizeof(int64_t), nullptr, 64};
-  ForEachTeam<Block>(context, growth.trees, options, [=] HB_HOST_DEVICE(const Block& team, int64_t tree) {
-    auto* counts = team.Scratch<int64_t>();
-    for (int i = team.Rank(); i < kCounters; i += team.Size()) counts[i] = exponent_counts[tree * kCounters + i];
-    team.Sync();
+  static_assert(kExponents % Block::kWidth == 0);
+  ForEachTeam<Block>(context, growth.trees, {0, nullptr, 64}, [=] HB_HOST_DEVICE(const Block& team, int64_t tree) {
+    const int64_t* counts = exponent_counts + tree * kCounters;
+    const Scale scale{ChooseScale(team, counts, kGradientBits), ChooseScale(team, counts + kExponents, kHessianBits)};
     if (team.Rank() != 0) return;
-    const Scale scale{ChooseScale(counts, kGradientBits), ChooseScale(counts + kExponents, kHessianBits)};
     growth.rules[tree] = SplitRule::From(settings, scale);
     if (counts[kExponents - 1] + counts[kCounters - 1] == 0) return;
     growth.rules[tree].min_hessian = int64_t{1} << 62;

@@ -94,8 +94,10 @@ class SplitJudge {
     const double resistance_right = rule_.Resistance(right);
     // The two unclipped scores as one fraction. Most splits lose here, without a division.
     const double numerator = pull_left * pull_left * resistance_right + pull_right * pull_right * resistance_left;
-    if (numerator < bar_ * (resistance_left * resistance_right)) return;
-    const double gain = (rule_.Score(left) + rule_.Score(right)) - score_;
+    const double denominator = resistance_left * resistance_right;
+    if (numerator < bar_ * denominator) return;
+    const double gain =
+        (rule_.max_step < kInfinity ? rule_.Score(left) + rule_.Score(right) : numerator / denominator) - score_;
     // A gain within the rounding of the scores is none. The bound is relative, so tiny responses still split.
     if (gain > rule_.min_gain + score_ * 0x1p-46) Keep(Max(best_, SplitKey(gain, position, missing_left).Bits()));
   }

@@ -1,0 +1,30 @@
+// Passes over long vectors that base R would make twice, or through a copy.
+#include "convert.h"
+
+// The least and the greatest value, or NA if any is missing.
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericVector engine_range(SEXP doubles) {
+  const double* values = hb::r::DoublesOrNull(doubles);
+  double least = hb::kInfinity;
+  double greatest = -hb::kInfinity;
+  bool any_missing = false;
+  for (R_xlen_t i = 0, n = Rf_xlength(doubles); i < n; ++i) {
+    if (values[i] >= least && values[i] <= greatest) continue;
+    any_missing = any_missing || hb::IsMissing(values[i]);
+    least = hb::Min(least, values[i]);
+    greatest = hb::Max(greatest, values[i]);
+  }
+  return {any_missing ? NA_REAL : least, any_missing ? NA_REAL : greatest};
+}
+
+// table[codes], with NA for a code outside the table.
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericVector engine_lookup(const std::vector<double>& table, SEXP codes) {
+  const int32_t* from = hb::r::IntegersOrNull(codes);
+  Rcpp::NumericVector found = Rcpp::no_init(Rf_xlength(codes));
+  hb::PreferHugePages(found.begin(), found.size() * sizeof(double));
+  std::transform(from, from + found.size(), found.begin(), [&](int32_t code) {
+    return code >= 1 && static_cast<size_t>(code) <= table.size() ? table[code - 1] : NA_REAL;
+  });
+  return found;
+}
