@@ -77,3 +77,7 @@ engine_lookup <- function(table, codes) {
     .Call(`_histboost_engine_lookup`, table, codes)
 }
 
+engine_levels_used <- function(codes, levels) {
+    .Call(`_histboost_engine_levels_used`, codes, levels)
+}
+

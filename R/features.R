@@ -22,10 +22,12 @@ kind_names <- c(
   difftime = "a difftime"
 )
 
+levels_used <- function(column) engine_levels_used(column, nlevels(column))
+
 # The labels that occur, in the order of their UTF-8 bytes, so that neither locale nor level order changes a model.
 used_labels <- function(column) {
   labels <- if (is.factor(column)) {
-    levels(column)[tabulate(column, nlevels(column)) > 0]
+    levels(column)[levels_used(column)]
   } else {
     unique(as.character(column))
   }
@@ -148,7 +150,7 @@ encode_labels <- function(column, levels) {
   list(
     values = column,
     recode = recode,
-    unseen = if (any(unknown)) labels[unknown & tabulate(column, length(labels)) > 0]
+    unseen = if (any(unknown)) labels[unknown & levels_used(column)]
   )
 }
 

@@ -68,7 +68,7 @@ shape_predictions <- function(values, type, response) {
     labels <- labels[c(3 - response$positive, response$positive)]
     values <- c(if (type == "prob") 1 - values else numeric(length(values)), values)
   }
-  by_class <- matrix(values, ncol = length(labels), dimnames = list(NULL, labels))
+  by_class <- structure(values, dim = c(length(values) / length(labels), length(labels)), dimnames = list(NULL, labels))
   if (type == "class") {
     return(factor(labels[max.col(by_class, "first")], class_labels(response$classes), ordered = response$ordered))
   }

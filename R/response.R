@@ -11,7 +11,7 @@ response_classes <- function(y) {
   if (!is.factor(y)) {
     return(sort(unique(as.vector(if (is.logical(y)) y else as.double(y)))))
   }
-  used <- tabulate(y, nlevels(y)) > 0
+  used <- levels_used(y)
   if (!all(used)) {
     cli::cli_inform(
       "Dropped the response level{?s} {.val {levels(y)[!used]}}, which no row has.",

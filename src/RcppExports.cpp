@@ -226,6 +226,17 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// engine_levels_used
+Rcpp::LogicalVector engine_levels_used(SEXP codes, int levels);
+RcppExport SEXP _histboost_engine_levels_used(SEXP codesSEXP, SEXP levelsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type codes(codesSEXP);
+    Rcpp::traits::input_parameter< int >::type levels(levelsSEXP);
+    rcpp_result_gen = Rcpp::wrap(engine_levels_used(codes, levels));
+    return rcpp_result_gen;
+END_RCPP
+}
 
 static const R_CallMethodDef CallEntries[] = {
     {"_histboost_engine_csr", (DL_FUNC) &_histboost_engine_csr, 2},
@@ -247,6 +258,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_histboost_engine_hold_out_draws", (DL_FUNC) &_histboost_engine_hold_out_draws, 2},
     {"_histboost_engine_range", (DL_FUNC) &_histboost_engine_range, 1},
     {"_histboost_engine_lookup", (DL_FUNC) &_histboost_engine_lookup, 2},
+    {"_histboost_engine_levels_used", (DL_FUNC) &_histboost_engine_levels_used, 2},
     {NULL, NULL, 0}
 };
 

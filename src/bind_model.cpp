@@ -10,6 +10,7 @@ Rcpp::NumericVector engine_predict(SEXP forest, const Rcpp::List& source, int ro
   const hb::Source rows = hb::r::AsSource(source, context.threads);
   const hb::Link link = objective == R_NilValue ? hb::Link::kIdentity : hb::LinkOf(Rcpp::as<std::string>(objective));
   Rcpp::NumericVector out = Rcpp::no_init(rows.rows * view.baseline.size);
+  hb::PreferHugePages(out.begin(), out.size() * sizeof(double));
   hb::Predict(context, view, rows, {rounds, hb::r::DoublesOrNull(offset), link}, out.begin());
   return out;
 }

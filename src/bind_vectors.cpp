@@ -1,4 +1,4 @@
-// Passes over long vectors that base R would make twice, or through a copy.
+// Passes over long vectors that base R would make twice, or to the end, or through a copy.
 #include "convert.h"
 
 // The least and the greatest value, or NA if any is missing.
@@ -27,4 +27,19 @@ Rcpp::NumericVector engine_lookup(const std::vector<double>& table, SEXP codes) 
     return code >= 1 && static_cast<size_t>(code) <= table.size() ? table[code - 1] : NA_REAL;
   });
   return found;
+}
+
+// Whether each of a factor's levels occurs. Usually they all do, and soon.
+// [[Rcpp::export(rng = false)]]
+Rcpp::LogicalVector engine_levels_used(SEXP codes, int levels) {
+  const int32_t* from = hb::r::IntegersOrNull(codes);
+  Rcpp::LogicalVector used(levels);
+  int* seen = used.begin();
+  int unseen = levels;
+  for (R_xlen_t i = 0, n = Rf_xlength(codes); i < n && unseen > 0; ++i) {
+    if (from[i] < 1 || from[i] > levels || seen[from[i] - 1] != 0) continue;
+    seen[from[i] - 1] = 1;
+    --unseen;
+  }
+  return used;
 }

@@ -36,7 +36,7 @@ struct alignas(8) Cell {
 
   HB_INLINE uint32_t Decode(uint32_t fetched) const {
     const uint32_t bits = (fetched >> Shift()) & LowMask();
-    return storage == Storage::kTwoBytes && bits > 255 ? 254 + (bits >> 8) : bits;
+    return storage == Storage::kTwoBytes ? Min(bits, 254 + (bits >> 8)) : bits;
   }
 
   HB_INLINE uint32_t Read(const uint8_t* row) const { return Decode(Fetch(row)); }

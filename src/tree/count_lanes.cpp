@@ -1,5 +1,6 @@
 // The CPU's loops for the histograms of a row's lanes.
 #include <array>
+#include <memory>
 #include <mutex>
 
 #include "tree/histogram.h"
@@ -7,8 +8,10 @@
 namespace hb::cpu {
 namespace {
 
-// Both sums in one vector register, which every 64-bit x86 and Arm processor has.
-using Pair = int64_t __attribute__((vector_size(16), may_alias));
+// Both sums in one vector register, which every 64-bit x86 and Arm processor has. Unsigned, so discarded sums may wrap.
+using Pair = uint64_t __attribute__((vector_size(16)));
+
+HB_INLINE void AddPair(Sums* to, Pair pair) { *to = BitCast<Sums>(BitCast<Pair>(*to) + pair); }
 
 constexpr int kValues = 256;
 // One more cache line, or the same value of every lane would fall in the same cache set.
@@ -47,9 +50,20 @@ bool MapsDirectly(const HistogramJob& job, int32_t lane) {
   return job.lanes[lane].high_end == 0 && job.lanes[lane].begin == 0 && !continues;
 }
 
-void CountRows(const HistogramJob& job, const Task& task, int lanes,
-               const std::array<Pair*, kLanesPerGroup>& counters) {
-  constexpr int64_t kLookAhead = 16;
+// A run of a node's rows, gathered so that four lanes at a time can be counted within the first-level cache.
+struct Workspace {
+  static constexpr int kRows = 1024;
+  static constexpr int kWords = kLanesPerGroup / 4;
+
+  Pair sums[kRows];
+  uint32_t words[kWords][kRows + 16];
+  Sums counters[kLanesPerGroup][kLaneStride];  // Zero between tasks.
+  Sums discarded[kValues];                     // For the bytes after a group's last lane.
+};
+
+// Gathers rows [begin, end) of the node, less those that take no part. Returns how many there are.
+int Gather(const HistogramJob& job, const Task& task, int64_t begin, int64_t end, int n_words, Workspace* space) {
+  constexpr int64_t kLookAhead = 24;
   const int32_t node = job.batch.FirstNode(job.growth) + task.i;
   const int32_t tree = job.growth.nodes[node].tree;
   const Scale scale = job.growth.rules[tree].scale;
@@ -57,42 +71,60 @@ void CountRows(const HistogramJob& job, const Task& task, int lanes,
   const uint32_t* listed = job.batch.depth == 0 ? nullptr : job.partition.listed + job.partition.begins[node];
   const uint8_t* cells = job.partition.page.cells + task.first_lane;
   const int64_t row_bytes = job.partition.page.row_bytes;
-  const int64_t end = task.end;
-  for (int64_t k = task.begin; k < end; ++k) {
+  const int64_t last = task.end - 1;
+  int count = 0;
+  for (int64_t k = begin; k < end; ++k) {
     const int64_t row = listed == nullptr ? k : listed[k];
-    const int64_t ahead = Min(k + kLookAhead, end - 1);
-    const int64_t later = listed == nullptr ? ahead : listed[ahead];
+    const int64_t later = listed == nullptr ? Min(k + kLookAhead, last) : listed[Min(k + kLookAhead, last)];
     __builtin_prefetch(cells + later * row_bytes);
-    __builtin_prefetch(cells + later * row_bytes + lanes - 1);
+    __builtin_prefetch(cells + later * row_bytes + 4 * n_words - 1);
     __builtin_prefetch(gradients + later);
     const Sums sums = scale.Quantise(gradients[row]);
-    if (sums.IsEmpty()) continue;
-    const Pair pair{sums.gradient, sums.hessian};
-    const uint8_t* bytes = cells + row * row_bytes;
-#pragma GCC unroll 4
-    for (int lane = 0; lane < lanes; ++lane) counters[lane][bytes[lane]] += pair;
+    space->sums[count] = Pair{static_cast<uint64_t>(sums.gradient), static_cast<uint64_t>(sums.hessian)};
+    for (int word = 0; word < n_words; ++word)
+      memcpy(&space->words[word][count], cells + row * row_bytes + 4 * word, 4);
+    count += sums.IsEmpty() ? 0 : 1;
+  }
+  return count;
+}
+
+void CountWord(const Pair* sums, const uint32_t* words, int rows, Sums* const* counters) {
+  Sums* const first = counters[0];
+  Sums* const second = counters[1];
+  Sums* const third = counters[2];
+  Sums* const fourth = counters[3];
+  for (int k = 0; k < rows; ++k) {
+    const Pair pair = sums[k];
+    const uint32_t word = words[k];
+    AddPair(first + (word & 255), pair);
+    AddPair(second + ((word >> 8) & 255), pair);
+    AddPair(third + ((word >> 16) & 255), pair);
+    AddPair(fourth + (word >> 24), pair);
   }
 }
 
 void RunTask(const HistogramJob& job, const Task& task, std::mutex* node_lock) {
-  thread_local std::vector<Sums> own(size_t{kLanesPerGroup} * kLaneStride);
+  thread_local const auto space = std::make_unique<Workspace>();
   const int lanes = Min(kLanesPerGroup, job.n_lanes - task.first_lane);
   Sums* histogram = job.batch.Histogram(task.i);
   const auto is_direct = [&](int lane) { return !task.shares_node && MapsDirectly(job, task.first_lane + lane); };
-  const auto own_counters = [&](int lane) { return own.data() + int64_t{lane} * kLaneStride; };
-  std::array<Pair*, kLanesPerGroup> counters{};
+  std::array<Sums*, kLanesPerGroup> counters{};
+  counters.fill(space->discarded);
   for (int lane = 0; lane < lanes; ++lane) {
-    Sums* first = is_direct(lane) ? histogram + job.lanes[task.first_lane + lane].slot : own_counters(lane);
-    counters[lane] = reinterpret_cast<Pair*>(first);
+    counters[lane] = is_direct(lane) ? histogram + job.lanes[task.first_lane + lane].slot : space->counters[lane];
   }
-  CountRows(job, task, lanes, counters);
+  const int n_words = (lanes + 3) / 4;
+  for (int64_t begin = task.begin; begin < task.end; begin += Workspace::kRows) {
+    const int rows = Gather(job, task, begin, Min(task.end, begin + Workspace::kRows), n_words, space.get());
+    for (int word = 0; word < n_words; ++word) CountWord(space->sums, space->words[word], rows, &counters[4 * word]);
+  }
 
   std::unique_lock<std::mutex> lock(*node_lock, std::defer_lock);
   if (task.shares_node) lock.lock();
   for (int lane = 0; lane < lanes; ++lane) {
     if (is_direct(lane)) continue;
     const Lane map = job.lanes[task.first_lane + lane];
-    Sums* counted = own_counters(lane);
+    Sums* counted = space->counters[lane];
     for (int value = 0; value < kValues; ++value) {
       const Sums sums = std::exchange(counted[value], Sums{});  // Left clear for the next task.
       if (!sums.IsEmpty()) map.ForEachSlot(value, [&](int32_t slot) { histogram[slot] += sums; });

@@ -10,12 +10,15 @@ namespace hb::gpu {
 namespace {
 
 constexpr int kThreads = 512;
-constexpr int kRowsAhead = 8;
+constexpr int kRowsAhead = 4;
 constexpr int kBanks = 32;
-constexpr int kPlane = 256 * kBanks;  // Gradients fill one plane of counters, and hessians a second.
-constexpr int kSharedBytes = 2 * kPlane * sizeof(uint32_t);
-// A counter at most half full survives this many passes, of 1,024 narrow rows each.
-constexpr int kPassesBetweenSpills = 2;
+// Each value of a byte has 256 bytes of counters: a plane of gradients for the 32 banks, then one of hessians. A
+// counter's address is therefore just two bytes side by side, the value and the bank's offset.
+constexpr int kCountersPerValue = 2 * kBanks;
+constexpr int kCounters = 256 * kCountersPerValue;
+constexpr int kSharedBytes = kCounters * sizeof(uint32_t);
+// A counter at most half full survives this many passes, of 512 narrow rows each.
+constexpr int kPassesBetweenSpills = 4;
 static_assert(kPassesBetweenSpills * kRowsAhead * kThreads / 4 <= 1 << (30 - kGradientBits));
 static_assert(kPassesBetweenSpills * kRowsAhead * kThreads / 4 <= 1 << (31 - kHessianBits));
 // So few rows add to global memory faster than the counters can be emptied.
@@ -42,21 +45,14 @@ __device__ int64_t Widen(uint32_t counter, int plane) {
   return plane == 0 ? int64_t{static_cast<int32_t>(counter)} : int64_t{counter};
 }
 
-// The side path, for rows too large for the counters.
-__device__ __noinline__ void AddWide(Group group, int first_bank, uint2 word, Scale scale, Gradient gradient) {
-  const Sums sums = scale.Quantise(gradient);
-  for (int byte = 0; byte < 8; ++byte) {
-    group.LaneOfBank(first_bank + byte).ForEachSlot(__byte_perm(word.x, word.y, byte) & 255, [&](int32_t slot) {
-      AtomicAdd(group.histogram + slot, sums);
-    });
-  }
-}
-
-__device__ __noinline__ void SpillFour(Group group, uint32_t* counters, int first) {
-  const int plane = first / kPlane;
+__device__ void SpillFour(const Group& group, uint32_t* counters, int first) {
+  const int plane = first / kBanks % 2;
+#pragma unroll 1
   for (int at = first; at < first + 4; ++at) {
     const int64_t sum = Widen(counters[at], plane);
-    group.LaneOfBank(at % kBanks).ForEachSlot(at % kPlane / kBanks, [&](int32_t slot) { group.Add(slot, plane, sum); });
+    group.LaneOfBank(at % kBanks).ForEachSlot(at / kCountersPerValue, [&](int32_t slot) {
+      group.Add(slot, plane, sum);
+    });
     counters[at] = 0;
   }
 }
@@ -64,15 +60,14 @@ __device__ __noinline__ void SpillFour(Group group, uint32_t* counters, int firs
 // Moves the counters that are over half full to the 64-bit histogram.
 __device__ void Spill(const Group& group, uint32_t* counters) {
   __syncthreads();
-#pragma unroll
-  for (int step = 0; step < 2 * kPlane; step += 4 * kThreads) {
-    const int first = step + 4 * threadIdx.x;
-    const uint4 four = *reinterpret_cast<const uint4*>(counters + first);
-    const uint32_t bias = step < kPlane ? 1U << 30 : 0;
-    if ((((four.x + bias) | (four.y + bias) | (four.z + bias) | (four.w + bias)) >> 31) != 0) {
-      SpillFour(group, counters, first);
-    }
+  const uint32_t bias = 4 * threadIdx.x / kBanks % 2 == 0 ? 1U << 30 : 0;
+  uint32_t full = 0;
+#pragma unroll 4
+  for (int step = 0; step < kCounters / (4 * kThreads); ++step) {
+    const uint4 four = reinterpret_cast<const uint4*>(counters)[step * kThreads + threadIdx.x];
+    full |= ((four.x + bias) | (four.y + bias) | (four.z + bias) | (four.w + bias)) >> 31 << step;
   }
+  for (; full != 0; full &= full - 1) SpillFour(group, counters, 4 * ((__ffs(full) - 1) * kThreads + threadIdx.x));
   __syncthreads();
 }
 
@@ -83,7 +78,9 @@ __device__ void Flush(const Group& group, const uint32_t* counters) {
   const int first = (threadIdx.x >> 7) * 2 + ((threadIdx.x >> 1) & 1);
   constexpr int kStep = kThreads / 64;
   const Lane lane = group.LaneOfBank(bank);
-  const auto counter = [&](int value) { return Widen(counters[plane * kPlane + value * kBanks + bank], plane); };
+  const auto counter = [&](int value) {
+    return Widen(counters[value * kCountersPerValue + plane * kBanks + bank], plane);
+  };
   if (lane.high_end == 0) {
 #pragma unroll 4
     for (int value = lane.begin + first; value < lane.end; value += kStep)
@@ -93,7 +90,9 @@ __device__ void Flush(const Group& group, const uint32_t* counters) {
   for (int nibble = first; nibble < 16; nibble += kStep) {
     int64_t as_low = 0;
     int64_t as_high = 0;
+#pragma unroll 2
     for (int other = 0; other < lane.high_end; ++other) as_low += counter(other * 16 + nibble);
+#pragma unroll 2
     for (int other = 0; other < lane.end; ++other) as_high += counter(nibble * 16 + other);
     group.Add(lane.slot + nibble, plane, as_low);
     group.Add(lane.high_slot + nibble, plane, as_high);
@@ -109,59 +108,85 @@ struct Rows {
   const Gradient* gradients;
   Scale scale;
 
-  __device__ uint2 Word(int row) const {
-    const uint8_t* at = cells + int64_t{row} * row_bytes;
-    return row_bytes == 4 ? uint2{__ldg(reinterpret_cast<const uint32_t*>(at)), 0}
-                          : __ldg(reinterpret_cast<const uint2*>(at));
+  __device__ int At(int k) const {
+    return k >= end || cells == nullptr ? -1 : listed == nullptr ? k : static_cast<int>(__ldg(listed + k));
+  }
+
+  template <class Word>
+  __device__ uint64_t WordOf(int row) const {
+    return __ldg(reinterpret_cast<const Word*>(cells + int64_t{row} * row_bytes));
   }
 };
 
+// The side path, for rows too large for the counters.
+__device__ void AddWide(const Group& group, uint64_t word, Sums sums) {
+#pragma unroll 1
+  for (int byte = 0; byte < 8; ++byte, word >>= 8) {
+    const Lane lane = group.LaneOfBank((threadIdx.x & 3) * 8 + byte);
+    lane.ForEachSlot(word & 255, [&](int32_t slot) { AtomicAdd(group.histogram + slot, sums); });
+  }
+}
+
+// Byte k of `values` above byte k of `offsets`. The top half repeats the offset's sign bit, which is 0.
+__device__ uint32_t CounterAddress(uint32_t values, uint32_t offsets, int k) {
+  uint32_t address;
+  asm("prmt.b32 %0, %1, %2, %3;" : "=r"(address) : "r"(values), "r"(offsets), "r"(0xcc04 + 0x11 * k));
+  return address;
+}
+
+template <class Word>
 __device__ void Count(const Group& group, const Rows& rows, bool all_wide, uint32_t* counters) {
-  const int first_bank = (threadIdx.x & 3) * 8;
-  const int turn = (threadIdx.x >> 2) & 7;
-  const uint32_t rotation = __funnelshift_r(0x76543210, 0x76543210, 4 * turn);
+  const uint32_t rotation = __funnelshift_r(0x76543210, 0x76543210, threadIdx.x & 28);
+  const auto rotate = [&](uint64_t bytes) {
+    const auto low = static_cast<uint32_t>(bytes);
+    const auto high = static_cast<uint32_t>(bytes >> 32);
+    return uint2{__byte_perm(low, high, rotation), __byte_perm(low, high, rotation >> 16)};
+  };
+  const uint2 offsets = rotate(0x1c1814100c080400 + 0x2020202020202020 * (threadIdx.x & 3));
   const int rows_at_once = kThreads / group.threads_per_row;
   const int own = threadIdx.x / group.threads_per_row;
+  int row[kRowsAhead];
+#pragma unroll
+  for (int u = 0; u < kRowsAhead; ++u) row[u] = rows.At(rows.begin + own + u * rows_at_once);
   int passes = 0;
   for (int first = rows.begin; first < rows.end; first += rows_at_once * kRowsAhead) {
-    int row[kRowsAhead];
-    uint2 word[kRowsAhead];
-    Gradient gradient[kRowsAhead];
-#pragma unroll
-    for (int u = 0; u < kRowsAhead; ++u) {
-      const int k = first + own + u * rows_at_once;
-      row[u] = k >= rows.end || rows.cells == nullptr ? -1
-               : rows.listed == nullptr               ? k
-                                                      : static_cast<int>(__ldg(rows.listed + k));
-    }
-#pragma unroll
-    for (int u = 0; u < kRowsAhead; ++u) {
-      word[u] = row[u] < 0 ? uint2{} : rows.Word(row[u]);
-      const float2 pair = row[u] < 0 ? float2{} : __ldg(reinterpret_cast<const float2*>(rows.gradients + row[u]));
-      gradient[u] = {pair.x, pair.y};
-    }
     if (passes++ == kPassesBetweenSpills) {
       Spill(group, counters);
       passes = 1;
     }
+    uint64_t word[kRowsAhead];
+    float2 pair[kRowsAhead];
 #pragma unroll
     for (int u = 0; u < kRowsAhead; ++u) {
-      if (gradient[u].IsZero()) continue;
-      const Gradient scaled = rows.scale.Apply(gradient[u]);
+      word[u] = row[u] < 0 ? 0 : rows.WordOf<Word>(row[u]);
+      pair[u] = row[u] < 0 ? float2{} : __ldg(reinterpret_cast<const float2*>(rows.gradients + row[u]));
+      row[u] = rows.At(first + own + (kRowsAhead + u) * rows_at_once);
+    }
+    uint32_t wide = 0;
+#pragma unroll
+    for (int u = 0; u < kRowsAhead; ++u) {
+      const Gradient gradient{pair[u].x, pair[u].y};
+      if (gradient.IsZero()) continue;
+      const Gradient scaled = rows.scale.Apply(gradient);
       if (all_wide || !Scale::IsNarrow(scaled)) {
-        AddWide(group, first_bank, word[u], rows.scale, gradient[u]);
+        wide |= 1U << u;
         continue;
       }
       const Sums sums = Scale::QuantiseNarrow(scaled);
-      const uint32_t low = __byte_perm(word[u].x, word[u].y, rotation);
-      const uint32_t high = __byte_perm(word[u].x, word[u].y, rotation >> 16);
+      const uint2 values = rotate(word[u]);
 #pragma unroll
       for (int k = 0; k < 8; ++k) {
-        uint32_t* at =
-            counters + __byte_perm(k < 4 ? low : high, 0, 0x4440 + k % 4) * kBanks + first_bank + ((k + turn) & 7);
-        atomicAdd(at, static_cast<uint32_t>(sums.gradient));
-        atomicAdd(at + kPlane, static_cast<uint32_t>(sums.hessian));
+        const uint32_t address =
+            k < 4 ? CounterAddress(values.x, offsets.x, k) : CounterAddress(values.y, offsets.y, k - 4);
+        auto* counter = reinterpret_cast<uint32_t*>(reinterpret_cast<char*>(counters) + address);
+        atomicAdd(counter, static_cast<uint32_t>(sums.gradient));
+        atomicAdd(counter + kBanks, static_cast<uint32_t>(sums.hessian));
       }
+    }
+    // Reading these rare rows again keeps registers free in the loop above.
+    for (; wide != 0; wide &= wide - 1) {
+      const int again = rows.At(first + own + (__ffs(wide) - 1) * rows_at_once);
+      AddWide(group, rows.WordOf<Word>(again), rows.scale.Quantise(rows.gradients[again]));
     }
   }
 }
@@ -171,6 +196,7 @@ __device__ void Count(const Group& group, const Rows& rows, bool all_wide, uint3
 // Launch: kSharedBytes of shared memory; x is the group of lanes, so that a row's groups are read at about the same
 // time, and y is an equal share of all the nodes' work.
 // Exact: no counter overflows, and integer sums do not depend on the order of the atomics.
+template <class Word>
 __global__ void __launch_bounds__(kThreads, 2) CountLanesKernel(HistogramJob job) {
   extern __shared__ uint4 shared_counters[];
   auto* counters = reinterpret_cast<uint32_t*>(shared_counters);
@@ -200,10 +226,10 @@ __global__ void __launch_bounds__(kThreads, 2) CountLanesKernel(HistogramJob job
                     job.growth.rules[tree].scale};
     const bool few = to - from <= kFewRows;
     if (!few) {
-      for (int at = threadIdx.x; at < kPlane / 2; at += kThreads) shared_counters[at] = {};
+      for (int at = threadIdx.x; at < kCounters / 4; at += kThreads) shared_counters[at] = {};
       __syncthreads();
     }
-    Count(group, rows, few, counters);
+    Count<Word>(group, rows, few, counters);
     if (few) continue;
     __syncthreads();
     Flush(group, counters);
@@ -215,13 +241,14 @@ __global__ void __launch_bounds__(kThreads, 2) CountLanesKernel(HistogramJob job
 
 void CountLanes(const Context& context, const HistogramJob& job) {
   const Device& device = Use(context.device);
-  Check(cudaFuncSetAttribute(CountLanesKernel, cudaFuncAttributeMaxDynamicSharedMemorySize, kSharedBytes),
+  const auto kernel = job.partition.page.row_bytes == 4 ? CountLanesKernel<uint32_t> : CountLanesKernel<uint64_t>;
+  Check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, kSharedBytes),
         "reserve shared memory");
   const int resident = device.multiprocessors * (device.shared_bytes_per_block > 2 * kSharedBytes ? 2 : 1);
   const auto groups = static_cast<int>(DivideUp(job.n_lanes, kLanesPerGroup));
   // Many groups divide the device unevenly, so they take several waves of smaller shares.
   const int shares = Max(1, resident * (groups > 16 ? 4 : 1) / groups);
-  CountLanesKernel<<<dim3(groups, shares), kThreads, kSharedBytes, device.stream>>>(job);
+  kernel<<<dim3(groups, shares), kThreads, kSharedBytes, device.stream>>>(job);
   CheckLaunch();
 }
 

@@ -21,8 +21,9 @@ struct alignas(16) Split {
 
   HB_INLINE bool GoesLeft(uint32_t symbol, const int32_t* sets) const {
     const auto bin = static_cast<int32_t>(symbol);
-    if (bin == missing_symbol) return missing_left;
-    return categorical ? SetContains(sets + bound, set_size, UsesBitmap(missing_symbol), bin) : bin < bound;
+    if (!categorical)
+      return static_cast<int>(bin < bound) + static_cast<int>(bin == (missing_left ? missing_symbol : -1)) > 0;
+    return bin == missing_symbol ? missing_left : SetContains(sets + bound, set_size, UsesBitmap(missing_symbol), bin);
   }
 };
 

@@ -26,7 +26,7 @@ void RouteAndList(const Context& context, const Growth& growth, const PartitionV
   };
   const auto child_of = [=](uint32_t tag) {
     const int32_t child = RowTag::NodeOf(tag) - first_child;
-    return child < 0 || (tag & RowTag::kIdle) != 0 ? children : child;
+    return static_cast<int32_t>(Min<uint32_t>(child | -(tag & RowTag::kIdle), children));
   };
 
   for_each_tag([=](int64_t row, uint32_t& tag, int64_t* counts) {

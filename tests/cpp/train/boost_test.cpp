@@ -171,6 +171,23 @@ TEST_P(Boosting, WatchedRowsGetTheMarginsThatPredictionGives) {
   EXPECT_EQ(std::vector<double>(boosted.history.end() - 6, boosted.history.end()), expected);
 }
 
+// Every kind of kernel, in few enough launches for compute-sanitizer's race check.
+TEST_P(Boosting, OneShallowRoundGivesTheModelOfOneCpuThread) {
+  const Table mixed = MixedTable();
+  Table mostly_zero = MostlyZeroTable();
+  BinningOptions options;
+  options.longest_short_list = 300;
+  for (const auto& [objective, sparse] : {std::pair{"lambdarank", false}, std::pair{"logistic", true}}) {
+    const Source source = sparse ? mostly_zero.Sparse() : mixed.Dense(MixedLevels());
+    Problem problem(sparse ? mostly_zero : mixed, kRows, 45, objective);
+    problem.settings.rounds = 1;
+    problem.settings.tree.depth = 3;
+    const Forest expected = problem.Fit({}, source);
+    ExpectSame(problem.Fit(context, source, options), expected);
+    EXPECT_EQ(Margins(context, expected, source), Margins({}, expected, source));
+  }
+}
+
 TEST_P(Boosting, OverflowingGradientsAreAnError) {
   const Table table = MixedTable();
   Problem problem(table, kRows, 12, "squared");
