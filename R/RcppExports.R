@@ -81,3 +81,7 @@ engine_levels_used <- function(codes, levels) {
     .Call(`_histboost_engine_levels_used`, codes, levels)
 }
 
+engine_are_bare_numbers <- function(columns) {
+    .Call(`_histboost_engine_are_bare_numbers`, columns)
+}
+

@@ -23,8 +23,8 @@ check_number <- function(value, name, wanted, is_valid) {
 }
 
 check_count <- function(value, name, from = 1L, to = .Machine$integer.max) {
-  wanted <- paste("a whole number from", from, if (to < .Machine$integer.max) paste("to", to) else "up")
-  as.integer(check_number(value, name, wanted, function(x) x == trunc(x) && x >= from && x <= to))
+  wanted <- function() paste("a whole number from", from, if (to < .Machine$integer.max) paste("to", to) else "up")
+  as.integer(check_number(value, name, wanted(), function(x) x == trunc(x) && x >= from && x <= to))
 }
 
 check_flag <- function(value, name) {

@@ -45,7 +45,8 @@ check_threads <- function(threads) {
   if (!is.null(threads)) {
     return(check_count(threads, "threads", to = 1024L))
   }
-  limited <- !tolower(Sys.getenv("_R_CHECK_LIMIT_CORES_")) %in% c("", "false")
+  limit <- Sys.getenv("_R_CHECK_LIMIT_CORES_")
+  limited <- nzchar(limit) && tolower(limit) != "false"
   min(engine_cores(), if (limited) 2L)
 }
 

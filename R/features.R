@@ -58,7 +58,8 @@ learn_features <- function(table, name) {
   if (!is.list(table$values)) {
     return(features)
   }
-  features$kind <- vapply(table$values, column_kind, "", USE.NAMES = FALSE)
+  other <- !engine_are_bare_numbers(table$values)
+  features$kind[other] <- vapply(table$values[other], column_kind, "")
   for (j in which(features$kind != "number")) {
     features$detail[j] <- list(column_detail(table$values[[j]], features$kind[[j]], features$name[[j]], name))
   }
@@ -139,12 +140,12 @@ abort_changed_type <- function(features, j, found, name) {
 # A column of labels as integer codes, the level that each code stands for, and the labels that the model lacks.
 encode_labels <- function(column, levels) {
   if (!is.factor(column)) {
-    column <- as.character(column)
+    column <- enc2utf8(as.character(column))
     codes <- match(column, levels)
     unseen <- if (anyNA(codes)) unique(column[is.na(codes) & !is.na(column)])
     return(list(values = codes, recode = seq_along(levels) - 1L, unseen = unseen))
   }
-  labels <- levels(column)
+  labels <- enc2utf8(levels(column))
   recode <- match(labels, levels, nomatch = 0L) - 1L
   unknown <- recode < 0 & !is.na(labels)
   list(
@@ -210,7 +211,7 @@ as_source <- function(table, features, name, unseen = "warn", pad = FALSE) {
   }
   columns <- table$values[picks]
   recodes <- unseen_labels <- vector("list", length(columns))
-  plain <- features$kind == "number" & vapply(columns, function(column) is.numeric(column) && !is.object(column), NA)
+  plain <- features$kind == "number" & engine_are_bare_numbers(columns)
   for (j in which(!plain)) {
     encoded <- encode_column(columns[[j]], features, j, name)
     columns[[j]] <- encoded$values
@@ -218,9 +219,11 @@ as_source <- function(table, features, name, unseen = "warn", pad = FALSE) {
     unseen_labels[j] <- list(encoded$unseen)
   }
   check_column_lengths(columns, table$rows, name)
-  report_unseen(stats::setNames(unseen_labels, features$name), unseen, name)
+  if (!all(plain)) {
+    report_unseen(stats::setNames(unseen_labels, features$name), unseen, name)
+  }
   levels <- rep(-1L, length(columns))
   is_factor <- features$kind == "factor"
-  levels[is_factor] <- pmax(lengths(features$detail[is_factor]), 1L)
+  levels[is_factor] <- pmax.int(lengths(features$detail[is_factor]), 1L)
   list(rows = table$rows, values = columns, recodes = recodes, levels = levels)
 }

@@ -7,6 +7,7 @@ check_model <- function(model, name) {
   if (!inherits(model, "histboost") || !is.list(model)) {
     abort(c("{.arg {name}} must be a model from {.fn histboost}.", x = "It is {describe(model)}."), "type")
   }
+  model <- unclass(model)
   if (is_number(model$format) && model$format > model_format) {
     abort(
       c(
@@ -16,7 +17,7 @@ check_model <- function(model, name) {
       "model_format"
     )
   }
-  if (!isTRUE(tryCatch(is_whole_model(model), error = function(e) FALSE))) {
+  if (!has_model_fields(model) || !isTRUE(is_whole_model(model))) {
     abort(
       c(
         "The model is damaged: its fields are absent or disagree.",
@@ -25,6 +26,16 @@ check_model <- function(model, name) {
       "model_damaged"
     )
   }
+}
+
+has_model_fields <- function(model) {
+  is.list(model$features) &&
+    is.list(model$response) &&
+    is.list(model$forest) &&
+    is.list(model$settings) &&
+    is_string(model$response$objective) &&
+    is_number(model$response$outputs) &&
+    is_number(model$settings$trees)
 }
 
 is_whole_model <- function(model) {
@@ -41,7 +52,6 @@ is_whole_model <- function(model) {
     identical(response$outputs, length(forest$baseline)),
     response$outputs == 1 || response$objective == "softmax",
     length(response$classes) == classes,
-    is_number(model$settings$trees),
     isTRUE(model$has_offset) || isFALSE(model$has_offset),
     length(forest$root) == model$settings$trees * response$outputs
   )

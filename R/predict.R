@@ -40,6 +40,7 @@ predict.histboost <- function(
     abort_no_rows("predict")
   }
   check_model(object, "object")
+  object <- unclass(object) # Each `$` on a classed list first looks for a method.
   response <- object$response
   type <- check_choice(type, "type", c("response", "link", if (!is.null(response$classes)) c("class", "prob"), "leaf"))
   unseen <- check_choice(unseen, "unseen", c("warn", "missing", "error"))

@@ -42,7 +42,7 @@ column_table <- function(x, name) {
   if (length(columns) > 0 && is.null(names(columns))) {
     abort("The columns of {.arg {name}} must have names.", "column_names")
   }
-  if (any(lengths(lapply(columns, dim)) > 0)) {
+  if (any(vapply(columns[!engine_are_bare_numbers(columns)], is.matrix, NA))) {
     columns <- split_matrix_columns(columns)
   }
   list(values = columns, rows = rows, width = length(columns), names = names(columns))

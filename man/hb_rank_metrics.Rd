@@ -18,8 +18,8 @@ hb_rank_metrics(
 )
 }
 \arguments{
-\item{relevance, score, query}{One value for each row: its grade from 0 to 1,000, its prediction, and its query's id, of
-any atomic type. The rows may be in any order.}
+\item{relevance, score, query}{One value for each row: its grade from 0 to 1,000, its prediction, and its query's id,
+of any atomic type. The rows may be in any order.}
 
 \item{metrics}{Names such as \code{"ndcg@10"} or \code{"map"}.}
 
@@ -41,9 +41,9 @@ A data frame of \code{query}, in order of first appearance, and a column for eac
 data frame of each \code{metric}, its \code{mean} and the number of \code{queries} counted.
 }
 \description{
-\code{"ndcg"} sums each row's gain times \code{1 / log2(rank + 1)}, and divides by that sum for the best order. \code{"map"} averages
-the precision at each relevant row, which is one whose grade is above 0. With a cut-off, as in \code{"ndcg@10"}, only the
-top ranks count, and \code{"map@k"} divides by the lesser of \code{k} and the number of relevant rows.
+\code{"ndcg"} sums each row's gain times \code{1 / log2(rank + 1)}, and divides by that sum for the best order. \code{"map"}
+averages the precision at each relevant row, which is one whose grade is above 0. With a cut-off, as in \code{"ndcg@10"},
+only the top ranks count, and \code{"map@k"} divides by the lesser of \code{k} and the number of relevant rows.
 }
 \examples{
 by_query <- hb_rank_metrics(

@@ -24,8 +24,8 @@ A list of class \code{hb_svmlight}, usable as \code{x}, \code{validation} or \co
 \description{
 Each line is \verb{label qid:id index:value ... # comment}, where \code{qid} and the comment are optional. An index that a line
 leaves out is 0, and \code{NULL}, \code{NA} or \code{nan} is missing. The file may be compressed with gzip, bzip2 or xz. Without
-\code{qid}, a file beside it named \verb{<file>.query} gives the size of each query in turn. A malformed line is refused, with its
-number.
+\code{qid}, a file beside it named \verb{<file>.query} gives the size of each query in turn. A malformed line is refused, with
+its number.
 }
 \examples{
 file <- tempfile()

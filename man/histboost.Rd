@@ -51,13 +51,14 @@ histboost(
 
 \item{weights}{They multiply each row's loss, and are not rescaled. For ranking, a query's rows must share one.}
 
-\item{offset}{Added to each row's prediction on the link scale. For \code{"softmax"}, a matrix with a column for each class.}
+\item{offset}{Added to each row's prediction on the link scale. For \code{"softmax"}, a matrix with a column for each
+class.}
 
 \item{positive}{The class whose probability a two-class model gives; by default the second.}
 
 \item{objective}{\code{"squared"}, \code{"logistic"}, \code{"softmax"} or \code{"lambdarank"}. The default is \code{"lambdarank"} with a
-\code{query}, \code{"squared"} for a numeric response, \code{"logistic"} for two classes and \code{"softmax"} for more. Relevance is any
-number from 0 to 1,000. \code{"logistic"} also takes proportions.}
+\code{query}, \code{"squared"} for a numeric response, \code{"logistic"} for two classes and \code{"softmax"} for more. Relevance is
+any number from 0 to 1,000. \code{"logistic"} also takes proportions.}
 
 \item{trees}{The number of boosting rounds, or \code{NULL} to choose it. A \code{"softmax"} round grows a tree for each class.}
 
@@ -67,8 +68,8 @@ number from 0 to 1,000. \code{"logistic"} also takes proportions.}
 
 \item{l2, l1}{Penalties on the squares and the sizes of leaf values.}
 
-\item{min_gain}{The gain that a split must exceed. Gain is \code{GL^2 / (HL + l2) + GR^2 / (HR + l2) - G^2 / (H + l2)}, for
-sums of gradients \code{G} and hessians \code{H}.}
+\item{min_gain}{The gain that a split must exceed. Gain is \code{GL^2 / (HL + l2) + GR^2 / (HR + l2) - G^2 / (H + l2)},
+for sums of gradients \code{G} and hessians \code{H}.}
 
 \item{max_step}{The largest size of a leaf's value, before the learning rate.}
 
@@ -79,9 +80,11 @@ sums of gradients \code{G} and hessians \code{H}.}
 \item{bins}{The most bins for a numeric column, from 2 to 65,535. Missing values come on top.}
 
 \item{validation}{Rows to evaluate after each round: a fraction to hold out (whole queries, stratified by class), a
-data frame for a formula fit, \code{list(x =, y =, query =, weights =, offset =)}, or the result of \code{\link[=hb_read_svmlight]{hb_read_svmlight()}}.}
+data frame for a formula fit, \code{list(x =, y =, query =, weights =, offset =)}, or the result of
+\code{\link[=hb_read_svmlight]{hb_read_svmlight()}}.}
 
-\item{metrics}{Names of metrics, as in \code{\link[=hb_evaluate]{hb_evaluate()}}. Without validation rows they are computed on the training rows.}
+\item{metrics}{Names of metrics, as in \code{\link[=hb_evaluate]{hb_evaluate()}}. Without validation rows they are computed on the training
+rows.}
 
 \item{patience}{Stop after this many rounds without gain in the first metric, and keep the best round.}
 
@@ -124,10 +127,10 @@ interactions themselves, so \code{a * b} and \code{a:b} mean \code{a + b}.
 \section{Choosing the number of rounds}{
 
 With \code{trees = NULL}, rounds are added until the first metric has not improved on held-out rows for \code{patience} rounds
-(50 unless given), up to 5,000, and the best is kept. Data passed as \code{validation} are the held-out rows, and are never
-trained on. Otherwise the package holds out rows itself, and then fits again on all of them: a \code{validation} fraction if
-one is given, else a fifth, which below 20,000 rows is done for each fifth in turn. Data too small to hold anything out
-get 100 rounds.
+(50 unless given), up to 5,000, and the best is kept. Data passed as \code{validation} are the held-out rows, and are
+never trained on. Otherwise the package holds out rows itself, and then fits again on all of them: a \code{validation}
+fraction if one is given, else a fifth, which below 20,000 rows is done for each fifth in turn. Data too small to
+hold anything out get 100 rounds.
 }
 
 \examples{

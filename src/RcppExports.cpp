@@ -237,6 +237,16 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// engine_are_bare_numbers
+Rcpp::LogicalVector engine_are_bare_numbers(const Rcpp::List& columns);
+RcppExport SEXP _histboost_engine_are_bare_numbers(SEXP columnsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type columns(columnsSEXP);
+    rcpp_result_gen = Rcpp::wrap(engine_are_bare_numbers(columns));
+    return rcpp_result_gen;
+END_RCPP
+}
 
 static const R_CallMethodDef CallEntries[] = {
     {"_histboost_engine_csr", (DL_FUNC) &_histboost_engine_csr, 2},
@@ -259,6 +269,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_histboost_engine_range", (DL_FUNC) &_histboost_engine_range, 1},
     {"_histboost_engine_lookup", (DL_FUNC) &_histboost_engine_lookup, 2},
     {"_histboost_engine_levels_used", (DL_FUNC) &_histboost_engine_levels_used, 2},
+    {"_histboost_engine_are_bare_numbers", (DL_FUNC) &_histboost_engine_are_bare_numbers, 1},
     {NULL, NULL, 0}
 };
 

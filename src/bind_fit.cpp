@@ -55,18 +55,20 @@ Rcpp::List engine_boost(SEXP binned, const Rcpp::List& targets, const Rcpp::List
                         SEXP report) {
   hb::BinnedData& data = *Rcpp::XPtr<hb::BinnedData>(binned);
   data.context.threads = threads;
+  const hb::BoostSettings boosting = AsSettings(settings);
   std::optional<hb::Watch> watch;
   hb::BinnedData validation;
   if (watched != R_NilValue) {
     const Rcpp::List list(watched);
-    watch = hb::Watch{hb::r::AsTargets(list["targets"]), nullptr, hb::r::IntegersOrNull(list["rows"]),
+    watch = hb::Watch{hb::r::AsTargets(list["targets"], boosting.outputs), nullptr, hb::r::IntegersOrNull(list["rows"]),
                       hb::r::AsMetrics(list["metrics"]), Rcpp::as<int>(list["patience"])};
     if (SEXP source = list["source"]; source != R_NilValue) {
       validation = hb::BinLike(data.context, hb::r::AsSource(source, threads), data);
       watch->data = &validation;
     }
   }
-  const hb::Boosted boosted = hb::Boost(data, hb::r::AsTargets(targets), AsSettings(settings), watch, Observer(report));
+  const hb::Boosted boosted =
+      hb::Boost(data, hb::r::AsTargets(targets, boosting.outputs), boosting, watch, Observer(report));
   return Rcpp::List::create(Rcpp::_["forest"] = hb::r::FromForest(boosted.forest), Rcpp::_["rounds"] = boosted.rounds,
                             Rcpp::_["history"] = boosted.history);
 }

@@ -7,7 +7,7 @@ struct Judged {
   Judged(const Rcpp::List& target_list, SEXP margin_values, int outputs, const Rcpp::List& rule_list,
          const Rcpp::List& where)
       : context(hb::r::AsContext(where)),
-        targets(context, hb::r::AsTargets(target_list), outputs,
+        targets(context, hb::r::AsTargets(target_list, outputs), outputs,
                 Rcpp::as<std::string>(rule_list["gain"]) == "linear" ? hb::Gain::kLinear : hb::Gain::kExponential),
         margins(context, hb::r::DoublesOrNull(margin_values), Rf_xlength(margin_values)),
         rules{Rcpp::as<std::string>(rule_list["ties"]) == "average", Rcpp::as<double>(rule_list["empty"])} {}

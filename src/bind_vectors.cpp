@@ -43,3 +43,14 @@ Rcpp::LogicalVector engine_levels_used(SEXP codes, int levels) {
   }
   return used;
 }
+
+// Whether each column is a bare vector of numbers, which needs no further look.
+// [[Rcpp::export(rng = false)]]
+Rcpp::LogicalVector engine_are_bare_numbers(const Rcpp::List& columns) {
+  Rcpp::LogicalVector bare(columns.size());
+  std::transform(columns.begin(), columns.end(), bare.begin(), [](SEXP column) {
+    return (TYPEOF(column) == REALSXP || TYPEOF(column) == INTSXP) && Rf_isObject(column) == FALSE &&
+           Rf_isArray(column) == FALSE;
+  });
+  return bare;
+}

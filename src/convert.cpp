@@ -59,7 +59,13 @@ Source AsSource(const Rcpp::List& source, int threads) {
   return result;
 }
 
-TargetArrays AsTargets(const Rcpp::List& targets) {
+TargetArrays AsTargets(const Rcpp::List& targets, int outputs) {
+  for (const auto& [name, per_row] : {std::pair{"weights", 1}, {"offset", outputs}, {"query", 1}}) {
+    SEXP values = targets[name];
+    if (values != R_NilValue && Rf_xlength(values) != Rf_xlength(targets["labels"]) * per_row) {
+      Fail("`", name, "` must have a value for each row.");
+    }
+  }
   return {Rf_xlength(targets["labels"]), DoublesOrNull(targets["labels"]), DoublesOrNull(targets["weights"]),
           DoublesOrNull(targets["offset"]), IntegersOrNull(targets["query"])};
 }

@@ -12,7 +12,7 @@ namespace hb::r {
 Context AsContext(const Rcpp::List& where);
 Source AsSource(const Rcpp::List& source, int threads);
 std::vector<SparseColumnView> AsSparseColumns(SEXP matrix, const Rcpp::IntegerVector& picks, int threads);
-TargetArrays AsTargets(const Rcpp::List& targets);
+TargetArrays AsTargets(const Rcpp::List& targets, int outputs);
 std::vector<Metric> AsMetrics(const Rcpp::List& metrics);
 ForestView AsForest(SEXP forest);
 Rcpp::List FromForest(const Forest& forest);

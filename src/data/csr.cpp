@@ -160,7 +160,8 @@ void ForEachBlock(const Context& context, const Source& source, int64_t begin, i
                   const std::function<void(const CsrBlock&)>& visit) {
   if (block_entries == 0) {
     // Each sparse block searches every column for its rows, so it must be long enough to repay that.
-    block_entries = Max<int64_t>(context.OnGpu() ? 1 << 23 : (1 << 18) * context.threads, 64 * source.sparse.size());
+    block_entries = Max<int64_t>(context.OnGpu() ? 1 << 23 : (1 << 18) * context.threads,
+                                 64 * static_cast<int64_t>(source.sparse.size()));
   }
   int64_t entries = source.rows * static_cast<int64_t>(source.dense.size());
   for (const SparseColumnView& column : source.sparse) entries += column.entries;

@@ -21,6 +21,18 @@ enum class Storage : uint8_t {
   kShortList,  // By bin. It has too few entries to repay a histogram, so split search walks it. None is missing.
 };
 
+// From a word of a row to the symbol of one of its cells, without a branch.
+struct Decoder {
+  int shift = 0;
+  uint32_t mask = 0;
+  uint32_t before_second_byte = 0;  // Beyond every symbol, unless the cell has two lanes.
+
+  HB_INLINE uint32_t Symbol(uint32_t word) const {
+    const uint32_t bits = (word >> shift) & mask;
+    return Min(bits, before_second_byte + (bits >> 8));
+  }
+};
+
 struct alignas(8) Cell {
   int32_t offset = 0;  // Bytes into the row.
   Storage storage = Storage::kByte;
@@ -34,10 +46,8 @@ struct alignas(8) Cell {
     return bytes;
   }
 
-  HB_INLINE uint32_t Decode(uint32_t fetched) const {
-    const uint32_t bits = (fetched >> Shift()) & LowMask();
-    return storage == Storage::kTwoBytes ? Min(bits, 254 + (bits >> 8)) : bits;
-  }
+  HB_INLINE Decoder MakeDecoder() const { return {Shift(), LowMask(), storage == Storage::kTwoBytes ? 254 : ~0U >> 1}; }
+  HB_INLINE uint32_t Decode(uint32_t fetched) const { return MakeDecoder().Symbol(fetched); }
 
   HB_INLINE uint32_t Read(const uint8_t* row) const { return Decode(Fetch(row)); }
 

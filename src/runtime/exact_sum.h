@@ -38,7 +38,8 @@ struct ExactSum {
 
   // Within one unit in the last place.
   double ToDouble() const {
-    if (words[kPositiveInfinities] > 0) return words[kNegativeInfinities] > 0 ? kMissing : kInfinity;
+    if (words[kPositiveInfinities] > 0 && words[kNegativeInfinities] > 0) return kMissing;
+    if (words[kPositiveInfinities] > 0) return kInfinity;
     if (words[kNegativeInfinities] > 0) return -kInfinity;
     int64_t carry = 0;
     for (int digit = 0; digit < kDigits; ++digit) carry = (words[digit] + carry) >> 32;

@@ -171,10 +171,13 @@ void Stage(int device, void* to, size_t bytes, const std::function<void(size_t, 
     CopyToDevice(device, to, pageable.data(), bytes);
     return;
   }
-  for (size_t offset = 0; offset < bytes; offset += kStageBytes) {
-    Slot& slot = state.slots[state.next_slot++ % state.slots.size()];
+  for (Slot& slot : state.slots) {
     if (slot.sent == nullptr) Check(cudaEventCreateWithFlags(&slot.sent, cudaEventDisableTiming), "create an event");
     if (slot.pinned == nullptr) Check(cudaMallocHost(&slot.pinned, kStageBytes), "pin host memory");
+  }
+  for (size_t offset = 0; offset < bytes; offset += kStageBytes) {
+    Slot& slot = state.slots[state.next_slot++ % state.slots.size()];
+
     Check(cudaEventSynchronize(slot.sent), "receive data");
     const size_t length = Min(kStageBytes, bytes - offset);
     fill(offset, length, slot.pinned);

@@ -1,51 +1,134 @@
 // The CPU's loops for moving rows to their children and listing them.
+#include <optional>
+
 #include "tree/partition.h"
 
 namespace hb::cpu {
+namespace {
+
+// A level's splits, worked out for every symbol. Looking a row's way up takes no branch, where the rule itself takes
+// several that depend on the row's node.
+class RouteTable {
+ public:
+  // None if a split is on a list, or if the rows are too few to repay the table.
+  static std::optional<RouteTable> Of(const Growth& growth, const PartitionView& partition, int depth) {
+    const int32_t first = growth.ledger->level_begin[depth];
+    const int32_t end = growth.ledger->level_begin[depth + 1];
+    int64_t symbols = 0;
+    for (int32_t node = first; node < end; ++node) {
+      const Split& split = growth.nodes[node].split;
+      if (split.left != 0 && partition.cells[split.feature].InList()) return std::nullopt;
+      symbols += split.missing_symbol + 1;
+    }
+    if (2 * symbols > partition.page.rows * growth.trees) return std::nullopt;
+
+    RouteTable table;
+    table.goes_right_.push_back(0);
+    for (int32_t node = 0; node < end; ++node) {
+      const Split& split = growth.nodes[node].split;
+      if (node < first || split.left == 0) {
+        table.entries_.push_back({{}, {}, node, 0});
+        continue;
+      }
+      const Cell cell = partition.cells[split.feature];
+      table.entries_.push_back({cell, cell.MakeDecoder(), split.left, static_cast<uint32_t>(table.goes_right_.size())});
+      for (int32_t symbol = 0; symbol <= split.missing_symbol; ++symbol) {
+        table.goes_right_.push_back(split.GoesLeft(symbol, growth.sets) ? 0 : 1);
+      }
+    }
+    return table;
+  }
+
+  void Route(PageView page, int64_t begin, int64_t end, uint32_t* tags) const {
+    const Entry* entries = entries_.data();
+    const uint8_t* goes_right = goes_right_.data();
+    for (int64_t row = begin; row < end; ++row) {
+      const Entry& entry = entries[RowTag::NodeOf(tags[row])];
+      const uint32_t symbol = entry.decoder.Symbol(entry.cell.Fetch(page.Row(row)));
+      tags[row] = RowTag::Of(entry.left + goes_right[entry.first_symbol + symbol], tags[row] & RowTag::kIdle);
+    }
+  }
+
+ private:
+  // A leaf reads every row as symbol 0, which leads back to itself.
+  struct Entry {
+    Cell cell;
+    Decoder decoder;
+    int32_t left;
+    uint32_t first_symbol;
+  };
+
+  std::vector<Entry> entries_;
+  std::vector<uint8_t> goes_right_;
+};
+
+void RouteByRule(Growth growth, PartitionView partition, int64_t begin, int64_t end, uint32_t* tags) {
+  for (int64_t row = begin; row < end; ++row) tags[row] = partition.RouteRow(growth, tags[row], row);
+}
+
+// The level's children are numbered from 0, and one more number stands for the rows that are not listed.
+struct Children {
+  int32_t first;
+  uint32_t count;
+
+  uint32_t Of(uint32_t tag) const { return Min((RowTag::NodeOf(tag) - first) | -(tag & RowTag::kIdle), count); }
+};
+
+void Count(Children children, const uint32_t* tags, int64_t begin, int64_t end, int64_t* counts) {
+  for (int64_t row = begin; row < end; ++row) ++counts[children.Of(tags[row])];
+}
+
+void List(Children children, const uint32_t* tags, int64_t begin, int64_t end, int64_t* next, uint32_t* listed) {
+  for (int64_t row = begin; row < end; ++row) {
+    const uint32_t child = children.Of(tags[row]);
+    if (child < children.count) listed[next[child]++] = static_cast<uint32_t>(row);
+  }
+}
+
+}  // namespace
 
 // Each part of the rows counts its children first, so that the lists keep the rows' order, which the caches like.
 void RouteAndList(const Context& context, const Growth& growth, const PartitionView& partition, int depth) {
-  const int32_t first_child = growth.ledger->level_begin[depth + 1];
-  const int32_t children = growth.ledger->level_size[depth + 1];
-  if (children == 0) return;
+  constexpr int64_t kTile = 2048;
+  const Children children{growth.ledger->level_begin[depth + 1],
+                          static_cast<uint32_t>(growth.ledger->level_size[depth + 1])};
+  if (children.count == 0) return;
   const int64_t rows = partition.page.rows;
   const int64_t parts = Clamp<int64_t>(rows * growth.trees / 4096, 1, context.threads);
-  // One more counter takes the rows that are not listed, and padding keeps the parts' cache lines apart.
-  const int64_t stride = children + 32;
+  const int64_t stride = children.count + 32;  // Keeps the parts' cache lines apart.
   std::vector<int64_t> cursors(parts * stride);
-  const auto for_each_tag = [&](auto visit) {
+  const auto for_each_tile = [&](auto visit) {
     RunTasks(context.threads, parts, [&](int64_t part, int /*worker*/) {
-      const auto own_visit = visit;  // A copy that the stores below cannot alias.
-      int64_t* own = cursors.data() + part * stride;
       const int64_t end = rows * (part + 1) / parts;
-      for (int32_t tree = 0; tree < growth.trees; ++tree) {
-        uint32_t* tags = partition.tags + tree * rows;
-        for (int64_t row = rows * part / parts; row < end; ++row) own_visit(row, tags[row], own);
+      for (int64_t begin = rows * part / parts; begin < end; begin += kTile) {
+        for (int32_t tree = 0; tree < growth.trees; ++tree) {
+          visit(partition.tags + tree * rows, begin, Min(end, begin + kTile), cursors.data() + part * stride);
+        }
       }
     });
   };
-  const auto child_of = [=](uint32_t tag) {
-    const int32_t child = RowTag::NodeOf(tag) - first_child;
-    return static_cast<int32_t>(Min<uint32_t>(child | -(tag & RowTag::kIdle), children));
-  };
 
-  for_each_tag([=](int64_t row, uint32_t& tag, int64_t* counts) {
-    tag = partition.RouteRow(growth, tag, row);
-    ++counts[child_of(tag)];
+  const std::optional<RouteTable> table = RouteTable::Of(growth, partition, depth);
+  for_each_tile([&](uint32_t* tags, int64_t begin, int64_t end, int64_t* counts) {
+    if (table) {
+      table->Route(partition.page, begin, end, tags);
+    } else {
+      RouteByRule(growth, partition, begin, end, tags);
+    }
+    Count(children, tags, begin, end, counts);
   });
-  for (int32_t child = 0; child < children; ++child) {
+  for (int32_t child = 0; child < static_cast<int32_t>(children.count); ++child) {
     int64_t count = 0;
     for (int64_t part = 0; part < parts; ++part) count += cursors[part * stride + child];
-    const int32_t node = first_child + child;
+    const int32_t node = children.first + child;
     partition.counts[node] = static_cast<uint32_t>(count);
     growth.node_rows[node] += count;
     const bool is_left = child % 2 == 0;
     int64_t next = partition.Place(growth.nodes[node].parent, is_left, is_left ? 0 : count - 1);
     for (int64_t part = 0; part < parts; ++part) next += std::exchange(cursors[part * stride + child], next);
   }
-  for_each_tag([=](int64_t row, uint32_t tag, int64_t* next) {
-    const int32_t child = child_of(tag);
-    if (child < children) partition.listed[next[child]++] = static_cast<uint32_t>(row);
+  for_each_tile([&](const uint32_t* tags, int64_t begin, int64_t end, int64_t* next) {
+    List(children, tags, begin, end, next, partition.listed);
   });
 }
 

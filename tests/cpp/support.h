@@ -23,10 +23,12 @@ class DeviceTest : public testing::TestWithParam<bool> {
   Context context{Context::kCpu, 3};
 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type's name.
 #define HB_DEVICE_SUITE(Suite)                              \
   using Suite = DeviceTest;                                 \
   INSTANTIATE_TEST_SUITE_P(Devices, Suite, testing::Bool(), \
                            [](const testing::TestParamInfo<bool>& on) { return on.param ? "Gpu" : "Cpu"; })
+// NOLINTEND(bugprone-macro-parentheses)
 
 class Draws {
  public:
