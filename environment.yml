@@ -17,3 +17,4 @@ dependencies:
   - r-bit64
   - r-jsonlite
   - r-lintr
+  - r-cyclocomp

@@ -3,6 +3,8 @@
 // A block counts up to 32 lanes in shared memory, one lane to a bank, so that a warp's atomics never conflict however
 // the values are distributed. Four threads share a row, eight bytes each, and each of a warp's eight rows starts at
 // another byte. A group of fewer lanes spreads more rows over the spare banks.
+//
+// The functions are inline because CUDA 12 gives any other a host stub that calls exit(), which R packages may not.
 #include "runtime/launch.cuh"
 #include "tree/histogram.h"
 
@@ -41,11 +43,11 @@ struct Group {
   }
 };
 
-__device__ int64_t Widen(uint32_t counter, int plane) {
+__device__ inline int64_t Widen(uint32_t counter, int plane) {
   return plane == 0 ? int64_t{static_cast<int32_t>(counter)} : int64_t{counter};
 }
 
-__device__ void SpillFour(const Group& group, uint32_t* counters, int first) {
+__device__ inline void SpillFour(const Group& group, uint32_t* counters, int first) {
   const int plane = first / kBanks % 2;
 #pragma unroll 1
   for (int at = first; at < first + 4; ++at) {
@@ -58,7 +60,7 @@ __device__ void SpillFour(const Group& group, uint32_t* counters, int first) {
 }
 
 // Moves the counters that are over half full to the 64-bit histogram.
-__device__ void Spill(const Group& group, uint32_t* counters) {
+__device__ inline void Spill(const Group& group, uint32_t* counters) {
   __syncthreads();
   const uint32_t bias = 4 * threadIdx.x / kBanks % 2 == 0 ? 1U << 30 : 0;
   uint32_t full = 0;
@@ -72,7 +74,7 @@ __device__ void Spill(const Group& group, uint32_t* counters) {
 }
 
 // Four neighbouring threads fill one sector of the histogram. A byte of two nibbles is summed over each in turn.
-__device__ void Flush(const Group& group, const uint32_t* counters) {
+__device__ inline void Flush(const Group& group, const uint32_t* counters) {
   const int plane = threadIdx.x & 1;
   const int bank = (threadIdx.x >> 2) & 31;
   const int first = (threadIdx.x >> 7) * 2 + ((threadIdx.x >> 1) & 1);
@@ -119,7 +121,7 @@ struct Rows {
 };
 
 // The side path, for rows too large for the counters.
-__device__ void AddWide(const Group& group, uint64_t word, Sums sums) {
+__device__ inline void AddWide(const Group& group, uint64_t word, Sums sums) {
 #pragma unroll 1
   for (int byte = 0; byte < 8; ++byte, word >>= 8) {
     const Lane lane = group.LaneOfBank((threadIdx.x & 3) * 8 + byte);
@@ -128,14 +130,14 @@ __device__ void AddWide(const Group& group, uint64_t word, Sums sums) {
 }
 
 // Byte k of `values` above byte k of `offsets`. The top half repeats the offset's sign bit, which is 0.
-__device__ uint32_t CounterAddress(uint32_t values, uint32_t offsets, int k) {
+__device__ inline uint32_t CounterAddress(uint32_t values, uint32_t offsets, int k) {
   uint32_t address;
   asm("prmt.b32 %0, %1, %2, %3;" : "=r"(address) : "r"(values), "r"(offsets), "r"(0xcc04 + 0x11 * k));
   return address;
 }
 
 template <class Word>
-__device__ void Count(const Group& group, const Rows& rows, bool all_wide, uint32_t* counters) {
+__device__ inline void Count(const Group& group, const Rows& rows, bool all_wide, uint32_t* counters) {
   const uint32_t rotation = __funnelshift_r(0x76543210, 0x76543210, threadIdx.x & 28);
   const auto rotate = [&](uint64_t bytes) {
     const auto low = static_cast<uint32_t>(bytes);

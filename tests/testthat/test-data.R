@@ -21,6 +21,6 @@ test_on_devices("binned data serve many fits", function(device) {
   }
   expect_refusal(histboost(binned, bins = 9), "`bins` cannot change")
   expect_refusal(histboost(binned, weights = iris[[1]]), "`weights` cannot change")
-  expect_refusal(histboost(utils::modifyList(binned, list(weights = 1))), "a value for each row")
+  expect_refusal(histboost(utils::modifyList(binned, list(weights = 1)), trees = 1), "a value for each row")
   expect_refusal(histboost(unserialize(serialize(binned, NULL))), "saved or sent")
 })
