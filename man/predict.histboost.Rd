@@ -17,7 +17,7 @@
 )
 }
 \arguments{
-\item{object}{A model from [histboost()].}
+\item{object}{A model from \code{\link[=histboost]{histboost()}}.}
 
 \item{newdata}{A data frame, a named list, a matrix, a sparse Matrix, or the result of \code{\link[=hb_read_svmlight]{hb_read_svmlight()}}.}
 
