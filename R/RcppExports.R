@@ -37,6 +37,10 @@ engine_rank_metrics <- function(targets, scores, metrics, rules, where) {
     .Call(`_histboost_engine_rank_metrics`, targets, scores, metrics, rules, where)
 }
 
+engine_check_forest <- function(forest) {
+    invisible(.Call(`_histboost_engine_check_forest`, forest))
+}
+
 engine_predict <- function(forest, source, rounds, offset, objective, where) {
     .Call(`_histboost_engine_predict`, forest, source, rounds, offset, objective, where)
 }
@@ -69,8 +73,16 @@ engine_hold_out_draws <- function(seed, n) {
     .Call(`_histboost_engine_hold_out_draws`, seed, n)
 }
 
-engine_range <- function(doubles) {
-    .Call(`_histboost_engine_range`, doubles)
+engine_memory_use <- function(where) {
+    .Call(`_histboost_engine_memory_use`, where)
+}
+
+engine_inject_faults <- function(memory = -1, allocation = -1) {
+    invisible(.Call(`_histboost_engine_inject_faults`, memory, allocation))
+}
+
+engine_range <- function(doubles, threads = 1L) {
+    .Call(`_histboost_engine_range`, doubles, threads)
 }
 
 engine_lookup <- function(table, codes) {

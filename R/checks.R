@@ -69,8 +69,8 @@ check_rows <- function(any_bad, is_bad, values, name, wanted) {
   )
 }
 
-check_range <- function(values, name, wanted, from = -.Machine$double.xmax, to = .Machine$double.xmax) {
-  ends <- engine_range(values)
+check_range <- function(values, name, wanted, from = -.Machine$double.xmax, to = .Machine$double.xmax, threads = 1L) {
+  ends <- engine_range(values, threads)
   any_bad <- ends[[1]] < from || ends[[2]] > to
   check_rows(any_bad, is.na(values) | values < from | values > to, values, name, wanted)
   values

@@ -2,8 +2,18 @@
 
 model_format <- 1L
 
-# The engine checks the forest itself, each time that it reads it.
+# The last model found sound. Checking costs more than predicting a row, and identical() on the same object is free.
+# R copies a value that this holds before changing it, so an edited model is checked afresh.
+sound <- new.env(parent = emptyenv())
+
 check_model <- function(model, name) {
+  if (is.null(model) || !identical(model, sound$model)) {
+    check_model_afresh(model, name)
+    sound$model <- model
+  }
+}
+
+check_model_afresh <- function(model, name) {
   if (!inherits(model, "histboost") || !is.list(model)) {
     abort(c("{.arg {name}} must be a model from {.fn histboost}.", x = "It is {describe(model)}."), "type")
   }
@@ -26,6 +36,7 @@ check_model <- function(model, name) {
       "model_damaged"
     )
   }
+  engine(engine_check_forest(model$forest))
 }
 
 has_model_fields <- function(model) {

@@ -122,7 +122,9 @@ as_targets <- function(set, response, by_query) {
   )
 }
 
-check_relevance <- function(values, name) check_range(values, name, "a relevance from 0 to 1,000", 0, 1000)
+check_relevance <- function(values, name, threads = 1L) {
+  check_range(values, name, "a relevance from 0 to 1,000", 0, 1000, threads)
+}
 
 is_svmlight <- function(x) inherits(x, "hb_svmlight")
 

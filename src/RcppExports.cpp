@@ -121,6 +121,15 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// engine_check_forest
+void engine_check_forest(SEXP forest);
+RcppExport SEXP _histboost_engine_check_forest(SEXP forestSEXP) {
+BEGIN_RCPP
+    Rcpp::traits::input_parameter< SEXP >::type forest(forestSEXP);
+    engine_check_forest(forest);
+    return R_NilValue;
+END_RCPP
+}
 // engine_predict
 Rcpp::NumericVector engine_predict(SEXP forest, const Rcpp::List& source, int rounds, SEXP offset, SEXP objective, const Rcpp::List& where);
 RcppExport SEXP _histboost_engine_predict(SEXP forestSEXP, SEXP sourceSEXP, SEXP roundsSEXP, SEXP offsetSEXP, SEXP objectiveSEXP, SEXP whereSEXP) {
@@ -205,13 +214,34 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// engine_memory_use
+Rcpp::NumericVector engine_memory_use(const Rcpp::List& where);
+RcppExport SEXP _histboost_engine_memory_use(SEXP whereSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type where(whereSEXP);
+    rcpp_result_gen = Rcpp::wrap(engine_memory_use(where));
+    return rcpp_result_gen;
+END_RCPP
+}
+// engine_inject_faults
+void engine_inject_faults(double memory, double allocation);
+RcppExport SEXP _histboost_engine_inject_faults(SEXP memorySEXP, SEXP allocationSEXP) {
+BEGIN_RCPP
+    Rcpp::traits::input_parameter< double >::type memory(memorySEXP);
+    Rcpp::traits::input_parameter< double >::type allocation(allocationSEXP);
+    engine_inject_faults(memory, allocation);
+    return R_NilValue;
+END_RCPP
+}
 // engine_range
-Rcpp::NumericVector engine_range(SEXP doubles);
-RcppExport SEXP _histboost_engine_range(SEXP doublesSEXP) {
+Rcpp::NumericVector engine_range(SEXP doubles, int threads);
+RcppExport SEXP _histboost_engine_range(SEXP doublesSEXP, SEXP threadsSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type doubles(doublesSEXP);
-    rcpp_result_gen = Rcpp::wrap(engine_range(doubles));
+    Rcpp::traits::input_parameter< int >::type threads(threadsSEXP);
+    rcpp_result_gen = Rcpp::wrap(engine_range(doubles, threads));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -258,6 +288,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_histboost_engine_boost", (DL_FUNC) &_histboost_engine_boost, 6},
     {"_histboost_engine_evaluate", (DL_FUNC) &_histboost_engine_evaluate, 7},
     {"_histboost_engine_rank_metrics", (DL_FUNC) &_histboost_engine_rank_metrics, 5},
+    {"_histboost_engine_check_forest", (DL_FUNC) &_histboost_engine_check_forest, 1},
     {"_histboost_engine_predict", (DL_FUNC) &_histboost_engine_predict, 6},
     {"_histboost_engine_leaves", (DL_FUNC) &_histboost_engine_leaves, 4},
     {"_histboost_engine_left_levels", (DL_FUNC) &_histboost_engine_left_levels, 1},
@@ -266,7 +297,9 @@ static const R_CallMethodDef CallEntries[] = {
     {"_histboost_engine_cores", (DL_FUNC) &_histboost_engine_cores, 0},
     {"_histboost_engine_stop_threads", (DL_FUNC) &_histboost_engine_stop_threads, 0},
     {"_histboost_engine_hold_out_draws", (DL_FUNC) &_histboost_engine_hold_out_draws, 2},
-    {"_histboost_engine_range", (DL_FUNC) &_histboost_engine_range, 1},
+    {"_histboost_engine_memory_use", (DL_FUNC) &_histboost_engine_memory_use, 1},
+    {"_histboost_engine_inject_faults", (DL_FUNC) &_histboost_engine_inject_faults, 2},
+    {"_histboost_engine_range", (DL_FUNC) &_histboost_engine_range, 2},
     {"_histboost_engine_lookup", (DL_FUNC) &_histboost_engine_lookup, 2},
     {"_histboost_engine_levels_used", (DL_FUNC) &_histboost_engine_levels_used, 2},
     {"_histboost_engine_are_bare_numbers", (DL_FUNC) &_histboost_engine_are_bare_numbers, 1},

@@ -1,6 +1,10 @@
 #include "convert.h"
 #include "model/predict.h"
 
+// The other functions here need a forest that has passed this.
+// [[Rcpp::export(rng = false)]]
+void engine_check_forest(SEXP forest) { hb::CheckForest(hb::r::AsForest(forest)); }
+
 // `objective` names the link to invert; NULL leaves the margins.
 // [[Rcpp::export(rng = false)]]
 Rcpp::NumericVector engine_predict(SEXP forest, const Rcpp::List& source, int rounds, SEXP offset, SEXP objective,
@@ -29,7 +33,6 @@ Rcpp::IntegerMatrix engine_leaves(SEXP forest, const Rcpp::List& source, int rou
 // [[Rcpp::export(rng = false)]]
 Rcpp::List engine_left_levels(SEXP forest) {
   const hb::ForestView view = hb::r::AsForest(forest);
-  hb::CheckForest(view);
   Rcpp::List sets(view.feature.size);
   for (int64_t node = 0; node < view.feature.size; ++node) {
     if (view.feature[node] != hb::kLeaf && view.levels[view.feature[node]] >= 0)

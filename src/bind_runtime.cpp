@@ -40,3 +40,18 @@ Rcpp::NumericVector engine_hold_out_draws(double seed, int n) {
   for (int i = 0; i < n; ++i) draws[i] = random.Uniform(i);
   return draws;
 }
+
+// For benchmarks and tests: the bytes that the engine holds, and the most that it has held since the last call.
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericVector engine_memory_use(const Rcpp::List& where) {
+  const hb::MemoryUse use = hb::TakeMemoryUse(hb::r::AsContext(where));
+  return Rcpp::NumericVector::create(Rcpp::_["bytes"] = use.bytes, Rcpp::_["peak"] = use.peak,
+                                     Rcpp::_["reserved_peak"] = use.reserved_peak);
+}
+
+// For tests. A negative number turns each off.
+// [[Rcpp::export(rng = false)]]
+void engine_inject_faults(double memory = -1, double allocation = -1) {
+  hb::PretendMemoryIs(static_cast<int64_t>(memory));
+  hb::FailAllocationNumber(static_cast<int64_t>(allocation));
+}

@@ -1,20 +1,39 @@
 // Passes over long vectors that base R would make twice, or to the end, or through a copy.
 #include "convert.h"
 
-// The least and the greatest value, or NA if any is missing.
-// [[Rcpp::export(rng = false)]]
-Rcpp::NumericVector engine_range(SEXP doubles) {
-  const double* values = hb::r::DoublesOrNull(doubles);
+namespace {
+
+struct Range {
   double least = hb::kInfinity;
   double greatest = -hb::kInfinity;
   bool any_missing = false;
-  for (R_xlen_t i = 0, n = Rf_xlength(doubles); i < n; ++i) {
-    if (values[i] >= least && values[i] <= greatest) continue;
-    any_missing = any_missing || hb::IsMissing(values[i]);
-    least = hb::Min(least, values[i]);
-    greatest = hb::Max(greatest, values[i]);
+
+  void Add(double value) {
+    if (value >= least && value <= greatest) return;
+    any_missing = any_missing || hb::IsMissing(value);
+    least = hb::Min(least, value);
+    greatest = hb::Max(greatest, value);
   }
-  return {any_missing ? NA_REAL : least, any_missing ? NA_REAL : greatest};
+};
+
+}  // namespace
+
+// The least and the greatest value, or NA if any is missing.
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericVector engine_range(SEXP doubles, int threads = 1) {
+  const double* values = hb::r::DoublesOrNull(doubles);
+  std::vector<Range> parts(threads);
+  hb::RunRanges(threads, Rf_xlength(doubles), 1 << 18, [&](int64_t begin, int64_t end, int worker) {
+    Range part = parts[worker];
+    for (int64_t i = begin; i < end; ++i) part.Add(values[i]);
+    parts[worker] = part;
+  });
+  Range all;
+  for (const Range& part : parts) {
+    if (part.any_missing) return {NA_REAL, NA_REAL};
+    all = {hb::Min(all.least, part.least), hb::Max(all.greatest, part.greatest)};
+  }
+  return {all.least, all.greatest};
 }
 
 // table[codes], with NA for a code outside the table.

@@ -144,6 +144,15 @@ CsrBlock WithoutMissing(const Context& context, const CsrBlock& full) {
   return block;
 }
 
+int64_t ChooseBlockEntries(const Context& context, const Source& source, int64_t entries) {
+  // Each sparse block searches every column for its rows, so it must be long enough to repay that.
+  const int64_t fastest = Max<int64_t>(context.OnGpu() ? 1 << 23 : (1 << 18) * context.threads,
+                                       Min<int64_t>(64 * static_cast<int64_t>(source.sparse.size()), 1 << 24));
+  // A sparse block can be twice as long as asked for, and is sorted.
+  const int64_t entry_bytes = source.IsSparse() ? 96 : 16;
+  return Max<int64_t>(Affordable(context, Min(fastest, 2 * entries) * entry_bytes, 0.5) / entry_bytes, 1);
+}
+
 void Append(const CsrBlock& block, HostCsr* csr) {
   const int64_t before = csr->offsets.back();
   const std::vector<int64_t> offsets = block.offsets.ToHost();
@@ -158,13 +167,9 @@ void Append(const CsrBlock& block, HostCsr* csr) {
 
 void ForEachBlock(const Context& context, const Source& source, int64_t begin, int64_t end, int64_t block_entries,
                   const std::function<void(const CsrBlock&)>& visit) {
-  if (block_entries == 0) {
-    // Each sparse block searches every column for its rows, so it must be long enough to repay that.
-    block_entries = Max<int64_t>(context.OnGpu() ? 1 << 23 : (1 << 18) * context.threads,
-                                 64 * static_cast<int64_t>(source.sparse.size()));
-  }
   int64_t entries = source.rows * static_cast<int64_t>(source.dense.size());
   for (const SparseColumnView& column : source.sparse) entries += column.entries;
+  if (block_entries == 0) block_entries = ChooseBlockEntries(context, source, entries);
   const int64_t row_length = Max<int64_t>(1, entries / Max<int64_t>(1, source.rows));
   // An odd length keeps the columns of a full block from competing for the same cache sets.
   const int64_t block_rows = (block_entries / row_length) | 1;

@@ -18,8 +18,10 @@ struct CsrView {
   // A full block has an entry for every cell, so it stores no offsets or indices. Its values lie column by column.
   HB_INLINE bool IsFull() const { return offsets == nullptr; }
 
+  HB_INLINE double InFull(int64_t row, int32_t column) const { return values[column * rows + row]; }
+
   HB_INLINE double At(int64_t row, int32_t column) const {
-    if (IsFull()) return values[column * rows + row];
+    if (IsFull()) return InFull(row, column);
     const int64_t begin = offsets[row];
     const auto length = static_cast<int32_t>(offsets[row + 1] - begin);
     const int32_t found = PartitionPoint(length, [&](int32_t k) { return indices[begin + k] < column; });

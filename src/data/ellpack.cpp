@@ -1,7 +1,6 @@
 #include "data/ellpack.h"
 
 #include "data/csr.h"
-#include "runtime/sort.h"
 #include "runtime/team.h"
 
 namespace hb {
@@ -62,56 +61,76 @@ void BinFullBlock(const Context& context, CsrView block, BinTables tables, const
                      });
 }
 
-// Entries on their way to the lists. A key holds the feature, then the bin if the list is sorted by it, then the
-// symbol.
-struct ListEntries {
-  Buffer<uint64_t> keys;
-  Buffer<uint32_t> rows;
-  int64_t filled = 0;
-};
-
-// Entries that go to no list get a feature number past the last, which sorts them to the end.
+// A warp takes a row. A cell starts as zero's symbol, and adding the difference to its word leaves the others alone.
 void BinSparseBlock(const Context& context, CsrView block, int64_t first_row, BinTables tables,
-                    const uint32_t* zero_row, uint32_t* words, const ListEntries& lists) {
-  uint64_t* keys = lists.keys.size() == 0 ? nullptr : lists.keys.data() + lists.filled;
-  uint32_t* rows = lists.rows.size() == 0 ? nullptr : lists.rows.data() + lists.filled;
-  const auto bin_row = [=] HB_HOST_DEVICE(int64_t row) {
+                    const uint32_t* zero_row, const Page& page) {
+  uint32_t* words = page.words.data() + first_row * tables.row_words;
+  ListRange* lists = page.lists.data();
+  uint32_t* list_rows = page.list_rows.data();
+  uint16_t* list_symbols = page.list_symbols.data();
+  ForEachTeam<Warp>(context, block.rows, {0, nullptr, 64}, [=] HB_HOST_DEVICE(const Warp& team, int64_t row) {
     uint32_t* own = words + row * tables.row_words;
-    for (int32_t word = 0; word < tables.row_words; ++word) own[word] = zero_row[word];
-    for (int64_t entry = block.offsets[row]; entry < block.offsets[row + 1]; ++entry) {
+    for (int32_t word = team.Rank(); word < tables.row_words; word += team.Size()) own[word] = zero_row[word];
+    team.Sync();
+    for (int64_t entry = block.offsets[row] + team.Rank(); entry < block.offsets[row + 1]; entry += team.Size()) {
       const int32_t j = block.indices[entry];
       const Cell cell = tables.cells[j];
       const uint32_t symbol = SymbolOf(block.values[entry], tables.features[j], tables.lower_bounds);
-      if (!cell.InList()) own[cell.offset / 4] = (own[cell.offset / 4] & ~cell.Mask()) | cell.Encode(symbol);
-      if (keys == nullptr) continue;
-      const bool listed = cell.InList() && symbol != static_cast<uint32_t>(tables.features[j].zero_bin);
-      const uint32_t order = cell.storage == Storage::kShortList ? symbol : 0;
-      keys[entry] = static_cast<uint64_t>(listed ? j : tables.n_features) << 32 | order << 16 | symbol;
-      rows[entry] = static_cast<uint32_t>(first_row + row);
+      const uint32_t zero = tables.features[j].zero_bin;
+      if (symbol == zero) continue;
+      if (!cell.InList()) {
+        team.Add(own + cell.offset / 4, cell.Encode(symbol) - cell.Encode(zero));
+        continue;
+      }
+      const int64_t place = AtomicAdd(&lists[j].end, int64_t{1});
+      list_rows[place] = static_cast<uint32_t>(first_row + row);
+      list_symbols[place] = static_cast<uint16_t>(symbol);
     }
-  };
-  ForEach(context, block.rows, bin_row, 64);
+  });
 }
 
-void FinishLists(const Context& context, int32_t n_features, ListEntries lists, Page* page) {
-  StableSort(context, &lists.keys, &lists.rows, 16, 32 + BitWidth(n_features));
-  page->list_offsets = {context, n_features + 1};
-  const uint64_t* keys = lists.keys.data();
-  const uint32_t* sorted_rows = lists.rows.data();
-  const int64_t entries = lists.filled;
-  int64_t* offsets = page->list_offsets.data();
-  ForEach(context, n_features + 1, [=] HB_HOST_DEVICE(int64_t j) {
-    offsets[j] = PartitionPoint(entries, [&](int64_t i) { return static_cast<int64_t>(keys[i] >> 32) < j; });
-  });
-  const int64_t listed = Download(context, offsets + n_features, 1)[0];
-  page->list_rows = {context, listed};
-  page->list_symbols = {context, listed};
-  uint32_t* rows = page->list_rows.data();
-  uint16_t* symbols = page->list_symbols.data();
-  ForEach(context, listed, [=] HB_HOST_DEVICE(int64_t i) {
-    rows[i] = sorted_rows[i];
-    symbols[i] = static_cast<uint16_t>(keys[i]);
-  });
+// Gives each list room for all of its column's entries in the page, of which those in the zero bin will stay out.
+void MakeEmptyLists(const Source& source, const BinnedData& data, Page* page) {
+  const std::vector<int32_t> listed = data.layout.FeaturesIn(Storage::kLongList, Storage::kShortList);
+  if (listed.empty()) return;
+  std::vector<ListRange> lists(source.Columns());
+  int64_t entries = 0;
+  for (const int32_t j : listed) {
+    lists[j] = {entries, entries};
+    const SparseColumnView& column = source.sparse[j];
+    const int32_t* last = column.rows + column.entries;
+    entries += page->rows == source.rows ? column.entries
+                                         : std::lower_bound(column.rows, last, page->first_row + page->rows) -
+                                               std::lower_bound(column.rows, last, page->first_row);
+  }
+  page->lists = {data.context, lists};
+  page->list_rows = {data.context, entries};
+  page->list_symbols = {data.context, entries};
+}
+
+void SortShortLists(const Source& source, const BinnedData& data, const Page& page) {
+  const std::vector<int32_t> short_lists = data.layout.FeaturesIn(Storage::kShortList, Storage::kShortList);
+  int64_t scratch_bytes = 0;
+  for (const int32_t j : short_lists) scratch_bytes = Max(scratch_bytes, source.sparse[j].entries * 8);
+  const Buffer<uint8_t> overflow = OverflowScratch(data.context, scratch_bytes);
+  const Buffer<int32_t> on_device(data.context, short_lists);
+  const int32_t* features = on_device.data();
+  const ListRange* lists = page.lists.data();
+  uint32_t* rows = page.list_rows.data();
+  uint16_t* symbols = page.list_symbols.data();
+  ForEachTeam<Block>(data.context, on_device.size(), {scratch_bytes, &overflow, 16},
+                     [=] HB_HOST_DEVICE(const Block& team, int64_t item) {
+                       const ListRange list = lists[features[item]];
+                       auto* entries = team.Scratch<uint64_t>();
+                       for (int64_t i = list.begin + team.Rank(); i < list.end; i += team.Size()) {
+                         entries[i - list.begin] = uint64_t{symbols[i]} << 32 | rows[i];
+                       }
+                       team.Sort(entries, static_cast<uint32_t>(list.end - list.begin));
+                       for (int64_t i = list.begin + team.Rank(); i < list.end; i += team.Size()) {
+                         symbols[i] = static_cast<uint16_t>(entries[i - list.begin] >> 32);
+                         rows[i] = static_cast<uint32_t>(entries[i - list.begin]);
+                       }
+                     });
 }
 
 std::vector<uint32_t> RowOfZeros(const BinnedData& data) {
@@ -123,31 +142,27 @@ std::vector<uint32_t> RowOfZeros(const BinnedData& data) {
   return words;
 }
 
-int64_t EntriesInRows(const Source& source, int64_t begin, int64_t end) {
-  int64_t entries = 0;
-  for (const SparseColumnView& column : source.sparse) {
-    const int32_t* last = column.rows + column.entries;
-    entries += std::lower_bound(column.rows, last, end) - std::lower_bound(column.rows, last, begin);
+double PageBytes(const Source& source, const Layout& layout) {
+  int64_t bytes = source.rows * layout.row_bytes;
+  for (const int32_t j : layout.FeaturesIn(Storage::kLongList, Storage::kShortList)) {
+    bytes += source.sparse[j].entries * static_cast<int64_t>(sizeof(uint32_t) + sizeof(uint16_t));
   }
-  return entries;
+  return static_cast<double>(bytes);
 }
 
 Page BinPage(const Source& source, const BinnedData& data, BinTables tables, int64_t begin, int64_t end,
              int64_t block_entries) {
   const Context& context = data.context;
   Page page{begin, end - begin, data.layout.row_bytes, {context, (end - begin) * tables.row_words}, {}, {}, {}};
-  const bool has_lists = !data.layout.FeaturesIn(Storage::kLongList, Storage::kShortList).empty();
-  const int64_t entries = has_lists ? EntriesInRows(source, begin, end) : 0;
-  ListEntries lists{{context, entries}, {context, entries}};
+  MakeEmptyLists(source, data, &page);
   const WordContents contents = ListWordContents(context, data.layout);
   const Buffer<uint32_t> zero_row(context, RowOfZeros(data));
   ForEachBlock(context, source, begin, end, block_entries, [&](const CsrBlock& block) {
-    uint32_t* words = page.words.data() + (block.first_row - begin) * tables.row_words;
-    if (block.View().IsFull()) return BinFullBlock(context, block.View(), tables, contents, words);
-    BinSparseBlock(context, block.View(), block.first_row - begin, tables, zero_row.data(), words, lists);
-    lists.filled += block.values.size();
+    const int64_t first_row = block.first_row - begin;
+    if (!block.View().IsFull()) return BinSparseBlock(context, block.View(), first_row, tables, zero_row.data(), page);
+    BinFullBlock(context, block.View(), tables, contents, page.words.data() + first_row * tables.row_words);
   });
-  if (has_lists) FinishLists(context, tables.n_features, std::move(lists), &page);
+  SortShortLists(source, data, page);
   return page;
 }
 
@@ -160,6 +175,7 @@ BinnedData Bin(const Context& context, const Source& source, const std::shared_p
   data.cuts = cuts;
   // Walking a short list needs all of the feature's entries in one place.
   data.layout = ChooseLayout(features, source, source.rows <= options.page_rows ? options.longest_short_list : -1);
+  RequireMemory(context, PageBytes(source, data.layout) + 8.0 * cuts->TotalBins(), "binning the data");
   data.features = {context, features};
   data.cells = {context, data.layout.cells};
   data.first_slots = {context, data.layout.first_slots};

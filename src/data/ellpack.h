@@ -8,13 +8,19 @@
 
 namespace hb {
 
+// A feature's entries among a page's lists.
+struct ListRange {
+  int64_t begin;
+  int64_t end;
+};
+
 struct PageView {
   int64_t first_row = 0;
   int64_t rows = 0;
   const uint8_t* cells = nullptr;
   int64_t row_bytes = 0;
-  const int64_t* list_offsets = nullptr;  // For each feature and one more; null if no feature is in a list.
-  const uint32_t* list_rows = nullptr;    // Within the page.
+  const ListRange* lists = nullptr;     // For each feature; null if no feature is in a list.
+  const uint32_t* list_rows = nullptr;  // Within the page.
   const uint16_t* list_symbols = nullptr;
 
   HB_INLINE const uint8_t* Row(int64_t row) const { return cells + row * row_bytes; }
@@ -25,17 +31,13 @@ struct Page {
   int64_t rows = 0;
   int64_t row_bytes = 0;
   Buffer<uint32_t> words;
-  Buffer<int64_t> list_offsets;
+  Buffer<ListRange> lists;
   Buffer<uint32_t> list_rows;
   Buffer<uint16_t> list_symbols;
 
   PageView View() const {
-    return {first_row,
-            rows,
-            reinterpret_cast<const uint8_t*>(words.data()),
-            row_bytes,
-            list_offsets.data(),
-            list_rows.data(),
+    return {first_row,          rows,         reinterpret_cast<const uint8_t*>(words.data()),
+            row_bytes,          lists.data(), list_rows.data(),
             list_symbols.data()};
   }
 };

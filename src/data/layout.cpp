@@ -17,18 +17,20 @@ void PlaceLanes(const std::vector<Feature>& features, Layout* layout) {
   std::vector<Lane>& lanes = layout->lanes;
   const auto add_lane = [&](int32_t j) {
     layout->cells[j].offset = static_cast<int32_t>(lanes.size());
-    lanes.push_back({layout->first_slots[j], 0, 0, static_cast<int16_t>(Min<int64_t>(Symbols(features[j]), 256)), 0});
+    lanes.push_back(
+        {layout->first_slots[j], 0, 0, static_cast<int16_t>(Min<int64_t>(Symbols(features[j]), 256)), 0, j, j});
   };
   for (const int32_t j : layout->FeaturesIn(Storage::kTwoBytes, Storage::kTwoBytes)) {
     add_lane(j);
     lanes.back().end = 255;
-    lanes.push_back({layout->first_slots[j] + 254, 0, 1, static_cast<int16_t>(Symbols(features[j]) - 254), 0});
+    lanes.push_back({layout->first_slots[j] + 254, 0, 1, static_cast<int16_t>(Symbols(features[j]) - 254), 0, j, j});
   }
   for (const int32_t j : layout->FeaturesIn(Storage::kByte, Storage::kByte)) add_lane(j);
   bool half_free = false;
   for (const int32_t j : layout->FeaturesIn(Storage::kLowNibble, Storage::kLowNibble)) {
     if (half_free) {
       layout->cells[j] = {static_cast<int32_t>(lanes.size()) - 1, Storage::kHighNibble};
+      lanes.back().high_feature = j;
       lanes.back().high_slot = layout->first_slots[j];
       lanes.back().high_end = static_cast<int16_t>(Symbols(features[j]));
     } else {

@@ -17,7 +17,7 @@ enum class Storage : uint8_t {
   kShort,
   kWord,
   // In a list of the rows that lie outside the zero bin.
-  kLongList,   // By row. It fills a histogram.
+  kLongList,   // In no fixed order. It fills a histogram.
   kShortList,  // By bin. It has too few entries to repay a histogram, so split search walks it. None is missing.
 };
 
@@ -77,6 +77,8 @@ struct Lane {
   int16_t begin = 0;
   int16_t end = 0;
   int16_t high_end = 0;  // 0 unless the byte holds two features.
+  int32_t feature = 0;
+  int32_t high_feature = 0;  // The same, unless it holds two.
 
   template <class Visit>
   HB_INLINE void ForEachSlot(int value, Visit visit) const {

@@ -8,7 +8,7 @@ PageReader::PageReader(const BinnedData& data, const Page& page) : rows_(page.ro
   feature_offsets_.push_back(data.cuts->TotalBins());
 
   const std::vector<uint32_t> words = page.words.ToHost();
-  const std::vector<int64_t> list_offsets = page.list_offsets.ToHost();
+  const std::vector<ListRange> lists = page.lists.ToHost();
   const std::vector<uint32_t> list_rows = page.list_rows.ToHost();
   const std::vector<uint16_t> list_symbols = page.list_symbols.ToHost();
   for (size_t j = 0; j < features.size(); ++j) {
@@ -20,7 +20,7 @@ PageReader::PageReader(const BinnedData& data, const Page& page) : rows_(page.ro
     };
     const Cell cell = data.layout.cells[j];
     if (cell.InList()) {
-      for (int64_t i = list_offsets[j]; i < list_offsets[j + 1]; ++i) append(list_rows[i], list_symbols[i]);
+      for (int64_t i = lists[j].begin; i < lists[j].end; ++i) append(list_rows[i], list_symbols[i]);
       continue;
     }
     const auto* bytes = reinterpret_cast<const uint8_t*>(words.data());

@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "runtime/error.h"
-#include "runtime/thread_pool.h"
 
 namespace hb {
 namespace {
@@ -13,7 +12,7 @@ void Require(bool holds, const char* otherwise) {
   if (!holds) Fail("The model is damaged: ", otherwise, ". Load it again from an intact copy, or refit it.");
 }
 
-// Every prediction pays for this, so the loops over all nodes have no branch.
+// The loops have no branch, so they use vector instructions.
 bool NodesAreSound(const ForestView& forest, int32_t begin, int32_t end) {
   const auto n_features = static_cast<uint32_t>(forest.levels.size);
   const int32_t* feature = forest.feature.data;
@@ -59,7 +58,11 @@ ForestView ViewOf(const Forest& forest) {
   return view;
 }
 
-void CheckForest(const ForestView& forest, int threads) {
+bool HasFactors(const ForestView& forest) {
+  return std::any_of(forest.levels.data, forest.levels.data + forest.levels.size, [](int32_t n) { return n >= 0; });
+}
+
+void CheckForest(const ForestView& forest) {
   const int64_t trees = forest.root.size;
   const int64_t nodes = forest.feature.size;
   Require(forest.round.size == trees && forest.output.size == trees, "its trees' arrays differ in length");
@@ -77,15 +80,12 @@ void CheckForest(const ForestView& forest, int threads) {
     Require(forest.output[tree] >= 0 && forest.output[tree] < forest.baseline.size, "a tree belongs to no output");
     Require(forest.round[tree] >= (tree == 0 ? 0 : forest.round[tree - 1]), "its rounds are out of order");
   }
-  const bool has_factors =
-      std::any_of(forest.levels.data, forest.levels.data + forest.levels.size, [](int32_t n) { return n >= 0; });
-  RunRanges(nodes < 100000 ? 1 : threads, trees, 1, [&](int64_t first, int64_t last, int /*worker*/) {
-    for (int64_t tree = first; tree < last; ++tree) {
-      const auto end = static_cast<int32_t>(tree + 1 < trees ? forest.root[tree + 1] : nodes);
-      Require(NodesAreSound(forest, forest.root[tree], end), "a node has a stray feature, child, threshold or value");
-      if (has_factors) CheckSets(forest, forest.root[tree], end);
-    }
-  });
+  const bool has_factors = HasFactors(forest);
+  for (int64_t tree = 0; tree < trees; ++tree) {
+    const auto end = static_cast<int32_t>(tree + 1 < trees ? forest.root[tree + 1] : nodes);
+    Require(NodesAreSound(forest, forest.root[tree], end), "a node has a stray feature, child, threshold or value");
+    if (has_factors) CheckSets(forest, forest.root[tree], end);
+  }
 }
 
 void KeepRounds(int32_t rounds, Forest* forest) {

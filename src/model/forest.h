@@ -64,8 +64,10 @@ using ForestView = ForestArrays<Span>;
 
 ForestView ViewOf(const Forest& forest);
 
+bool HasFactors(const ForestView& forest);
+
 // Throws unless every walk from a root stays inside the arrays and ends at a leaf with a finite value.
-void CheckForest(const ForestView& forest, int threads = 1);
+void CheckForest(const ForestView& forest);
 
 // Drops the trees of the later rounds.
 void KeepRounds(int32_t rounds, Forest* forest);

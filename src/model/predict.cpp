@@ -34,52 +34,53 @@ HB_INLINE Step MakeStep(const ForestView& forest, int64_t node) {
 struct Walker {
   ForestView forest;
   const Step* steps;  // Null when so few rows are asked for that packing the nodes would cost more than it saves.
+  bool has_factors;
 
-  HB_INLINE Step At(int32_t node) const { return steps != nullptr ? steps[node] : MakeStep(forest, node); }
+  // The usual case, in which a step has nothing to decide but its comparison.
+  HB_INLINE bool IsPlain(const CsrView& block) const { return steps != nullptr && !has_factors && block.IsFull(); }
 
-  HB_INLINE bool GoesLeft(const Step& step, double value) const {
+  template <bool kPlain>
+  HB_INLINE Step At(int32_t node) const {
+    return kPlain || steps != nullptr ? steps[node] : MakeStep(forest, node);
+  }
+
+  template <bool kPlain>
+  HB_INLINE bool GoesLeft(const Step& step, const CsrView& block, int64_t row) const {
+    const auto column = static_cast<int32_t>(step.feature & Step::kFeatureMask);
+    const double value = kPlain ? block.InFull(row, column) : block.At(row, column);
     if (IsMissing(value)) return (step.feature & Step::kMissingLeft) != 0;
-    if ((step.feature & Step::kFactor) == 0) return value < step.number;
+    if (kPlain || (step.feature & Step::kFactor) == 0) return value < step.number;
     const auto set = BitCast<uint64_t>(step.number);
     return SetContains(forest.sets.data + (set & 0xffffffff), static_cast<int32_t>(set >> 32),
                        (step.feature & Step::kBitmap) != 0, static_cast<int32_t>(value));
   }
 
-  HB_INLINE int32_t Leaf(int64_t tree, const CsrView& block, int64_t row, double* value) const {
-    int32_t node = forest.root[tree];
-    Step step = At(node);
-    while (step.left != 0) {
-      const double x = block.At(row, static_cast<int32_t>(step.feature & Step::kFeatureMask));
-      node = step.left + static_cast<int32_t>(!GoesLeft(step, x));
-      step = At(node);
+  // Finds the leaves of consecutive rows. They walk in step, so that their loads overlap and no branch depends on a
+  // value.
+  template <int kRows, bool kPlain = false>
+  HB_INLINE void Walk(int64_t tree, const CsrView& block, int64_t first_row, int32_t* nodes) const {
+    for (int k = 0; k < kRows; ++k) nodes[k] = forest.root[tree];
+    for (int32_t unfinished = At<kPlain>(nodes[0]).left; unfinished != 0;) {
+      unfinished = 0;
+      for (int k = 0; k < kRows; ++k) {
+        const Step step = At<kPlain>(nodes[k]);
+        const int32_t child = step.left + static_cast<int32_t>(!GoesLeft<kPlain>(step, block, first_row + k));
+        // Children come after their parent, and no leaf here is node 0, so a leaf's 0 or 1 leaves it where it is.
+        nodes[k] = Max(nodes[k], child);
+        unfinished |= At<kPlain>(nodes[k]).left;
+      }
     }
-    *value = step.number;
-    return node;
+  }
+
+  template <int kRows, bool kPlain = false>
+  HB_INLINE void AddLeaves(int64_t tree, const CsrView& block, int64_t first_row, double* sums) const {
+    int32_t leaves[kRows];
+    Walk<kRows, kPlain>(tree, block, first_row, leaves);
+    for (int k = 0; k < kRows; ++k) sums[k] += At<kPlain>(leaves[k]).number;
   }
 };
 
-constexpr int kAbreast = 8;
-
-// A CPU walks several rows in step, so that their loads overlap and no branch depends on a value.
-[[maybe_unused]] HB_INLINE void AddAbreast(const Walker& walker, int64_t tree, const CsrView& block, int64_t first_row,
-                                           double* sums) {
-  int32_t nodes[kAbreast];
-  for (int32_t& node : nodes) node = walker.forest.root[tree];
-  for (int32_t moved = 1; moved != 0;) {
-    moved = 0;
-    for (int k = 0; k < kAbreast; ++k) {
-      const Step& step = walker.steps[nodes[k]];
-      const double x = block.At(first_row + k, static_cast<int32_t>(step.feature & Step::kFeatureMask));
-      const int32_t child = step.left + static_cast<int32_t>(!walker.GoesLeft(step, x));
-      const int32_t stays = step.left == 0 ? -1 : 0;
-      nodes[k] = (nodes[k] & stays) | (child & ~stays);
-      moved |= walker.steps[nodes[k]].left;
-    }
-  }
-  for (int k = 0; k < kAbreast; ++k) sums[k] += walker.steps[nodes[k]].number;
-}
-
-// A checked forest, where the device can walk it.
+// A forest, where the device can walk it.
 class DeviceForest {
  public:
   DeviceForest(const Context& context, const ForestView& forest, const Source& source)
@@ -87,8 +88,7 @@ class DeviceForest {
         sets_(context, forest.sets.data, forest.sets.size),
         root_(context, forest.root.data, forest.root.size),
         output_(context, forest.output.data, forest.output.size),
-        walker_{forest, nullptr} {
-    CheckForest(forest, context.threads);
+        walker_{forest, nullptr, HasFactors(forest)} {
     if (source.Columns() != forest.levels.size || forest.levels.size > Step::kFeatureMask) {
       Fail("The model has ", forest.levels.size, " features, but the data have ", source.Columns(), " columns.");
     }
@@ -131,39 +131,43 @@ Source WithoutUnusedEntries(Source source, const ForestView& forest) {
 }
 
 // A team takes a tile of rows through one tree after another, which keeps both in the cache.
-void AddTrees(const Context& context, const Walker& walker, int64_t trees, const CsrBlock& block, int64_t all_rows,
-              const double* offsets, double* margins) {
-  const int64_t tile = context.OnGpu() ? kTeamBlockThreads : 128;
-  const int64_t outputs = walker.forest.baseline.size;
-  const CsrView rows = block.View();
-  const int64_t first_row = block.first_row;
-  const TeamOptions options{tile * static_cast<int64_t>(sizeof(double))};
-  ForEachTeam<Block>(context, DivideUp(rows.rows, tile) * outputs, options,
-                     [=] HB_HOST_DEVICE(const Block& team, int64_t item) {
-                       const int64_t output = item % outputs;
-                       const int64_t first = item / outputs * tile;
-                       const int64_t count = Min(tile, rows.rows - first);
-                       const int64_t at = output * all_rows + first_row + first;
-                       auto* sums = team.Scratch<double>();
-                       for (int64_t i = team.Rank(); i < count; i += team.Size()) {
-                         sums[i] = walker.forest.baseline[output] + (offsets == nullptr ? 0 : offsets[at + i]);
-                       }
-                       for (int64_t tree = 0; tree < trees; ++tree) {
-                         if (walker.forest.output[tree] != output) continue;
-                         int64_t i = team.Rank();
-#ifndef __CUDA_ARCH__
-                         for (; walker.steps != nullptr && i + kAbreast <= count; i += kAbreast)
-                           AddAbreast(walker, tree, rows, first + i, sums + i);
-#endif
-                         for (; i < count; i += team.Size()) {
-                           double value = 0;
-                           walker.Leaf(tree, rows, first + i, &value);
-                           sums[i] += value;
-                         }
-                       }
-                       for (int64_t i = team.Rank(); i < count; i += team.Size()) margins[at + i] = sums[i];
-                     });
-}
+struct AddTrees {
+  static constexpr int kTile = kTeamBlockThreads;
+
+  Walker walker;
+  int64_t trees;
+  CsrView block;
+  int64_t all_rows;
+  const double* offsets;  // These two start at the block's first row.
+  double* margins;
+
+  HB_INLINE void AddTree(const Block& team, int64_t tree, int64_t first, int64_t count, double* sums) const {
+    int64_t i = team.Rank();
+    if constexpr (Block::kMembers == 1) {
+      constexpr int kAbreast = 16;
+      for (; walker.IsPlain(block) && i + kAbreast <= count; i += kAbreast)
+        walker.AddLeaves<kAbreast, true>(tree, block, first + i, sums + i);
+      for (; block.IsFull() && i + kAbreast <= count; i += kAbreast)
+        walker.AddLeaves<kAbreast>(tree, block, first + i, sums + i);
+    }
+    for (; i < count; i += team.Size()) walker.AddLeaves<1>(tree, block, first + i, sums + i);
+  }
+
+  HB_INLINE void operator()(const Block& team, int64_t item) const {
+    const int64_t output = item % walker.forest.baseline.size;
+    const int64_t first = item / walker.forest.baseline.size * kTile;
+    const int64_t count = Min(int64_t{kTile}, block.rows - first);
+    const int64_t at = output * all_rows + first;
+    auto* sums = team.Scratch<double>();
+    for (int64_t i = team.Rank(); i < count; i += team.Size()) {
+      sums[i] = walker.forest.baseline[output] + (offsets == nullptr ? 0 : offsets[at + i]);
+    }
+    for (int64_t tree = 0; tree < trees; ++tree) {
+      if (walker.forest.output[tree] == output) AddTree(team, tree, first, count, sums);
+    }
+    for (int64_t i = team.Rank(); i < count; i += team.Size()) margins[at + i] = sums[i];
+  }
+};
 
 void FindLeaves(const Context& context, const Walker& walker, int64_t trees, const CsrBlock& block, int64_t all_rows,
                 int32_t* leaves) {
@@ -172,8 +176,9 @@ void FindLeaves(const Context& context, const Walker& walker, int64_t trees, con
   ForEach(context, rows.rows * trees, [=] HB_HOST_DEVICE(int64_t item) {
     const int64_t tree = item / rows.rows;
     const int64_t row = item % rows.rows;
-    double value = 0;
-    to[tree * all_rows + row] = walker.Leaf(tree, rows, row, &value) - walker.forest.root[tree] + 1;
+    int32_t leaf = 0;
+    walker.Walk<1>(tree, rows, row, &leaf);
+    to[tree * all_rows + row] = leaf - walker.forest.root[tree] + 1;
   });
 }
 
@@ -191,7 +196,14 @@ void Predict(const Context& context, const ForestView& forest, const Source& sou
   const Mirror<double> offsets(context, options.offsets, margins.size());
   ForEachBlock(context, WithoutUnusedEntries(source, forest), 0, source.rows, options.block_entries,
                [&](const CsrBlock& block) {
-                 AddTrees(context, on_device.View(), trees, block, source.rows, offsets.data(), margins.data());
+                 const AddTrees add{on_device.View(),
+                                    trees,
+                                    block.View(),
+                                    source.rows,
+                                    offsets.data() == nullptr ? nullptr : offsets.data() + block.first_row,
+                                    margins.data() + block.first_row};
+                 ForEachTeam<Block>(context, DivideUp(block.rows, AddTrees::kTile) * forest.baseline.size,
+                                    {AddTrees::kTile * sizeof(double)}, add);
                });
   InvertLink(context, options.link, margins.data(), source.rows, static_cast<int>(forest.baseline.size));
   margins.DownloadTo(out);

@@ -1,4 +1,4 @@
-// Prediction from raw values. The forest and the results lie on the host.
+// Prediction from raw values. The forest and the results lie on the host, and the forest has passed CheckForest().
 #pragma once
 
 #include "data/source.h"

@@ -1,4 +1,8 @@
 // LambdaMART for NDCG: a logistic loss on pairs of a query's rows, weighted by the change in NDCG if they swapped.
+//
+// The top rows meet the query's rows in tiles of 32. At step s, top row k meets the tile's row (k + s) mod 32, so no
+// two pairs of a step share a row. A step is then one instruction stream for a warp or for a CPU's vectors, each pair
+// is computed once, and both devices add in the same order.
 #include "objective/objective.h"
 #include "runtime/error.h"
 #include "runtime/team.h"
@@ -7,107 +11,170 @@ namespace hb {
 namespace {
 
 // Only pairs with a row among this many top ranks count.
-constexpr int64_t kTop = 32;
+constexpr int kTop = 32;
+constexpr int kTile = 32;
+static_assert(kTop == kTile && kTile == Warp::kWidth);
 
-struct alignas(16) RankedRow {
+struct RankedRow {
   float score;  // Less the query's best, so that a large offset costs no precision.
   float gain;   // Over the query's ideal DCG.
   float discount;
 };
 
-// Sums over pairs, added in order of the partner's rank on both devices.
-struct Pull {
-  double first = 0;
-  double second = 0;
-  double magnitude = 0;  // Over the partners ranked below this row only, so that each pair counts once.
-};
-
-// What a pair adds to the gradient of its higher-ranked row. The other row gets the opposite, and the same hessian.
-HB_INLINE Gradient PairGradient(const RankedRow& above, const RankedRow& below, bool scores_differ) {
-  const float gap = above.score - below.score;
+// What a pair adds to the gradient of `above`. The other row gets the opposite, and the same hessian. It is zero unless
+// `above` has the greater discount.
+HB_INLINE Gradient PairGradient(RankedRow above, RankedRow below, float least_damping) {
+  const float gap = std::fabs(above.score - below.score);
   const float gain_change = above.gain - below.gain;
-  const float swap = std::fabs(gain_change) * (above.discount - below.discount);
+  const float swap = std::fabs(gain_change) * Max(above.discount - below.discount, 0.0F);
   const float odds = ExpOfNegative(-gap);
   // One division serves both the sigmoid and the damping by the gap in score.
-  const float damping = scores_differ ? gap + 0.01F : 1.0F;
+  const float damping = gap + least_damping;
   const float reciprocal = 1 / ((1 + odds) * damping);
   const float pull = swap * reciprocal;
   return {(gain_change > 0 ? -odds : 1.0F) * pull, 2 * Max(odds * (reciprocal * damping), 1e-16F) * pull};
 }
 
-HB_INLINE void PullOnAbove(Gradient pair, Pull* pull) {
-  pull->first += pair.first;
-  pull->second += pair.second;
-  pull->magnitude += std::fabs(pair.first);
-}
+template <int kRows>
+struct RankedRows {
+  float score[kRows];
+  float gain[kRows];
+  float discount[kRows];
 
-HB_INLINE void PullOnBelow(Gradient pair, Pull* pull) {
-  pull->first -= pair.first;
-  pull->second += pair.second;
-}
-
-struct Query {
-  const RankedRow* rows;
-  int32_t size;
-  int32_t top;
-  bool scores_differ;
+  HB_INLINE RankedRow Get(int i) const { return {score[i], gain[i], discount[i]}; }
+  HB_INLINE void Set(int i, RankedRow row) {
+    score[i] = row.score;
+    gain[i] = row.gain;
+    discount[i] = row.discount;
+  }
 };
 
-// Each GPU thread owns a row, so a pair is computed from both sides but no sum is shared.
-HB_INLINE Pull PullOnRow(const Query& query, int32_t rank) {
-  Pull pull;
-  const RankedRow own = query.rows[rank];
-  const int32_t above = Min(rank, query.top);
-  HB_UNROLL_4
-  for (int32_t other = 0; other < above; ++other)
-    PullOnBelow(PairGradient(query.rows[other], own, query.scores_differ), &pull);
-  if (rank >= query.top) return pull;
-  for (int32_t other = 1; other < query.top; ++other) {
-    if (other > rank) PullOnAbove(PairGradient(own, query.rows[other], query.scores_differ), &pull);
-  }
-  HB_UNROLL_4
-  for (int32_t other = query.top; other < query.size; ++other) {
-    PullOnAbove(PairGradient(own, query.rows[other], query.scores_differ), &pull);
-  }
-  return pull;
-}
+template <class T, int kRows>
+struct Pulls {
+  T first[kRows];
+  T second[kRows];
+};
 
-// A CPU thread owns the query, and computes each pair once. Equal gains add nothing.
-[[maybe_unused]] void PullOnAllRows(const Query& query, Pull* pulls) {
-  std::fill(pulls, pulls + query.size, Pull{});
-  for (int32_t above = 0; above < query.top; ++above) {
-    Pull pull = pulls[above];
-    for (int32_t below = above + 1; below < query.size; ++below) {
-      if (query.rows[above].gain == query.rows[below].gain) continue;
-      const Gradient pair = PairGradient(query.rows[above], query.rows[below], query.scores_differ);
-      PullOnAbove(pair, &pull);
-      PullOnBelow(pair, &pulls[below]);
+// Each row stands twice, 32 places apart, so that k + s needs no remainder.
+struct Tile {
+  RankedRows<2 * kTile> rows;
+  Pulls<float, 2 * kTile> pulls;
+  double magnitudes[kTop];
+};
+
+// The top rows that one member of a warp holds: one on a GPU, and all on the CPU.
+struct TopRows {
+  static constexpr int kOwn = kTop / Warp::kMembers;
+  static constexpr int kStepsAtOnce = 4;
+
+  RankedRows<kOwn> rows;
+  Pulls<double, kOwn> pulls{};
+  double magnitudes[kOwn] = {};
+
+  HB_INLINE void Meet(const Warp& team, int steps, bool scores_differ, Tile* tile) {
+    const float least_damping = scores_differ ? 0.01F : 1.0F;
+    Pulls<float, kOwn> sums{};
+    float sizes[kOwn] = {};
+    for (int step = 0; step < steps; step += kStepsAtOnce) {
+      Pulls<float, kOwn> pairs[kStepsAtOnce];
+      HB_UNROLL_4
+      for (int u = 0; u < kStepsAtOnce; ++u) {
+        for (int i = 0; i < kOwn; ++i) {
+          const Gradient pair = PairGradient(rows.Get(i), tile->rows.Get(team.Rank() + i + step + u), least_damping);
+          pairs[u].first[i] = pair.first;
+          pairs[u].second[i] = pair.second;
+        }
+      }
+      HB_UNROLL_4
+      for (int u = 0; u < kStepsAtOnce; ++u) {
+        for (int i = 0; i < kOwn; ++i) {
+          sums.first[i] += pairs[u].first[i];
+          sums.second[i] += pairs[u].second[i];
+          sizes[i] += std::fabs(pairs[u].first[i]);
+          tile->pulls.first[team.Rank() + i + step + u] -= pairs[u].first[i];
+          tile->pulls.second[team.Rank() + i + step + u] += pairs[u].second[i];
+        }
+        team.Sync();
+      }
     }
-    pulls[above] = pull;
-  }
-}
-
-// Damps queries with many strong pairs, so that they do not drown the others.
-HB_INLINE double QueryScale(const Pull* top_pulls, int64_t top) {
-  double total = 0;
-  for (int64_t rank = 0; rank < top; ++rank) total += 2 * top_pulls[rank].magnitude;
-  return total > 0 ? Log1P(total) * kLog2E / total : 1;
-}
-
-Buffer<float> NormalisedGains(const Context& context, TargetView y, QueryCache& cache) {
-  Buffer<float> gains(context, y.rows);
-  const int64_t* offsets = cache.Groups().offsets.data();
-  const uint32_t* rows = cache.Groups().rows.data();
-  const double* ideal = cache.IdealDcg(kTop);
-  const Gain gain = cache.GainKind();
-  float* to = gains.data();
-  ForEachTeam<Warp>(context, cache.Groups().count, {}, [=] HB_HOST_DEVICE(const Warp& team, int64_t query) {
-    for (int64_t i = offsets[query] + team.Rank(); i < offsets[query + 1]; i += team.Size()) {
-      to[rows[i]] = ideal[query] > 0 ? static_cast<float>(GainOf(y.labels[rows[i]], gain) / ideal[query]) : 0;
+    for (int i = 0; i < kOwn; ++i) {
+      pulls.first[i] += sums.first[i];
+      pulls.second[i] += sums.second[i];
+      magnitudes[i] += sizes[i];
     }
-  });
-  return gains;
-}
+  }
+
+  // Damps queries with many strong pairs, so that they do not drown the others.
+  HB_INLINE double QueryScale(const Warp& team, Tile* tile) const {
+    for (int i = 0; i < kOwn; ++i) tile->magnitudes[team.Rank() + i] = magnitudes[i];
+    team.Sync();
+    double total = 0;
+    for (const double magnitude : tile->magnitudes) total += 2 * magnitude;
+    return total > 0 ? Log1P(total) * kLog2E / total : 1;
+  }
+};
+
+struct QueryGradients : Vectorised {
+  TargetView y;
+  const int64_t* offsets;
+  const uint32_t* by_size;
+  const uint32_t* all_ranked;
+  const double* discounts;
+  const double* ideal_dcg;
+  Gain gain;
+  const double* margins;
+  Gradient* gradients;
+
+  // Ranks past the query's end get a discount above every real one, so they join no pair.
+  HB_INLINE void Load(const Warp& team, uint32_t q, int64_t first, Tile* tile) const {
+    const uint32_t* ranked = all_ranked + offsets[q];
+    const double best = margins[ranked[0]];
+    for (int k = team.Rank(); k < kTile; k += team.Size()) {
+      RankedRow row{0, 0, 2};
+      if (first + k < offsets[q + 1] - offsets[q]) {
+        const uint32_t at = ranked[first + k];
+        row = {static_cast<float>(margins[at] - best), static_cast<float>(GainOf(y.labels[at], gain) / ideal_dcg[q]),
+               static_cast<float>(discounts[first + k])};
+      }
+      for (int place = k; place < 2 * kTile; place += kTile) {
+        tile->rows.Set(place, row);
+        tile->pulls.first[place] = tile->pulls.second[place] = 0;
+      }
+    }
+    team.Sync();
+  }
+
+  HB_INLINE void operator()(const Warp& team, int64_t item) const {
+    const uint32_t q = by_size[item];
+    const uint32_t* ranked = all_ranked + offsets[q];
+    const int64_t size = offsets[q + 1] - offsets[q];
+    if (!(ideal_dcg[q] > 0)) {
+      for (int64_t rank = team.Rank(); rank < size; rank += team.Size()) gradients[ranked[rank]] = {0, 0};
+      return;
+    }
+    const bool scores_differ = margins[ranked[size - 1]] != margins[ranked[0]];
+    auto* tile = team.Scratch<Tile>();
+    TopRows top;
+    for (int64_t first = 0; first < size; first += kTile) {
+      Load(team, q, first, tile);
+      for (int i = 0; first == 0 && i < TopRows::kOwn; ++i) {
+        top.rows.Set(i, team.Rank() + i < size ? tile->rows.Get(team.Rank() + i) : RankedRow{});
+      }
+      top.Meet(team, static_cast<int>(Min<int64_t>(size, kTile)), scores_differ, tile);
+      for (int k = team.Rank(); k < Min<int64_t>(kTile, size - first); k += team.Size()) {
+        gradients[ranked[first + k]] = {tile->pulls.first[k] + tile->pulls.first[k + kTile],
+                                        tile->pulls.second[k] + tile->pulls.second[k + kTile]};
+      }
+    }
+    const double scale = y.Weight(ranked[0]) * top.QueryScale(team, tile);
+    for (int64_t rank = team.Rank(); rank < size; rank += team.Size()) {
+      Gradient& gradient = gradients[ranked[rank]];
+      const int64_t i = rank / Warp::kMembers % TopRows::kOwn;
+      gradient = Gradient::From(scale * (gradient.first + (rank < kTop ? top.pulls.first[i] : 0)),
+                                scale * (gradient.second + (rank < kTop ? top.pulls.second[i] : 0)));
+    }
+  }
+};
 
 class LambdaRank final : public Objective {
  public:
@@ -115,9 +182,8 @@ class LambdaRank final : public Objective {
       : context_(context),
         targets_(targets.View()),
         cache_(*targets.Queries()),
-        gains_(NormalisedGains(context, targets_, *targets.Queries())),
-        ranked_(context, targets_.rows),
-        ranked_rows_(context, targets_.rows) {}
+        ideal_dcg_(targets.Queries()->IdealDcg(kTop)),
+        ranked_(context, targets_.rows) {}
 
   // Adding a constant changes no order.
   std::vector<double> Baseline() const override { return {0}; }
@@ -125,49 +191,25 @@ class LambdaRank final : public Objective {
   void Gradients(const double* margins, Gradient* gradients) const override {
     const QueryGroups& groups = cache_.Groups();
     SortWithinQueries(context_, groups, margins, ranked_.data());
-    const TargetView y = targets_;
-    const int64_t* offsets = groups.offsets.data();
-    const uint32_t* by_size = groups.by_size.data();
-    const double* discounts = cache_.Discounts();
-    const float* gains = gains_.data();
-    const uint32_t* all_ranked = ranked_.data();
-    RankedRow* all_rows = ranked_rows_.data();
-    const int64_t kept_pulls = context_.OnGpu() ? kTop : groups.largest;
-    const TeamOptions options{kept_pulls * static_cast<int64_t>(sizeof(Pull))};
-    ForEachTeam<Warp>(context_, groups.count, options, [=] HB_HOST_DEVICE(const Warp& team, int64_t item) {
-      const uint32_t q = by_size[item];
-      const uint32_t* ranked = all_ranked + offsets[q];
-      RankedRow* rows = all_rows + offsets[q];
-      const auto size = static_cast<int32_t>(offsets[q + 1] - offsets[q]);
-      const double best = margins[ranked[0]];
-      for (int32_t rank = team.Rank(); rank < size; rank += team.Size()) {
-        rows[rank] = {static_cast<float>(margins[ranked[rank]] - best), gains[ranked[rank]],
-                      static_cast<float>(discounts[rank])};
-      }
-      team.Sync();
-      const Query query{rows, size, Min(int32_t{kTop}, size), rows[size - 1].score != 0};
-      auto* pulls = team.Scratch<Pull>();
-#ifdef __CUDA_ARCH__
-      if (team.Rank() < query.top) pulls[team.Rank()] = PullOnRow(query, team.Rank());
-      team.Sync();
-#else
-      PullOnAllRows(query, pulls);
-#endif
-      const double scale = y.Weight(ranked[0]) * QueryScale(pulls, query.top);
-      for (int32_t rank = team.Rank(); rank < size; rank += team.Size()) {
-        const Pull pull = rank < kept_pulls ? pulls[rank] : PullOnRow(query, rank);
-        gradients[ranked[rank]] = Gradient::From(scale * pull.first, scale * pull.second);
-      }
-    });
+    ForEachTeam<Warp>(context_, groups.count, {sizeof(Tile)},
+                      QueryGradients{{},
+                                     targets_,
+                                     groups.offsets.data(),
+                                     groups.by_size.data(),
+                                     ranked_.data(),
+                                     cache_.Discounts(),
+                                     ideal_dcg_,
+                                     cache_.GainKind(),
+                                     margins,
+                                     gradients});
   }
 
  private:
   Context context_;
   TargetView targets_;
   const QueryCache& cache_;
-  Buffer<float> gains_;
+  const double* ideal_dcg_;
   Buffer<uint32_t> ranked_;
-  Buffer<RankedRow> ranked_rows_;
 };
 
 }  // namespace

@@ -1,18 +1,11 @@
 #include "runtime/buffer.h"
 
-#include <sys/mman.h>
-
-#include <cstdlib>
-#include <memory>
-
-#include "runtime/error.h"
 #include "runtime/gpu.h"
 
 namespace hb {
 namespace {
 
 constexpr size_t kLine = 64;
-constexpr size_t kHugePage = size_t{2} << 20;
 
 void FillInParallel(int threads, size_t offset, size_t bytes, void* out,
                     const std::function<void(size_t, size_t, void*)>& fill) {
@@ -24,36 +17,6 @@ void FillInParallel(int threads, size_t offset, size_t bytes, void* out,
 }
 
 }  // namespace
-
-void PreferHugePages([[maybe_unused]] void* pointer, [[maybe_unused]] size_t bytes) {
-#ifdef MADV_HUGEPAGE
-  if (bytes >= 2 * kHugePage && std::align(kHugePage, kHugePage, pointer, bytes) != nullptr) {
-    madvise(pointer, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
-  }
-#endif
-}
-
-void* AllocateBytes(const Context& context, size_t bytes) {
-  if (bytes == 0) return nullptr;
-  if constexpr (kWithCuda) {
-    if (context.OnGpu()) return gpu::Allocate(context.device, bytes);
-  }
-  const bool large = bytes >= 2 * kHugePage;
-  void* pointer = nullptr;
-  if (posix_memalign(&pointer, large ? kHugePage : kLine, bytes) != 0) {
-    Fail("The host is out of memory: ", (bytes >> 20) + 1, " MiB more are needed. Use less data.");
-  }
-  PreferHugePages(pointer, bytes);
-  return pointer;
-}
-
-void FreeBytes(const Context& context, void* pointer, [[maybe_unused]] size_t bytes) noexcept {
-  if (pointer == nullptr) return;
-  if constexpr (kWithCuda) {
-    if (context.OnGpu()) return gpu::Free(context.device, pointer, bytes);
-  }
-  std::free(pointer);
-}
 
 void ZeroBytes(const Context& context, void* pointer, size_t bytes) {
   if (bytes == 0) return;

@@ -6,16 +6,11 @@
 #include <utility>
 #include <vector>
 
-#include "runtime/context.h"
+#include "runtime/memory.h"
 #include "runtime/thread_pool.h"
 
 namespace hb {
 
-// For a large host array that is about to be written: fewer page faults, and fewer misses when it is read out of order.
-void PreferHugePages(void* pointer, size_t bytes);
-
-void* AllocateBytes(const Context& context, size_t bytes);
-void FreeBytes(const Context& context, void* pointer, size_t bytes) noexcept;
 void ZeroBytes(const Context& context, void* pointer, size_t bytes);
 void UploadBytes(const Context& context, void* to, const void* from, size_t bytes);
 void DownloadBytes(const Context& context, void* to, const void* from, size_t bytes);

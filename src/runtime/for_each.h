@@ -3,6 +3,7 @@
 
 #include "runtime/context.h"
 #include "runtime/thread_pool.h"
+#include "runtime/vectorised.h"
 
 #ifdef __CUDACC__
 #include "runtime/launch.cuh"
@@ -33,7 +34,9 @@ void ForEach(const Context& context, int64_t n, Body body, int64_t grain = 4096)
   }
 #endif
   RunRanges(context.threads, n, grain, [&](int64_t begin, int64_t end, int /*worker*/) {
-    for (int64_t i = begin; i < end; ++i) body(i);
+    RunLoopOf<Body>([&] {
+      for (int64_t i = begin; i < end; ++i) body(i);
+    });
   });
 }
 

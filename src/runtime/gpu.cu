@@ -123,8 +123,7 @@ void* Allocate(int device, size_t bytes) {
   const cudaError_t status = cudaMallocFromPoolAsync(&pointer, bytes, state.pool, state.stream);
   if (status == cudaErrorMemoryAllocation) {
     cudaGetLastError();
-    Fail("The GPU is out of memory: ", bytes / kMiB + 1, " MiB more are needed and ", FreeBytes(device) / kMiB,
-         " MiB are free. Use less data, or device = \"cpu\".");
+    return nullptr;
   }
   Check(status, "allocate memory");
   SetBytesInUse(&state, state.bytes_in_use + bytes);
@@ -142,11 +141,23 @@ void Free(int device, void* pointer, size_t bytes) noexcept {
 }
 
 size_t FreeBytes(int device) {
-  StateOf(device);
+  const State& state = StateOf(device);
   size_t free = 0;
   size_t total = 0;
   Check(cudaMemGetInfo(&free, &total), "report its memory");
-  return free;
+  uint64_t reserved = 0;
+  Check(cudaMemPoolGetAttribute(state.pool, cudaMemPoolAttrReservedMemCurrent, &reserved), "report its memory");
+  return free + (Max<size_t>(reserved, state.bytes_in_use) - state.bytes_in_use);
+}
+
+size_t TakePeakBytes(int device) {
+  const State& state = StateOf(device);
+  uint64_t peak = 0;
+  uint64_t none = 0;
+  Check(cudaMemPoolGetAttribute(state.pool, cudaMemPoolAttrReservedMemHigh, &peak), "report its memory");
+  Check(cudaMemPoolTrimTo(state.pool, 0), "free memory");
+  Check(cudaMemPoolSetAttribute(state.pool, cudaMemPoolAttrReservedMemHigh, &none), "report its memory");
+  return peak;
 }
 
 void Zero(int device, void* pointer, size_t bytes) {

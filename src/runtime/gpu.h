@@ -30,9 +30,12 @@ Inventory Survey();
 // Whether this process has already paid for starting a device.
 bool Started();
 
+// Null if there is too little memory.
 void* Allocate(int device, size_t bytes);
 void Free(int device, void* pointer, size_t bytes) noexcept;
 size_t FreeBytes(int device);
+// The most that the driver has set aside for this process's buffers, freed ones included, since the last call.
+size_t TakePeakBytes(int device);
 void Zero(int device, void* pointer, size_t bytes);
 
 // Either side may be on the host. The source may be reused on return, and a host destination is ready.

@@ -45,8 +45,9 @@ class Team {
   }
 
 #ifdef __CUDA_ARCH__
+  static constexpr int kMembers = kWidth;
+
   HB_INLINE int Rank() const { return threadIdx.x % kWidth; }
-  HB_INLINE int Size() const { return kWidth; }
 
   HB_INLINE void Sync() const {
     if constexpr (kWidth == 32) {
@@ -116,8 +117,9 @@ class Team {
     return 31 - __clz(peers & ((1U << Rank()) - 1));
   }
 #else
+  static constexpr int kMembers = 1;
+
   HB_INLINE int Rank() const { return 0; }
-  HB_INLINE int Size() const { return 1; }
   HB_INLINE void Sync() const {}
 
   template <class T>
@@ -147,6 +149,8 @@ class Team {
     return -1;
   }
 #endif
+
+  HB_INLINE int Size() const { return kMembers; }
 
   template <class T, class Combine = Plus>
   HB_INLINE T Reduce(T value, Combine combine = {}) const {
@@ -216,7 +220,9 @@ void ForEachTeam(const Context& context, int64_t n, const TeamOptions& options, 
   RunRanges(context.threads, n, options.grain, [&](int64_t begin, int64_t end, int /*worker*/) {
     const Buffer<uint8_t> scratch(context, bytes);
     const TeamType team(scratch.data());
-    for (int64_t i = begin; i < end; ++i) body(team, i);
+    RunLoopOf<Body>([&] {
+      for (int64_t i = begin; i < end; ++i) body(team, i);
+    });
   });
 }
 

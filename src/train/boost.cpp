@@ -74,6 +74,18 @@ class Watcher {
   int32_t best_round_ = 0;
 };
 
+double LeastBytes(const BinnedData& data, const TargetArrays& arrays, const BoostSettings& settings,
+                  const std::optional<Watch>& watch) {
+  // A double for each margin, and on a GPU for each copied target. Two row numbers order a row within its query.
+  const auto bytes_of = [&](const TargetArrays& y) {
+    const int copied = 1 + (y.weights != nullptr ? 1 : 0) + (y.offsets != nullptr ? settings.outputs : 0);
+    return 8.0 * static_cast<double>(y.rows) *
+           (settings.outputs + (data.context.OnGpu() ? copied : 0) + (y.queries != nullptr ? 1 : 0));
+  };
+  return bytes_of(arrays) + (watch ? bytes_of(watch->targets) : 0) +
+         Grower::LeastBytes(data, settings.tree, settings.outputs);
+}
+
 // A round is dozens of short launches. Replayed as one graph, each costs a quarter as much.
 std::function<void()> Replayable(const Context& context, bool can_record, const std::function<void()>& round) {
   if constexpr (kWithCuda) {
@@ -89,6 +101,7 @@ Boosted Boost(const BinnedData& data, const TargetArrays& arrays, const BoostSet
   const Context& context = data.context;
   if (data.rows == 0 || arrays.rows != data.rows) Fail("There must be a response for each row, and at least one row.");
   if (settings.tree.depth < 1 || settings.tree.depth > kMaxDepth) Fail("`depth` must be from 1 to ", kMaxDepth, ".");
+  RequireMemory(context, LeastBytes(data, arrays, settings, watch), "boosting");
   const Targets targets(context, arrays, settings.outputs);
   const std::unique_ptr<Objective> objective = MakeObjective(context, settings.objective, targets, settings.outputs);
   Boosted result;
@@ -105,18 +118,26 @@ Boosted Boost(const BinnedData& data, const TargetArrays& arrays, const BoostSet
     grower.Grow(margins.data());
   });
 
-  GrownTrees grown;
+  Harvest harvest = grower.MakeHarvest();
+  std::vector<GrownTrees> grown;
+  const auto append_grown = [&] {
+    for (const GrownTrees& trees : std::exchange(grown, {})) trees.AppendTo(*data.cuts, &result.forest);
+  };
   int32_t done = 0;
-  while (done < settings.rounds && !(watcher && watcher->OutOfPatience(done))) {
-    grower.StartRound(done++);
+  for (bool is_last = settings.rounds == 0; !is_last;) {
+    grower.StartRound(done);
     run_round();
-    grown.AppendTo(*data.cuts, &result.forest);  // The last round's, while a GPU works on this one.
-    grown = grower.Collect();
+    harvest.Add(done++);
+    is_last = done == settings.rounds;
+    if (!is_last && !watcher && !harvest.IsFull()) continue;
+    append_grown();  // The earlier rounds', while a GPU works on these.
+    grown = harvest.Collect();
     const std::vector<double> values = watcher ? watcher->Observe(done, margins.data()) : std::vector<double>();
     result.history.insert(result.history.end(), values.begin(), values.end());
     if (observer) observer(done, values);
+    is_last = is_last || (watcher && watcher->OutOfPatience(done));
   }
-  grown.AppendTo(*data.cuts, &result.forest);
+  append_grown();
   result.rounds = watcher ? watcher->RoundsToKeep(done) : done;
   KeepRounds(result.rounds, &result.forest);
   return result;

@@ -31,7 +31,8 @@ struct Boosted {
   std::vector<double> history;  // Round by round, a value for each metric.
 };
 
-// Called after each round with the rounds done and the latest metrics. It may throw, to stop the fit.
+// Called after each round, or each few short ones, with the rounds done and the latest metrics. It may throw, to stop
+// the fit.
 using RoundObserver = std::function<void(int32_t, const std::vector<double>&)>;
 
 Boosted Boost(const BinnedData& data, const TargetArrays& arrays, const BoostSettings& settings,

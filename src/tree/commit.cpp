@@ -45,7 +45,7 @@ struct Commit {
     const Node& node = growth.nodes[id];
     const PageView& page = partition.page;
     Sides sides = Sides::None();
-    for (int64_t i = page.list_offsets[feature] + team.Rank(); i < page.list_offsets[feature + 1]; i += team.Size()) {
+    for (int64_t i = page.lists[feature].begin + team.Rank(); i < page.lists[feature].end; i += team.Size()) {
       const uint32_t row = page.list_rows[i];
       if (RowTag::NodeOf(partition.tags[node.tree * page.rows + row]) != id) continue;
       const Sums sums = growth.rules[node.tree].scale.Quantise(growth.gradients[node.tree * growth.rows + row]);

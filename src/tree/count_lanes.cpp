@@ -3,6 +3,7 @@
 #include <memory>
 #include <mutex>
 
+#include "runtime/vectorised.h"
 #include "tree/histogram.h"
 
 namespace hb::cpu {
@@ -58,7 +59,7 @@ struct Workspace {
   Pair sums[kRows];
   uint32_t words[kWords][kRows + 16];
   Sums counters[kLanesPerGroup][kLaneStride];  // Zero between tasks.
-  Sums discarded[kValues];                     // For the bytes after a group's last lane.
+  Sums discarded[kValues];                     // For the lanes that fill up the last four.
 };
 
 // Gathers rows [begin, end) of the node, less those that take no part. Returns how many there are.
@@ -68,7 +69,7 @@ int Gather(const HistogramJob& job, const Task& task, int64_t begin, int64_t end
   const int32_t tree = job.growth.nodes[node].tree;
   const Scale scale = job.growth.rules[tree].scale;
   const Gradient* gradients = job.Gradients(tree);
-  const uint32_t* listed = job.batch.depth == 0 ? nullptr : job.partition.listed + job.partition.begins[node];
+  const uint32_t* listed = job.partition.ListOf(job.batch.depth, node);
   const uint8_t* cells = job.partition.page.cells + task.first_lane;
   const int64_t row_bytes = job.partition.page.row_bytes;
   const int64_t last = task.end - 1;
@@ -88,41 +89,57 @@ int Gather(const HistogramJob& job, const Task& task, int64_t begin, int64_t end
   return count;
 }
 
-void CountWord(const Pair* sums, const uint32_t* words, int rows, Sums* const* counters) {
-  Sums* const first = counters[0];
-  Sums* const second = counters[1];
-  Sums* const third = counters[2];
-  Sums* const fourth = counters[3];
-  for (int k = 0; k < rows; ++k) {
+// Where a lane's byte of the first gathered row lies, and the sums that its values add to.
+struct Counter {
+  const uint8_t* bytes;
+  Sums* sums;
+};
+
+void CountFour(const Pair* sums, int rows, const Counter* counters) {
+  const Counter first = counters[0];
+  const Counter second = counters[1];
+  const Counter third = counters[2];
+  const Counter fourth = counters[3];
+  for (int64_t k = 0; k < rows; ++k) {
     const Pair pair = sums[k];
-    const uint32_t word = words[k];
-    AddPair(first + (word & 255), pair);
-    AddPair(second + ((word >> 8) & 255), pair);
-    AddPair(third + ((word >> 16) & 255), pair);
-    AddPair(fourth + (word >> 24), pair);
+    const std::array<uint8_t, 4> values{first.bytes[4 * k], second.bytes[4 * k], third.bytes[4 * k],
+                                        fourth.bytes[4 * k]};
+    AddPair(first.sums + values[0], pair);
+    AddPair(second.sums + values[1], pair);
+    AddPair(third.sums + values[2], pair);
+    AddPair(fourth.sums + values[3], pair);
   }
 }
 
 void RunTask(const HistogramJob& job, const Task& task, std::mutex* node_lock) {
-  thread_local const auto space = std::make_unique<Workspace>();
+  thread_local const auto workspace = std::make_unique<Workspace>();
+  Workspace* space = workspace.get();
   const int lanes = Min(kLanesPerGroup, job.n_lanes - task.first_lane);
+  const int32_t tree = job.growth.nodes[job.batch.FirstNode(job.growth) + task.i].tree;
   Sums* histogram = job.batch.Histogram(task.i);
+  const auto is_drawn = [&](int lane) { return job.IsLaneDrawn(tree, task.first_lane + lane); };
   const auto is_direct = [&](int lane) { return !task.shares_node && MapsDirectly(job, task.first_lane + lane); };
-  std::array<Sums*, kLanesPerGroup> counters{};
-  counters.fill(space->discarded);
+  const auto bytes_of = [&](int lane) { return reinterpret_cast<const uint8_t*>(space->words[lane / 4]) + lane % 4; };
+  std::array<Counter, kLanesPerGroup> counters{};
+  counters.fill({bytes_of(0), space->discarded});
+  int drawn = 0;
   for (int lane = 0; lane < lanes; ++lane) {
-    counters[lane] = is_direct(lane) ? histogram + job.lanes[task.first_lane + lane].slot : space->counters[lane];
+    if (!is_drawn(lane)) continue;
+    counters[drawn++] = {bytes_of(lane),
+                         is_direct(lane) ? histogram + job.lanes[task.first_lane + lane].slot : space->counters[lane]};
   }
-  const int n_words = (lanes + 3) / 4;
-  for (int64_t begin = task.begin; begin < task.end; begin += Workspace::kRows) {
-    const int rows = Gather(job, task, begin, Min(task.end, begin + Workspace::kRows), n_words, space.get());
-    for (int word = 0; word < n_words; ++word) CountWord(space->sums, space->words[word], rows, &counters[4 * word]);
-  }
+  if (drawn == 0) return;
+  WithWidestVectors([&] {
+    for (int64_t begin = task.begin; begin < task.end; begin += Workspace::kRows) {
+      const int rows = Gather(job, task, begin, Min(task.end, begin + Workspace::kRows), (lanes + 3) / 4, space);
+      for (int first = 0; first < drawn; first += 4) CountFour(space->sums, rows, &counters[first]);
+    }
+  });
 
   std::unique_lock<std::mutex> lock(*node_lock, std::defer_lock);
   if (task.shares_node) lock.lock();
   for (int lane = 0; lane < lanes; ++lane) {
-    if (is_direct(lane)) continue;
+    if (is_direct(lane) || !is_drawn(lane)) continue;
     const Lane map = job.lanes[task.first_lane + lane];
     Sums* counted = space->counters[lane];
     for (int value = 0; value < kValues; ++value) {

@@ -29,13 +29,13 @@ constexpr int kFewRows = 24;
 // The lanes of one block, and the histogram that they fill.
 struct Group {
   const Lane* lanes;
-  int n_lanes;
+  uint32_t drawn;  // A bit for each lane that exists and is in the tree's sample.
   int threads_per_row;
   Sums* histogram;
 
   __device__ Lane LaneOfBank(int bank) const {
     const int lane = bank & (8 * threads_per_row - 1);
-    return lane < n_lanes ? lanes[lane] : Lane{};
+    return ((drawn >> lane) & 1) != 0 ? lanes[lane] : Lane{};
   }
 
   __device__ void Add(int32_t slot, int plane, int64_t sum) const {
@@ -102,7 +102,7 @@ __device__ inline void Flush(const Group& group, const uint32_t* counters) {
 }
 
 struct Rows {
-  const uint32_t* listed;  // Null at a root.
+  const uint32_t* listed;  // Null if all rows count.
   int begin;
   int end;
   const uint8_t* cells;  // This thread's word of row 0, or null if the group has none for it.
@@ -218,8 +218,11 @@ __global__ void __launch_bounds__(kThreads, 2) CountLanesKernel(HistogramJob job
     const auto to = static_cast<int>(Min(end - job.work_before[i], job.RowsToCount(i)));
     if (from >= to) continue;
     const int32_t tree = job.growth.nodes[first_node + i].tree;
-    const Group group{job.lanes + first_lane, n_lanes, threads_per_row, job.batch.Histogram(i)};
-    const Rows rows{job.batch.depth == 0 ? nullptr : job.partition.listed + job.partition.begins[first_node + i],
+    const int lane = threadIdx.x & 31;
+    const uint32_t drawn = __ballot_sync(~0U, lane < n_lanes && job.IsLaneDrawn(tree, first_lane + lane));
+    if (drawn == 0) continue;
+    const Group group{job.lanes + first_lane, drawn, threads_per_row, job.batch.Histogram(i)};
+    const Rows rows{job.partition.ListOf(job.batch.depth, first_node + i),
                     from,
                     to,
                     own_lane < n_lanes ? job.partition.page.cells + first_lane + own_lane : nullptr,

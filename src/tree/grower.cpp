@@ -1,7 +1,6 @@
 #include "tree/grower.h"
 
 #include "runtime/error.h"
-#include "runtime/gpu.h"
 #include "runtime/random.h"
 
 namespace hb {
@@ -10,6 +9,10 @@ namespace {
 // A level that could be larger is counted first, so that no launch is sized for nodes that do not exist.
 constexpr int64_t kMostUncountedNodes = 8192;
 constexpr int64_t kMostBatchNodes = int64_t{1} << 18;
+
+int64_t MostNodesInRound(int64_t rows, int depth, int32_t trees) {
+  return trees * Min((int64_t{2} << depth) - 1, 2 * rows);
+}
 
 // Room for one round's sets of levels. A listed level has a row in its node, so a level's lists are no longer than
 // that.
@@ -46,9 +49,7 @@ Grower::Grower(const BinnedData& data, const TreeSettings& settings, int32_t tre
       builder_(data, Min(MostNodes(settings.depth - 1) + 1, kMostBatchNodes)),
       search_(data) {
   const Context& context = data.context;
-  int64_t most_nodes = 0;
-  for (int depth = 0; depth <= settings.depth; ++depth) most_nodes += MostNodes(depth);
-  most_nodes = Min(most_nodes, 2 * data.rows * trees);
+  const int64_t most_nodes = MostNodesInRound(data.rows, settings.depth, trees);
   const int64_t set_words = MostSetWords(data, most_nodes / 2, data.rows * trees * settings.depth);
   if (most_nodes >= RowTag::kMostNodes || set_words > std::numeric_limits<int32_t>::max()) {
     Fail("One round's trees could have ", most_nodes, " nodes, which is too many. Lower `depth`.");
@@ -76,19 +77,28 @@ Grower::Grower(const BinnedData& data, const TreeSettings& settings, int32_t tre
              nodes_.data(),
              node_rows_.data(),
              sets_.data()};
-  for (const Page& page : data.pages) partitions_.emplace_back(data, page, trees, most_nodes);
+  for (const Page& page : data.pages) partitions_.emplace_back(data, page, trees, most_nodes, settings.row_sample < 1);
   ChooseCapacities(histogram_bytes);
 }
+
+double Grower::LeastBytes(const BinnedData& data, const TreeSettings& settings, int32_t trees) {
+  constexpr double kRowBytes = sizeof(Gradient) + 2 * sizeof(uint32_t);
+  constexpr double kNodeBytes = sizeof(Node) + 2 * sizeof(int64_t) + sizeof(uint32_t);
+  return kRowBytes * static_cast<double>(data.rows * trees) +
+         kNodeBytes * static_cast<double>(MostNodesInRound(data.rows, settings.depth, trees)) +
+         4.0 * sizeof(Sums) * data.layout.slots;
+}
+
+Harvest Grower::MakeHarvest() const { return {data_, growth_, nodes_.size(), sets_.size()}; }
 
 int64_t Grower::MostNodes(int depth) const { return trees_ * Min(int64_t{1} << depth, data_.rows); }
 
 void Grower::ChooseCapacities(int64_t histogram_bytes) {
   const int64_t node_bytes = Max<int64_t>(data_.layout.slots, 1) * static_cast<int64_t>(sizeof(Sums));
   const int last = settings_.depth - 1;
-  if constexpr (kWithCuda) {
-    if (data_.context.OnGpu() && MostNodes(last) * node_bytes > (64 << 20)) {
-      histogram_bytes = Min(histogram_bytes, static_cast<int64_t>(gpu::FreeBytes(data_.context.device) / 2));
-    }
+  if (MostNodes(last) * node_bytes > (1 << 20)) {
+    histogram_bytes =
+        Affordable(data_.context, Min(histogram_bytes, 2 * RoundUp(MostNodes(last), 2) * node_bytes), 0.5);
   }
   // The last level has twice the nodes of the one above, and so two thirds of the memory.
   for (int depth = Max(last - 1, 0); depth <= last; ++depth) {
@@ -99,11 +109,10 @@ void Grower::ChooseCapacities(int64_t histogram_bytes) {
 }
 
 void Grower::Follow(const BinnedData& data, double* margins) {
-  for (const Page& page : data.pages) followers_.push_back({RowPartition(data, page, trees_, 0), margins});
+  for (const Page& page : data.pages) followers_.push_back({RowPartition(data, page, trees_, 0, false), margins});
 }
 
 void Grower::StartRound(int32_t round) {
-  round_ = round;
   if (settings_.row_sample < 1) device_round_.Upload(&round);
   if (feature_drawn_.size() == 0) return;
   std::vector<uint8_t> drawn(feature_drawn_.size());
@@ -169,52 +178,6 @@ std::vector<Sums> Grower::RootHistograms() const {
   const Buffer<Sums> histograms(data_.context, int64_t{trees_} * data_.layout.slots);
   builder_.Build(growth_, {0, 0, trees_, data_.layout.slots, histograms.data(), nullptr, false}, partitions_);
   return histograms.ToHost();
-}
-
-GrownTrees Grower::Collect() const {
-  const Ledger ledger = ledger_.ToHost()[0];
-  if (ledger.overflowed != 0) {
-    Fail("The gradients overflowed in round ", round_ + 1,
-         ". Rescale the response or the weights, or lower `learning_rate` or `max_step`.");
-  }
-  int64_t nodes = 0;
-  for (const int32_t size : ledger.level_size) nodes += size;
-  return {round_, trees_, Download(data_.context, nodes_.data(), nodes),
-          Download(data_.context, sets_.data(), ledger.set_words)};
-}
-
-void GrownTrees::AppendTo(const Cuts& cuts, Forest* forest) const {
-  if (Max(forest->feature.size() + nodes.size(), forest->sets.size() + sets.size()) > 0x7fffffff) {
-    Fail("The model would have more than 2^31 nodes or stored levels. Lower `depth` or `trees`.");
-  }
-  std::vector<int32_t> queue;
-  for (int32_t tree = 0; tree < trees; ++tree) {
-    const auto root = static_cast<int32_t>(forest->feature.size());
-    forest->root.push_back(root);
-    forest->round.push_back(round);
-    forest->output.push_back(tree);
-    queue.assign(1, tree);
-    for (size_t at = 0; at < queue.size(); ++at) {
-      const Node& node = nodes[queue[at]];
-      const Split& split = node.split;
-      const bool is_leaf = split.left == 0;
-      const bool has_threshold = !is_leaf && !split.categorical;
-      if (split.categorical) {
-        forest->sets.insert(forest->sets.end(), sets.begin() + split.bound,
-                            sets.begin() + split.bound + split.set_size);
-      }
-      forest->feature.push_back(is_leaf ? kLeaf : split.feature);
-      forest->left.push_back(is_leaf ? 0 : root + static_cast<int32_t>(queue.size()));
-      forest->missing_left.push_back(split.missing_left ? 1 : 0);
-      forest->threshold.push_back(
-          has_threshold ? cuts.lower_bounds[cuts.features[split.feature].first_bin + split.bound] : 0);
-      forest->set_end.push_back(static_cast<int32_t>(forest->sets.size()));
-      forest->value.push_back(node.value);
-      forest->cover.push_back(node.cover);
-      forest->gain.push_back(node.gain);
-      if (!is_leaf) queue.insert(queue.end(), {split.left, split.left + 1});
-    }
-  }
 }
 
 }  // namespace hb

@@ -3,31 +3,23 @@
 
 #include <array>
 
-#include "model/forest.h"
+#include "tree/harvest.h"
 #include "tree/histogram.h"
 #include "tree/roots.h"
 #include "tree/search.h"
 
 namespace hb {
 
-// One round's trees, as copied from the device.
-struct GrownTrees {
-  int32_t round = 0;
-  int32_t trees = 0;
-  std::vector<Node> nodes;
-  std::vector<int32_t> sets;
-
-  // Numbers the nodes level by level from the left, which removes every trace of the order they were made in.
-  void AppendTo(const Cuts& cuts, Forest* forest) const;
-};
-
 class Grower {
  public:
-  static constexpr int64_t kHistogramBytes = int64_t{1792} << 20;
+  static constexpr int64_t kHistogramBytes = int64_t{1536} << 20;
 
   // The data must outlive this. A level whose histograms exceed their share of `histogram_bytes` is grown in batches.
   Grower(const BinnedData& data, const TreeSettings& settings, int32_t trees,
          int64_t histogram_bytes = kHistogramBytes);
+
+  // The memory that it needs with the smallest batches.
+  static double LeastBytes(const BinnedData& data, const TreeSettings& settings, int32_t trees);
 
   // Has the trees also add to the margins of other rows, binned like the training set.
   void Follow(const BinnedData& data, double* margins);
@@ -42,7 +34,7 @@ class Grower {
   void Grow(double* margins) const;
   bool Waits() const;
 
-  GrownTrees Collect() const;
+  Harvest MakeHarvest() const;
 
   // The steps of Grow() up to the roots' histograms, which it returns root by root.
   std::vector<Sums> RootHistograms() const;
@@ -64,7 +56,6 @@ class Grower {
   const BinnedData& data_;
   TreeSettings settings_;
   int32_t trees_;
-  int32_t round_ = 0;
   std::array<int64_t, 2> capacities_{};  // In nodes. Even and odd levels take turns, so that each has its parents.
   std::array<Buffer<Sums>, 2> histograms_;
   Buffer<Gradient> gradients_;

@@ -63,8 +63,9 @@ void CountWideCells(const Context& context, const HistogramJob& job, const Buffe
     const Scale scale = job.growth.rules[tree].scale;
     const Cell cell = job.growth.cells[feature];
     Sums* histogram = job.batch.Histogram(i) + job.growth.first_slots[feature];
+    const uint32_t* listed = job.partition.ListOf(job.batch.depth, node);
     for (int64_t k = item / n % slices * team.Size() + team.Rank(); k < rows; k += slices * team.Size()) {
-      const uint32_t row = job.partition.ListedRow(job.batch.depth, node, k);
+      const int64_t row = listed == nullptr ? k : listed[k];
       team.Add(histogram + cell.Read(job.partition.page.Row(row)), scale.Quantise(job.Gradients(tree)[row]));
     }
   });
@@ -84,8 +85,8 @@ void CountLongLists(const Context& context, const HistogramJob& job, const Buffe
     const Scale scale = job.growth.rules[tree].scale;
     const int32_t first_node = job.batch.FirstNode(job.growth);
     const int32_t slot = job.growth.first_slots[feature];
-    const int64_t end = page.list_offsets[feature + 1];
-    const int64_t first = page.list_offsets[feature] + item % slices * team.Size() + team.Rank();
+    const int64_t end = page.lists[feature].end;
+    const int64_t first = page.lists[feature].begin + item % slices * team.Size() + team.Rank();
     for (int64_t entry = first; entry < end; entry += slices * team.Size()) {
       const uint32_t row = page.list_rows[entry];
       const int32_t i = RowTag::NodeOf(tags[row]) - first_node;

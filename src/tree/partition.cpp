@@ -22,7 +22,7 @@ void ForEachTag(const Context& context, int32_t trees, const PartitionView& part
 // Functors, because the host calls nvcc's lambdas through a pointer, and these run for every row.
 struct PlaceInRoot {
   HB_INLINE void operator()(int64_t tree, int64_t /*row*/, uint32_t& tag) const {
-    tag = RowTag::Of(static_cast<int32_t>(tree), 0);
+    tag = RowTag::Of(static_cast<int32_t>(tree), RowTag::kIdle);
   }
 };
 
@@ -42,54 +42,84 @@ struct AddLeafValue {
   int64_t data_rows;
 
   HB_INLINE void operator()(int64_t tree, int64_t row, uint32_t tag) const {
-    const int32_t leaf = RowTag::NodeOf(partition.RouteRow(growth, tag, row));
-    margins[tree * data_rows + partition.page.first_row + row] += growth.nodes[leaf].value;
+    do {
+      tag = partition.RouteRow(growth, tag, row);
+    } while (partition.IsDeferred(tag) && growth.nodes[RowTag::NodeOf(tag)].split.left != 0);
+    margins[tree * data_rows + partition.page.first_row + row] += growth.nodes[RowTag::NodeOf(tag)].value;
   }
 };
 
+// Puts a tile of rows in a tree's root, and adds up their gradients.
+struct FillRoot : Vectorised {
+  static constexpr int64_t kTile = 4096;
+
+  Growth growth;
+  PartitionView partition;
+  Sums* root_sums;
+
+  HB_INLINE void operator()(const Block& team, int64_t item) const {
+    const int64_t rows = partition.page.rows;
+    const int64_t tiles = DivideUp(rows, kTile);
+    const auto tree = static_cast<int32_t>(item / tiles);
+    const int64_t first = item % tiles * kTile;
+    const int64_t end = Min(rows, first + kTile);
+    const Gradient* gradients = growth.gradients + tree * growth.rows + partition.page.first_row;
+    uint32_t* tags = partition.tags + tree * rows;
+    const Scale scale = growth.rules[tree].scale;
+    Sums sums{};
+    uint32_t active = 0;
+    for (int64_t row = first + team.Rank(); row < end; row += team.Size()) {
+      const Gradient gradient = gradients[row];
+      tags[row] = RowTag::Of(tree, gradient.IsZero() ? RowTag::kIdle : 0);
+      active += gradient.IsZero() ? 0 : 1;
+      sums += scale.Quantise(gradient);
+    }
+    sums = team.Reduce(sums);
+    if (team.Rank() == 0) AtomicAdd(root_sums + tree, sums);
+    if (team.Rank() == 0 && first == 0) {
+      partition.begins[tree] = tree * rows;
+      if (!partition.lists_roots) partition.counts[tree] = static_cast<uint32_t>(rows);
+    }
+    if (!partition.lists_roots) return;
+
+    uint32_t in_tile = 0;
+    const uint32_t before = team.Scan(active, &in_tile) - active;
+    uint32_t* next = partition.listed + tree * rows + before +
+                     team.Reduce(team.Rank() == 0 ? AtomicAdd(partition.counts + tree, in_tile) : 0);
+    for (int64_t row = first + team.Rank(); row < end; row += team.Size()) {
+      if ((tags[row] & RowTag::kIdle) == 0) *next++ = static_cast<uint32_t>(row);
+    }
+  }
+};
+
+// A GPU fetches 64 bytes at a time, so passing over shorter rows saves nothing. A list cannot be walked by row.
+bool DefersIdleRows(const Context& context, const Page& page, bool all_idle) {
+  return context.OnGpu() && page.lists.size() == 0 && (all_idle || page.row_bytes > 32);
+}
+
 }  // namespace
 
-RowPartition::RowPartition(const BinnedData& data, const Page& page, int32_t trees, int64_t most_nodes)
+RowPartition::RowPartition(const BinnedData& data, const Page& page, int32_t trees, int64_t most_nodes, bool sampled)
     : context_(data.context),
       data_rows_(data.rows),
       tags_(context_, trees * page.rows),
       listed_(context_, most_nodes > 0 ? trees * page.rows : 0),
       begins_(context_, most_nodes),
       counts_(context_, most_nodes),
-      view_{page.View(), data.cells.data(), tags_.data(), listed_.data(), begins_.data(), counts_.data()} {}
+      view_{page.View(),    data.cells.data(), tags_.data(), listed_.data(),
+            begins_.data(), counts_.data(),    sampled,      DefersIdleRows(context_, page, most_nodes == 0)} {}
 
 void RowPartition::Reset(const Growth& growth, Sums* root_sums) const {
-  const PartitionView partition = view_;
-  if (partition.counts == nullptr) return ForEachTag(context_, growth.trees, partition, PlaceInRoot{});
+  if (view_.counts == nullptr) return ForEachTag(context_, growth.trees, view_, PlaceInRoot{});
   counts_.Zero();
-  constexpr int64_t kTile = 4096;
-  const int64_t rows = partition.page.rows;
-  const int64_t tiles = DivideUp(rows, kTile);
-  ForEachTeam<Block>(context_, tiles * growth.trees, {}, [=] HB_HOST_DEVICE(const Block& team, int64_t item) {
-    const auto tree = static_cast<int32_t>(item / tiles);
-    const int64_t first = item % tiles * kTile;
-    const int64_t end = Min(rows, first + kTile);
-    const Gradient* gradients = growth.gradients + tree * growth.rows + partition.page.first_row;
-    const Scale scale = growth.rules[tree].scale;
-    Sums sums{};
-    for (int64_t row = first + team.Rank(); row < end; row += team.Size()) {
-      const Gradient gradient = gradients[row];
-      partition.tags[tree * rows + row] = RowTag::Of(tree, gradient.IsZero() ? RowTag::kIdle : 0);
-      sums += scale.Quantise(gradient);
-    }
-    sums = team.Reduce(sums);
-    if (team.Rank() != 0) return;
-    AtomicAdd(root_sums + tree, sums);
-    if (first != 0) return;
-    partition.begins[tree] = tree * rows;
-    partition.counts[tree] = static_cast<uint32_t>(rows);
-  });
+  ForEachTeam<Block>(context_, DivideUp(view_.page.rows, FillRoot::kTile) * growth.trees, {},
+                     FillRoot{{}, growth, view_, root_sums});
 }
 
 // A list cannot be read by row, so each node that splits on one visits its entries instead.
 void RowPartition::MarkListEntries(const Growth& growth, int depth, int32_t level_limit) const {
   const PartitionView partition = view_;
-  if (partition.page.list_offsets == nullptr) return;
+  if (partition.page.lists == nullptr) return;
   const int64_t slices = context_.OnGpu() && level_limit <= 1024 ? 32 : 1;
   ForEachTeam<Block>(context_, level_limit * slices, {}, [=] HB_HOST_DEVICE(const Block& team, int64_t item) {
     if (item / slices >= growth.ledger->level_size[depth]) return;
@@ -98,8 +128,8 @@ void RowPartition::MarkListEntries(const Growth& growth, int depth, int32_t leve
     if (split.left == 0) return;
     const PageView& page = partition.page;
     uint32_t* tags = partition.tags + growth.nodes[node].tree * page.rows;
-    const int64_t first = page.list_offsets[split.feature] + item % slices * team.Size() + team.Rank();
-    for (int64_t i = first; i < page.list_offsets[split.feature + 1]; i += slices * team.Size()) {
+    const int64_t first = page.lists[split.feature].begin + item % slices * team.Size() + team.Rank();
+    for (int64_t i = first; i < page.lists[split.feature].end; i += slices * team.Size()) {
       if (split.GoesLeft(page.list_symbols[i], growth.sets) == split.zero_left) continue;
       const uint32_t tag = RelaxedLoad(tags + page.list_rows[i]);
       if (RowTag::NodeOf(tag) == node) RelaxedStore(tags + page.list_rows[i], tag | RowTag::kFlipped);
@@ -108,6 +138,7 @@ void RowPartition::MarkListEntries(const Growth& growth, int depth, int32_t leve
 }
 
 void RowPartition::Descend(const Growth& growth, int depth, int32_t level_limit) const {
+  if (view_.counts == nullptr && view_.defers_idle) return;
   MarkListEntries(growth, depth, level_limit);
   if (view_.counts == nullptr) return ForEachTag(context_, growth.trees, view_, MoveToChild{growth, view_});
   if constexpr (kWithCuda) {

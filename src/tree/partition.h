@@ -10,7 +10,7 @@ namespace hb {
 
 // A row's node, and two flags.
 struct RowTag {
-  static constexpr uint32_t kIdle = 1;     // Its gradient is zero, so it is routed but not listed.
+  static constexpr uint32_t kIdle = 1;     // Its gradient is zero, so it is not listed.
   static constexpr uint32_t kFlipped = 2;  // Its entry in a list sends it the other way than zero goes.
   static constexpr int64_t kMostNodes = int64_t{1} << 30;
 
@@ -23,14 +23,19 @@ struct PartitionView {
   const Cell* cells;  // Of this page's data set, which may be laid out unlike the training set.
   uint32_t* tags;     // Tree by tree.
   // The rest are null for rows that are only routed. A node's rows are listed[begins[node]], and on for counts[node].
-  // A left child fills its parent's range from the front and a right child from the back. Roots have no list.
+  // A left child fills its parent's range from the front and a right child from the back.
   uint32_t* listed;
   int64_t* begins;
   uint32_t* counts;
+  bool lists_roots;  // Or else a root counts all the rows, idle ones too.
+  bool defers_idle;  // Idle rows wait in the root, and walk down once the tree is whole.
 
-  HB_INLINE uint32_t ListedRow(int depth, int32_t node, int64_t k) const {
-    return depth == 0 ? static_cast<uint32_t>(k) : listed[begins[node] + k];
+  // Null if the node's row number k is just row k.
+  HB_INLINE const uint32_t* ListOf(int depth, int32_t node) const {
+    return depth == 0 && !lists_roots ? nullptr : listed + begins[node];
   }
+
+  HB_INLINE bool IsDeferred(uint32_t tag) const { return defers_idle && (tag & RowTag::kIdle) != 0; }
 
   // Where a child's row number k goes in the list.
   HB_INLINE int64_t Place(int32_t parent, bool is_left, int64_t k) const {
@@ -62,8 +67,8 @@ struct PartitionView {
 
 class RowPartition {
  public:
-  // With `most_nodes` = 0 the rows are routed but not listed.
-  RowPartition(const BinnedData& data, const Page& page, int32_t trees, int64_t most_nodes);
+  // With `most_nodes` = 0 the rows are routed but not listed. `sampled` says that many rows will be idle.
+  RowPartition(const BinnedData& data, const Page& page, int32_t trees, int64_t most_nodes, bool sampled);
 
   const PartitionView& View() const { return view_; }
 

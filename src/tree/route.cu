@@ -41,11 +41,13 @@ __global__ void __launch_bounds__(kThreads) RouteAndListKernel(Growth growth, Pa
     tag[u] = first_row + u * kThreads < rows ? tags[first_row + u * kThreads] : 0;
 #pragma unroll
   for (int u = 0; u < kRowsPerThread; ++u) {
-    fetched[u] = partition.Fetch(growth, tag[u], min(first_row + u * kThreads, rows - 1));
+    fetched[u] =
+        partition.IsDeferred(tag[u]) ? 0 : partition.Fetch(growth, tag[u], min(first_row + u * kThreads, rows - 1));
   }
 #pragma unroll
   for (int u = 0; u < kRowsPerThread; ++u) {
     const uint32_t row = first_row + u * kThreads;
+    if (partition.IsDeferred(tag[u])) continue;
     tag[u] = partition.Route(growth, tag[u], fetched[u]);
     const int child = RowTag::NodeOf(tag[u]) - first_child;
     if (row < rows && child >= 0) tags[row] = tag[u];

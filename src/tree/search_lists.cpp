@@ -96,8 +96,8 @@ void SearchShortLists(const Context& context, const Growth& growth, const Batch&
         const int32_t nodes = Min(tile, batch.Size(growth) - first);
         if (nodes <= 0) return;
         const int32_t feature = listed[item % n];
-        const int64_t begin = partition.page.list_offsets[feature];
-        const int64_t length = partition.page.list_offsets[feature + 1] - begin;
+        const int64_t begin = partition.page.lists[feature].begin;
+        const int64_t length = partition.page.lists[feature].end - begin;
         const int32_t zero_bin = growth.features[feature].zero_bin;
         const uint16_t* bins = partition.page.list_symbols + begin;
         const int64_t below = zero_bin == 0 ? 0 : PartitionPoint(length, [&](int64_t k) { return bins[k] < zero_bin; });

@@ -1,0 +1,150 @@
+#include "runtime/memory.h"
+
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+#include <array>
+#include <cmath>
+#include <cstdlib>
+#include <fstream>
+#include <memory>
+#include <optional>
+
+#include "runtime/atomics.h"
+#include "runtime/error.h"
+#include "runtime/gpu.h"
+
+namespace hb {
+namespace {
+
+constexpr int64_t kMiB = int64_t{1} << 20;
+constexpr size_t kHugePage = 2 * kMiB;
+// Asking the system takes longer than a job this small.
+constexpr int64_t kLeastWorthAsking = 32 * kMiB;
+
+struct Account {
+  uint64_t bytes = 0;
+  uint64_t peak = 0;
+};
+
+std::array<Account, 2> accounts;
+int64_t pretended_bytes = -1;
+int64_t allocations_to_failure = -1;
+
+Account& AccountOf(const Context& context) { return accounts[context.OnGpu() ? 1 : 0]; }
+
+int64_t BytesHeld(const Context& context) { return static_cast<int64_t>(RelaxedLoad(&AccountOf(context).bytes)); }
+
+// The number after the word `key`, or the file's first if the key is empty.
+std::optional<int64_t> NumberIn(const std::string& path, const std::string& key = "") {
+  std::ifstream file(path);
+  for (std::string word; word != key && file >> word;) {
+  }
+  int64_t number = 0;
+  return file >> number ? std::optional(number) : std::nullopt;
+}
+
+// Cached files count towards a container's use, but give way.
+int64_t LeftInContainer(const std::string& folder, const char* limit, const char* used, const char* cached) {
+  const std::optional<int64_t> most = NumberIn(folder + limit);
+  if (!most || *most >= int64_t{1} << 62) return std::numeric_limits<int64_t>::max();
+  const std::string statistics = folder + "memory.stat";
+  return *most - NumberIn(folder + used).value_or(0) + NumberIn(statistics, cached).value_or(0) -
+         NumberIn(statistics, "shmem").value_or(0);
+}
+
+int64_t AvailableOnHost() {
+  int64_t available =
+      Min(LeftInContainer("/sys/fs/cgroup/", "memory.max", "memory.current", "file"),
+          LeftInContainer("/sys/fs/cgroup/memory/", "memory.limit_in_bytes", "memory.usage_in_bytes", "total_cache"));
+  if (const std::optional<int64_t> kib = NumberIn("/proc/meminfo", "MemAvailable:")) {
+    available = Min(available, 1024 * (*kib + NumberIn("/proc/meminfo", "SwapFree:").value_or(0)));
+  }
+  if (rlimit limit{}; getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur < rlim_t{1} << 62) {
+    available = Min(available,
+                    static_cast<int64_t>(limit.rlim_cur) - 1024 * NumberIn("/proc/self/status", "VmSize:").value_or(0));
+  }
+  return available;
+}
+
+[[noreturn]] void FailForMemory(const Context& context, double bytes, const char* purpose) {
+  Fail(context.OnGpu() ? "The GPU" : "The host", " has too little memory for ", purpose, ": ",
+       static_cast<int64_t>(std::ceil(bytes / kMiB)), " MiB are needed, and ", AvailableBytes(context) / kMiB,
+       " MiB are free. Use less data", context.OnGpu() ? ", or device = \"cpu\"." : ", or free some memory.");
+}
+
+void* TryToAllocate(const Context& context, size_t bytes) {
+  if (RelaxedLoad(&allocations_to_failure) >= 0 && AtomicAdd(&allocations_to_failure, int64_t{-1}) == 0) return nullptr;
+  if (pretended_bytes >= 0 && static_cast<int64_t>(bytes) > AvailableBytes(context)) return nullptr;
+  if constexpr (kWithCuda) {
+    if (context.OnGpu()) return gpu::Allocate(context.device, bytes);
+  }
+  void* pointer = nullptr;
+  if (posix_memalign(&pointer, bytes >= 2 * kHugePage ? kHugePage : 64, bytes) != 0) return nullptr;
+  PreferHugePages(pointer, bytes);
+  return pointer;
+}
+
+bool IsWorthAsking(double bytes) { return bytes >= kLeastWorthAsking || pretended_bytes >= 0; }
+
+}  // namespace
+
+MemoryUse TakeMemoryUse(const Context& context) {
+  Account& account = AccountOf(context);
+  MemoryUse use{static_cast<int64_t>(account.bytes), static_cast<int64_t>(account.peak)};
+  account.peak = account.bytes;
+  if constexpr (kWithCuda) {
+    if (context.OnGpu()) use.reserved_peak = static_cast<int64_t>(gpu::TakePeakBytes(context.device));
+  }
+  return use;
+}
+
+int64_t AvailableBytes(const Context& context) {
+  if (pretended_bytes >= 0) return Max<int64_t>(pretended_bytes - BytesHeld(context), 0);
+  if constexpr (kWithCuda) {
+    if (context.OnGpu()) return static_cast<int64_t>(gpu::FreeBytes(context.device));
+  }
+  return Max<int64_t>(AvailableOnHost(), 0);
+}
+
+void RequireMemory(const Context& context, double bytes, const char* purpose) {
+  if (IsWorthAsking(bytes) && bytes > static_cast<double>(AvailableBytes(context)))
+    FailForMemory(context, bytes, purpose);
+}
+
+int64_t Affordable(const Context& context, int64_t wanted, double share) {
+  if (!IsWorthAsking(static_cast<double>(wanted))) return wanted;
+  return Min(wanted, static_cast<int64_t>(share * static_cast<double>(AvailableBytes(context))));
+}
+
+void PretendMemoryIs(int64_t bytes) { pretended_bytes = bytes; }
+
+void FailAllocationNumber(int64_t from_now) { allocations_to_failure = from_now; }
+
+void PreferHugePages([[maybe_unused]] void* pointer, [[maybe_unused]] size_t bytes) {
+#ifdef MADV_HUGEPAGE
+  if (bytes >= 2 * kHugePage && std::align(kHugePage, kHugePage, pointer, bytes) != nullptr) {
+    madvise(pointer, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
+  }
+#endif
+}
+
+void* AllocateBytes(const Context& context, size_t bytes) {
+  if (bytes == 0) return nullptr;
+  void* pointer = TryToAllocate(context, bytes);
+  if (pointer == nullptr) FailForMemory(context, static_cast<double>(bytes), "its next step");
+  Account& account = AccountOf(context);
+  AtomicMax(&account.peak, AtomicAdd(&account.bytes, uint64_t{bytes}) + bytes);
+  return pointer;
+}
+
+void FreeBytes(const Context& context, void* pointer, size_t bytes) noexcept {
+  if (pointer == nullptr) return;
+  AtomicAdd(&AccountOf(context).bytes, 0 - uint64_t{bytes});
+  if constexpr (kWithCuda) {
+    if (context.OnGpu()) return gpu::Free(context.device, pointer, bytes);
+  }
+  std::free(pointer);
+}
+
+}  // namespace hb

@@ -1,0 +1,44 @@
+// Wider vector instructions, chosen at run time. They round as the narrow ones do, so no result depends on the choice.
+#pragma once
+
+#include <type_traits>
+
+#include "runtime/portable.h"
+
+namespace hb {
+
+#if defined(__x86_64__) && !defined(__CUDA_ARCH__)
+template <class Loop>
+__attribute__((target("avx2,bmi,bmi2"), flatten)) void WithAvx2(const Loop& loop) {
+  loop();
+}
+
+// Runs loop(), as compiled for the widest vectors that this processor has. Arm's need no choice.
+template <class Loop>
+void WithWidestVectors(const Loop& loop) {
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2")) {
+    return WithAvx2(loop);
+  }
+  loop();
+}
+#else
+template <class Loop>
+void WithWidestVectors(const Loop& loop) {
+  loop();
+}
+#endif
+
+// ForEach() and ForEachTeam() run a functor derived from this with the widest vectors. A lambda would gain nothing,
+// because the host calls nvcc's through a pointer.
+struct Vectorised {};
+
+template <class Body, class Loop>
+void RunLoopOf(const Loop& loop) {
+  if constexpr (std::is_base_of_v<Vectorised, Body>) {
+    WithWidestVectors(loop);
+  } else {
+    loop();
+  }
+}
+
+}  // namespace hb

@@ -1,0 +1,106 @@
+#include "tree/harvest.h"
+
+#include "runtime/error.h"
+#include "runtime/for_each.h"
+
+namespace hb {
+namespace {
+
+int64_t NodesIn(const Ledger& ledger) {
+  int64_t nodes = 0;
+  for (const int32_t size : ledger.level_size) nodes += size;
+  return nodes;
+}
+
+}  // namespace
+
+Harvest::Harvest(const BinnedData& data, const Growth& growth, int64_t most_nodes, int64_t most_set_words)
+    : context_(data.context), growth_(growth), most_nodes_(most_nodes), most_set_words_(most_set_words) {
+  if (!context_.OnGpu()) return;
+  // So many rounds take some tens of milliseconds, and an interrupt waits no longer.
+  const int64_t work = data.rows * growth.trees * (64 + data.layout.row_bytes) + most_nodes * data.cuts->TotalBins();
+  const auto bytes = static_cast<int64_t>(most_nodes * sizeof(Node) + most_set_words * sizeof(int32_t));
+  capacity_ = Clamp<int64_t>(Min((int64_t{1} << 32) / work, (int64_t{2} << 20) / bytes), 1, 32);
+  if (capacity_ == 1) return;
+  ledgers_ = {context_, capacity_};
+  nodes_ = {context_, capacity_ * most_nodes};
+  sets_ = {context_, capacity_ * most_set_words};
+}
+
+void Harvest::Add(int32_t round) {
+  last_round_ = round;
+  const int64_t at = held_++;
+  if (capacity_ == 1) return;
+  const Growth growth = growth_;
+  const int64_t most_nodes = most_nodes_;
+  Ledger* ledger = ledgers_.data() + at;
+  Node* nodes = nodes_.data() + at * most_nodes;
+  int32_t* sets = sets_.data() + at * most_set_words_;
+  ForEach(context_, Max(most_nodes, most_set_words_), [=] HB_HOST_DEVICE(int64_t i) {
+    if (i == 0) *ledger = *growth.ledger;
+    if (i < most_nodes) nodes[i] = growth.nodes[i];
+    if (i < growth.ledger->set_words) sets[i] = growth.sets[i];
+  });
+}
+
+std::vector<GrownTrees> Harvest::Collect() {
+  std::vector<GrownTrees> rounds;
+  const int64_t held = std::exchange(held_, 0);
+  if (held == 0) return rounds;
+  const bool in_place = capacity_ == 1;
+  const std::vector<Ledger> ledgers = Download(context_, in_place ? growth_.ledger : ledgers_.data(), held);
+  const std::vector<Node> nodes =
+      Download(context_, in_place ? growth_.nodes : nodes_.data(), (held - 1) * most_nodes_ + NodesIn(ledgers.back()));
+  const std::vector<int32_t> sets = Download(context_, in_place ? growth_.sets : sets_.data(),
+                                             (held - 1) * most_set_words_ + ledgers.back().set_words);
+  for (int64_t at = 0; at < held; ++at) {
+    const auto round = static_cast<int32_t>(last_round_ - (held - 1 - at));
+    if (ledgers[at].overflowed != 0) {
+      Fail("The gradients overflowed in round ", round + 1,
+           ". Rescale the response or the weights, or lower `learning_rate` or `max_step`.");
+    }
+    const auto first_node = nodes.begin() + at * most_nodes_;
+    const auto first_word = sets.begin() + at * most_set_words_;
+    rounds.push_back({round,
+                      growth_.trees,
+                      {first_node, first_node + NodesIn(ledgers[at])},
+                      {first_word, first_word + ledgers[at].set_words}});
+  }
+  return rounds;
+}
+
+void GrownTrees::AppendTo(const Cuts& cuts, Forest* forest) const {
+  if (Max(forest->feature.size() + nodes.size(), forest->sets.size() + sets.size()) > 0x7fffffff) {
+    Fail("The model would have more than 2^31 nodes or stored levels. Lower `depth` or `trees`.");
+  }
+  std::vector<int32_t> queue;
+  for (int32_t tree = 0; tree < trees; ++tree) {
+    const auto root = static_cast<int32_t>(forest->feature.size());
+    forest->root.push_back(root);
+    forest->round.push_back(round);
+    forest->output.push_back(tree);
+    queue.assign(1, tree);
+    for (size_t at = 0; at < queue.size(); ++at) {
+      const Node& node = nodes[queue[at]];
+      const Split& split = node.split;
+      const bool is_leaf = split.left == 0;
+      const bool has_threshold = !is_leaf && !split.categorical;
+      if (split.categorical) {
+        forest->sets.insert(forest->sets.end(), sets.begin() + split.bound,
+                            sets.begin() + split.bound + split.set_size);
+      }
+      forest->feature.push_back(is_leaf ? kLeaf : split.feature);
+      forest->left.push_back(is_leaf ? 0 : root + static_cast<int32_t>(queue.size()));
+      forest->missing_left.push_back(split.missing_left ? 1 : 0);
+      forest->threshold.push_back(
+          has_threshold ? cuts.lower_bounds[cuts.features[split.feature].first_bin + split.bound] : 0);
+      forest->set_end.push_back(static_cast<int32_t>(forest->sets.size()));
+      forest->value.push_back(node.value);
+      forest->cover.push_back(node.cover);
+      forest->gain.push_back(node.gain);
+      if (!is_leaf) queue.insert(queue.end(), {split.left, split.left + 1});
+    }
+  }
+}
+
+}  // namespace hb

@@ -1,0 +1,46 @@
+// Bringing grown trees back from the device.
+#pragma once
+
+#include "model/forest.h"
+#include "tree/growth.h"
+
+namespace hb {
+
+// One round's trees, as copied from the device.
+struct GrownTrees {
+  int32_t round = 0;
+  int32_t trees = 0;
+  std::vector<Node> nodes;
+  std::vector<int32_t> sets;
+
+  // Numbers the nodes level by level from the left, which removes every trace of the order they were made in.
+  void AppendTo(const Cuts& cuts, Forest* forest) const;
+};
+
+// Holds the trees of short rounds on the device, since waiting for each would leave a GPU idle for much of its time.
+class Harvest {
+ public:
+  Harvest() = default;
+  Harvest(const BinnedData& data, const Growth& growth, int64_t most_nodes, int64_t most_set_words);
+
+  // Takes the round that has just grown, without waiting for it. Needs !IsFull().
+  void Add(int32_t round);
+  bool IsFull() const { return held_ == capacity_; }
+
+  // Waits for the rounds that were added, and removes them.
+  std::vector<GrownTrees> Collect();
+
+ private:
+  Context context_;
+  Growth growth_{};
+  int64_t most_nodes_ = 0;
+  int64_t most_set_words_ = 0;
+  int64_t capacity_ = 1;  // In rounds. With room for one, it is read where it grew.
+  int64_t held_ = 0;
+  int32_t last_round_ = 0;
+  Buffer<Ledger> ledgers_;
+  Buffer<Node> nodes_;
+  Buffer<int32_t> sets_;
+};
+
+}  // namespace hb
