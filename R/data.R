@@ -33,11 +33,6 @@ hb_data <- function(
   bin_rows(set, bins, choose_device(device, threads, training_cost(set$table, bins, 1000, 6)), "x")
 }
 
-training_cost <- function(table, bins, rounds, depth) {
-  entries <- table_entries(table)
-  fit_cost(entries, min(entries, table$width * bins), rounds, depth)
-}
-
 bin_rows <- function(set, bins, where, name) {
   features <- learn_features(set$table, name)
   source <- as_source(set$table, features, name)

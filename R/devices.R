@@ -63,21 +63,26 @@ check_device <- function(device) {
   device
 }
 
-# Rough seconds for a job: on one CPU thread, and on a GPU that has started. Only their order matters.
-job_cost <- function(cpu, gpu) list(cpu = cpu, gpu = gpu)
+# Rough seconds for a job: the work that the CPU's threads share, that which they cannot, and the work of a GPU that has
+# started. inst/bench/devices.R sets them beside measured times.
+job_cost <- function(cpu, gpu, serial = 0) list(cpu = cpu, gpu = gpu, serial = serial)
 
-fit_cost <- function(entries, bins, rounds, depth) {
-  nodes <- min(2^depth, entries)
+expected_seconds <- function(cost, threads) c(cpu = cost$serial + cost$cpu / threads^0.8, gpu = cost$gpu)
+
+training_cost <- function(table, bins, trees, depth) {
+  entries <- table_entries(table)
+  searched <- min(2^depth * table$width * bins, depth * entries)
   job_cost(
-    cpu = entries * 15e-9 + rounds * (entries * depth * 0.6e-9 + nodes * bins * 3e-9),
-    gpu = 2e-3 + entries * 0.5e-9 + rounds * depth * (30e-6 + entries * 1e-12)
+    cpu = entries * 15e-9 + trees * (depth * (entries * 0.4e-9 + table$rows * 5e-9) + searched * 4e-9),
+    serial = trees * depth * 20e-6,
+    gpu = 2e-3 + entries * 0.5e-9 + trees * (depth * (35e-6 + entries * 1e-12) + searched * 2e-11)
   )
 }
 
-predict_cost <- function(entries, rows, forest) {
+predict_cost <- function(table, model) {
   job_cost(
-    cpu = as.double(rows) * length(forest$root) * 25e-9,
-    gpu = 5e-4 + entries * 0.5e-9 + length(forest$feature) * 3e-9
+    cpu = as.double(table$rows) * length(model$forest$root) * model$settings$depth * 3e-9,
+    gpu = 5e-4 + table_entries(table) * 0.5e-9 + length(model$forest$feature) * 3e-9
   )
 }
 
@@ -88,8 +93,8 @@ choose_device <- function(device, threads, cost) {
   device <- check_device(device)
   threads <- check_threads(threads)
   cpu <- list(name = "cpu", ordinal = -1L, threads = threads)
-  starting <- if (engine_gpu_started()) 0 else 0.4
-  if (device == "cpu" || (device == "auto" && cost$cpu / threads^0.8 <= cost$gpu + starting)) {
+  starting <- c(0, if (engine_gpu_started()) 0 else 0.4)
+  if (device == "cpu" || (device == "auto" && which.min(expected_seconds(cost, threads) + starting) == 1)) {
     return(cpu)
   }
   found <- engine(engine_devices())

@@ -54,7 +54,7 @@ hb_evaluate <- function(
   by_query <- any(metrics$by_query)
   set <- labelled_rows(fit, newdata, given, by_query, "newdata")
   targets <- as_targets(set, fit$response, by_query)
-  where <- choose_device(device, threads, predict_cost(table_entries(set$table), set$table$rows, fit$forest))
+  where <- choose_device(device, threads, predict_cost(set$table, fit))
   margins <- engine(engine_predict(fit$forest, set$source, fit$settings$trees, targets$offset, NULL, where))
   values <- engine(engine_evaluate(
     targets,

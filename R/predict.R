@@ -47,7 +47,7 @@ predict.histboost <- function(
   rounds <- check_count(trees %||% object$settings$trees, "trees", from = 0L, to = object$settings$trees)
   table <- new_table(object, newdata, "newdata")
   source <- new_source(object, table, newdata, "newdata", unseen)
-  where <- choose_device(device, threads, predict_cost(table_entries(table), table$rows, object$forest))
+  where <- choose_device(device, threads, predict_cost(table, object))
   if (type == "leaf") {
     return(engine(engine_leaves(object$forest, source, rounds, where)))
   }

@@ -3,7 +3,7 @@
 
     compare.py [--device cpu] [--scale 0.05] [--rounds 0.1] [--peer lightgbm] [--json FILE] [NAME...]
 
-Workloads are kept under --dir. Both sides get the same number of threads.
+workloads.py lists the names. Workloads are kept under --dir. Both sides get the same number of threads.
 `loss` is how much worse histboost's held-out metric is than the peer's; below zero is better.
 """
 

@@ -20,11 +20,11 @@ from typing import Any, TypeAlias
 import numpy as np
 
 Meta = dict[str, Any]
-Queries: TypeAlias = np.ndarray | None
+ByRow: TypeAlias = np.ndarray | None
 Predictor = Callable[[Any], np.ndarray]
 
 
-def load(folder: Path, part: str, meta: Meta) -> tuple[Any, np.ndarray, Queries]:
+def load(folder: Path, part: str, meta: Meta) -> tuple[Any, np.ndarray, ByRow]:
     y = np.fromfile(folder / f"{part}.y")
     query = np.fromfile(folder / f"{part}.q", np.int32) if meta["task"] == "rank" else None
     if (folder / f"{part}.p").exists():
@@ -35,7 +35,9 @@ def load(folder: Path, part: str, meta: Meta) -> tuple[Any, np.ndarray, Queries]
     return np.fromfile(folder / f"{part}.x").reshape(meta["cols"], -1).T, y, query
 
 
-def xgboost(x: Any, y: np.ndarray, query: Queries, meta: Meta, device: str, threads: int) -> Iterator[Predictor]:
+def xgboost(
+    x: Any, y: np.ndarray, query: ByRow, weights: ByRow, meta: Meta, device: str, threads: int
+) -> Iterator[Predictor]:
     import xgboost as xgb
 
     factors = len(meta.get("factors", []))
@@ -49,13 +51,17 @@ def xgboost(x: Any, y: np.ndarray, query: Queries, meta: Meta, device: str, thre
         num_class=meta.get("classes", 0),
         nthread=threads,
     )
-    data = xgb.QuantileDMatrix(x, y, qid=query, feature_types=types, enable_categorical=True, nthread=threads)
+    data = xgb.QuantileDMatrix(
+        x, y, weight=weights, qid=query, feature_types=types, enable_categorical=True, nthread=threads
+    )
     while True:
         model = xgb.train(params, data, meta["rounds"])
         yield lambda new: model.inplace_predict(new, predict_type="margin")
 
 
-def lightgbm(x: Any, y: np.ndarray, query: Queries, meta: Meta, device: str, threads: int) -> Iterator[Predictor]:
+def lightgbm(
+    x: Any, y: np.ndarray, query: ByRow, weights: ByRow, meta: Meta, device: str, threads: int
+) -> Iterator[Predictor]:
     import lightgbm as lgb
 
     objective = dict(binary="binary", multi="multiclass", rank="lambdarank", regression="regression")
@@ -73,13 +79,15 @@ def lightgbm(x: Any, y: np.ndarray, query: Queries, meta: Meta, device: str, thr
         verbose=-1,
     )
     group = None if query is None else np.unique(query, return_counts=True)[1]
-    data = lgb.Dataset(x, y, group=group, categorical_feature=list(range(len(meta.get("factors", [])))), params=params)
+    data = lgb.Dataset(
+        x, y, weight=weights, group=group, categorical_feature=list(range(len(meta.get("factors", [])))), params=params
+    )
     while True:
         model = lgb.train(params, data, meta["rounds"])
         yield lambda new: model.predict(new, raw_score=True, num_threads=threads)
 
 
-def quality(task: str, margin: np.ndarray, y: np.ndarray, query: Queries) -> tuple[str, Any]:
+def quality(task: str, margin: np.ndarray, y: np.ndarray, query: ByRow) -> tuple[str, Any]:
     if task == "binary":
         return "logloss", np.mean(np.logaddexp(0, margin) - y * margin)
     if task == "multi":
@@ -100,10 +108,11 @@ def main(peer: str, path: str, device: str = "cuda", threads: str = "") -> None:
     fit, folder = {"xgboost": xgboost, "lightgbm": lightgbm}[peer], Path(path)
     meta = json.loads((folder / "meta.json").read_text())
     x, y, query = load(folder, "train", meta)
+    weights = np.fromfile(folder / "train.w") if (folder / "train.w").exists() else None
     warm = np.random.default_rng(0).random((1000, 4))
-    next(fit(warm, warm[:, 0], None, dict(task="regression", cols=4, rounds=2, depth=3), device, int(threads)))
+    next(fit(warm, warm[:, 0], None, None, dict(task="regression", cols=4, rounds=2, depth=3), device, int(threads)))
 
-    fits, start = fit(x, y, query, meta, device, int(threads)), time.perf_counter()
+    fits, start = fit(x, y, query, weights, meta, device, int(threads)), time.perf_counter()
     next(fits)
     fitted = time.perf_counter()
     predict = next(fits)

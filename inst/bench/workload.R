@@ -24,13 +24,20 @@ read_part <- function(folder, part) {
     }
     x <- list2DF(stats::setNames(x, paste0("x", seq_along(x))))
   }
-  list(x = x, y = y, query = if (meta$task == "rank") read_all("q", "integer", 4))
+  list(
+    x = x,
+    y = y,
+    query = if (meta$task == "rank") read_all("q", "integer", 4),
+    weights = if (file.exists(path("w"))) read_all("w", "double", 8)
+  )
 }
 
 response_of <- function(part, meta) if (meta$task %in% c("binary", "multi")) factor(as.integer(part$y)) else part$y
 
-seconds <- function(code) {
-  gc()
+seconds <- function(code, collect_first = TRUE) {
+  if (collect_first) {
+    gc()
+  }
   start <- Sys.time()
   force(code)
   as.numeric(Sys.time() - start, units = "secs")

@@ -9,6 +9,7 @@ The content is synthetic; each shape follows a public data set. DIR/NAME holds:
   {train,test}.{p,i,v}  instead of .x for `sparse`: the slots of a dgCMatrix (int32, int32, float64)
   {train,test}.y        float64
   {train,test}.q        int32 query of each row, ascending, for `rank`
+  train.w               float64 weights, for `weighted`
 """
 
 import argparse
@@ -31,10 +32,22 @@ WORKLOADS: dict[str, dict[str, Any]] = {
     "small": dict(task="regression", rows=10_000, cols=20, rounds=500, depth=6),
 }
 
+# Other shapes of data, run only by name.
+SHAPES: dict[str, dict[str, Any]] = {
+    "heavy": dict(task="regression", rows=2_000_000, cols=40, rounds=100, depth=8),  # Student's t noise, 2.5 df
+    "constant": dict(task="binary", rows=2_000_000, cols=40, rounds=100, depth=8),  # 98% of each column is one value
+    "weighted": dict(task="binary", rows=2_000_000, cols=40, rounds=100, depth=8),  # log-normal weights, sigma 2
+    "shallow": dict(task="binary", rows=2_000_000, cols=40, rounds=300, depth=3),
+    "deep": dict(task="binary", rows=2_000_000, cols=40, rounds=30, depth=14),
+    "levels": dict(task="binary", rows=2_000_000, cols=8, rounds=50, depth=8, factors=[5000, 2000, 40]),
+    "medium": dict(task="regression", rows=150_000, cols=100, rounds=200, depth=6),
+}
+ALL = WORKLOADS | SHAPES
+
 
 def column(name: str, j: int, n: int) -> np.ndarray:
     rng = np.random.default_rng([1, j])
-    levels = WORKLOADS[name].get("factors", [])
+    levels = ALL[name].get("factors", [])
     if j < len(levels):
         return np.floor(levels[j] * rng.random(n) ** (3 if levels[j] > 100 else 1))
     if name == "multi" and j >= 10:
@@ -42,6 +55,8 @@ def column(name: str, j: int, n: int) -> np.ndarray:
     if name == "rank" and j % 3 == 0:
         return rng.poisson(1 + j % 7, n).astype(float)
     x = rng.standard_normal(n)
+    if name == "constant":
+        return np.where(rng.random(n) < 0.02, x, 1.0)
     if name == "rank" and j % 3 == 1:
         return np.maximum(x, 0) ** 2
     return np.exp(x / 2) if j % 4 == 3 else x
@@ -50,7 +65,7 @@ def column(name: str, j: int, n: int) -> np.ndarray:
 def signal(name: str, x: np.ndarray, seed: int) -> np.ndarray:
     """Main effects and interactions of falling strength, standardised."""
     rng = np.random.default_rng([2, seed])
-    levels = WORKLOADS[name].get("factors", [])
+    levels = ALL[name].get("factors", [])
     used = rng.permutation(x.shape[1])[:60]
     effects = {j: rng.standard_normal(count) for j, count in enumerate(levels)}
 
@@ -73,7 +88,7 @@ def sparse_matrix(n: int, cols: int, rng: np.random.Generator) -> Any:
 
 
 def write(name: str, root: Path, scale: float, rounds: float) -> None:
-    meta = dict(WORKLOADS[name])
+    meta = dict(ALL[name])
     meta["rounds"] = max(10, int(meta["rounds"] * rounds))
     meta["rows"] = max(10_000, int(meta["rows"] * scale))
     meta["test_rows"] = max(50_000, int(200_000 * scale)) if name != "wide" else meta["rows"] // 8
@@ -98,11 +113,13 @@ def write(name: str, root: Path, scale: float, rounds: float) -> None:
         score += 0.7 * noise + 0.6 * rng.standard_normal(len(sizes))[query]
         y = np.searchsorted(np.quantile(score, [0.52, 0.84, 0.975, 0.992]), score)
     else:
-        y = score + 0.3 * noise
+        y = score + 0.3 * (rng.standard_t(2.5, n) if name == "heavy" else noise)
 
     folder = root / name
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "meta.json").write_text(json.dumps(meta))
+    if name == "weighted":
+        rng.lognormal(-2, 2, meta["rows"]).tofile(folder / "train.w")
     for part, rows in (("train", slice(meta["rows"])), ("test", slice(meta["rows"], n))):
         y[rows].astype(float).tofile(folder / f"{part}.y")
         if query is not None:

@@ -15,6 +15,18 @@ constexpr double kLeastShare = 1e-15;
 constexpr double kBaselineTolerance = 1e-10;
 constexpr int kBaselineSteps = 200;
 
+struct LogisticGradients : Vectorised {
+  TargetView y;
+  const double* margins;
+  Gradient* gradients;
+
+  HB_INLINE void operator()(int64_t row) const {
+    const double p = Sigmoid(margins[row]);
+    gradients[row] =
+        Gradient::From(y.Weight(row) * (p - y.labels[row]), y.Weight(row) * Max(p * (1 - p), double{kLeastHessian}));
+  }
+};
+
 class Logistic final : public Objective {
  public:
   Logistic(const Context& context, const Targets& targets) : context_(context), targets_(targets.View()) {}
@@ -45,12 +57,7 @@ class Logistic final : public Objective {
   }
 
   void Gradients(const double* margins, Gradient* gradients) const override {
-    const TargetView y = targets_;
-    ForEach(context_, y.rows, [=] HB_HOST_DEVICE(int64_t row) {
-      const double p = Sigmoid(margins[row]);
-      gradients[row] =
-          Gradient::From(y.Weight(row) * (p - y.labels[row]), y.Weight(row) * Max(p * (1 - p), double{kLeastHessian}));
-    });
+    ForEach(context_, targets_.rows, LogisticGradients{{}, targets_, margins, gradients});
   }
 
  private:

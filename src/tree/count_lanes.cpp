@@ -3,7 +3,6 @@
 #include <memory>
 #include <mutex>
 
-#include "runtime/vectorised.h"
 #include "tree/histogram.h"
 
 namespace hb::cpu {
@@ -95,7 +94,8 @@ struct Counter {
   Sums* sums;
 };
 
-void CountFour(const Pair* sums, int rows, const Counter* counters) {
+// Inlined, it would run short of registers.
+__attribute__((noinline)) void CountFour(const Pair* sums, int rows, const Counter* counters) {
   const Counter first = counters[0];
   const Counter second = counters[1];
   const Counter third = counters[2];
@@ -129,12 +129,10 @@ void RunTask(const HistogramJob& job, const Task& task, std::mutex* node_lock) {
                          is_direct(lane) ? histogram + job.lanes[task.first_lane + lane].slot : space->counters[lane]};
   }
   if (drawn == 0) return;
-  WithWidestVectors([&] {
-    for (int64_t begin = task.begin; begin < task.end; begin += Workspace::kRows) {
-      const int rows = Gather(job, task, begin, Min(task.end, begin + Workspace::kRows), (lanes + 3) / 4, space);
-      for (int first = 0; first < drawn; first += 4) CountFour(space->sums, rows, &counters[first]);
-    }
-  });
+  for (int64_t begin = task.begin; begin < task.end; begin += Workspace::kRows) {
+    const int rows = Gather(job, task, begin, Min(task.end, begin + Workspace::kRows), (lanes + 3) / 4, space);
+    for (int first = 0; first < drawn; first += 4) CountFour(space->sums, rows, &counters[first]);
+  }
 
   std::unique_lock<std::mutex> lock(*node_lock, std::defer_lock);
   if (task.shares_node) lock.lock();

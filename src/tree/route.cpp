@@ -1,6 +1,8 @@
 // The CPU's loops for moving rows to their children and listing them.
+#include <array>
 #include <optional>
 
+#include "runtime/vectorised.h"
 #include "tree/partition.h"
 
 namespace hb::cpu {
@@ -74,11 +76,33 @@ struct Children {
   uint32_t Of(uint32_t tag) const { return Min((RowTag::NodeOf(tag) - first) | -(tag & RowTag::kIdle), count); }
 };
 
+// Rows are taken so many at a time, and all their children found before any store, which the loads would wait for.
+constexpr int kAhead = 16;
+
 void Count(Children children, const uint32_t* tags, int64_t begin, int64_t end, int64_t* counts) {
+  for (; begin + kAhead <= end; begin += kAhead) {
+    std::array<uint32_t, kAhead> child;
+    for (int k = 0; k < kAhead; ++k) child[k] = children.Of(tags[begin + k]);
+#pragma GCC unroll 16
+    for (int k = 0; k < kAhead; ++k) ++counts[child[k]];
+  }
   for (int64_t row = begin; row < end; ++row) ++counts[children.Of(tags[row])];
 }
 
 void List(Children children, const uint32_t* tags, int64_t begin, int64_t end, int64_t* next, uint32_t* listed) {
+  uint32_t unlisted = 0;
+  for (; begin + kAhead <= end; begin += kAhead) {
+    std::array<uint32_t, kAhead> child;
+    std::array<uint32_t*, kAhead> place;
+    for (int k = 0; k < kAhead; ++k) child[k] = children.Of(tags[begin + k]);
+#pragma GCC unroll 16
+    for (int k = 0; k < kAhead; ++k) {
+      const int64_t at = next[child[k]]++;
+      place[k] = child[k] < children.count ? listed + at : &unlisted;
+    }
+#pragma GCC unroll 16
+    for (int k = 0; k < kAhead; ++k) *place[k] = static_cast<uint32_t>(begin + k);
+  }
   for (int64_t row = begin; row < end; ++row) {
     const uint32_t child = children.Of(tags[row]);
     if (child < children.count) listed[next[child]++] = static_cast<uint32_t>(row);
@@ -100,11 +124,13 @@ void RouteAndList(const Context& context, const Growth& growth, const PartitionV
   const auto for_each_tile = [&](auto visit) {
     RunTasks(context.threads, parts, [&](int64_t part, int /*worker*/) {
       const int64_t end = rows * (part + 1) / parts;
-      for (int64_t begin = rows * part / parts; begin < end; begin += kTile) {
-        for (int32_t tree = 0; tree < growth.trees; ++tree) {
-          visit(partition.tags + tree * rows, begin, Min(end, begin + kTile), cursors.data() + part * stride);
+      WithWidestVectors([&] {
+        for (int64_t begin = rows * part / parts; begin < end; begin += kTile) {
+          for (int32_t tree = 0; tree < growth.trees; ++tree) {
+            visit(partition.tags + tree * rows, begin, Min(end, begin + kTile), cursors.data() + part * stride);
+          }
         }
-      }
+      });
     });
   };
 
