@@ -73,20 +73,20 @@ training_cost <- function(table, bins, trees, depth) {
   entries <- table_entries(table)
   searched <- min(2^depth * table$width * bins, depth * entries)
   job_cost(
-    cpu = entries * 15e-9 + trees * (depth * (entries * 0.4e-9 + table$rows * 5e-9) + searched * 4e-9),
-    serial = trees * depth * 20e-6,
-    gpu = 2e-3 + entries * 0.5e-9 + trees * (depth * (35e-6 + entries * 1e-12) + searched * 2e-11)
+    cpu = entries * 15e-9 + trees * (depth * (entries * 0.5e-9 + table$rows * 12e-9) + searched * 8e-9),
+    serial = trees * depth * 40e-6,
+    gpu = 2e-3 + entries * 1e-9 + trees * (depth * (35e-6 + entries * 1e-12) + searched * 2e-11)
   )
 }
 
 predict_cost <- function(table, model) {
   job_cost(
-    cpu = as.double(table$rows) * length(model$forest$root) * model$settings$depth * 3e-9,
-    gpu = 5e-4 + table_entries(table) * 0.5e-9 + length(model$forest$feature) * 3e-9
+    cpu = as.double(table$rows) * length(model$forest$root) * model$settings$depth * 3e-9 + table_entries(table) * 2e-9,
+    gpu = 2e-4 + table_entries(table) * 0.4e-9 + length(model$forest$feature) * 3e-9
   )
 }
 
-sort_cost <- function(rows) job_cost(cpu = rows * 60e-9, gpu = 5e-4 + rows * 2e-9)
+sort_cost <- function(rows) job_cost(cpu = rows * 140e-9, gpu = 3e-4 + rows * 4e-9)
 
 # Where a job runs. A small job never starts CUDA, which takes longer than the job.
 choose_device <- function(device, threads, cost) {

@@ -43,6 +43,10 @@ void CheckSets(const ForestView& forest, int32_t begin, int32_t end) {
     const int32_t levels = forest.feature[node] == kLeaf ? -1 : forest.levels[forest.feature[node]];
     Require(levels < 0 || !UsesBitmap(levels) || forest.set_end[node] - start == BitmapWords(levels),
             "a set of levels has the wrong length");
+    for (int32_t at = start; levels >= 0 && !UsesBitmap(levels) && at < forest.set_end[node]; ++at) {
+      Require(forest.sets[at] > (at == start ? -1 : forest.sets[at - 1]) && forest.sets[at] < levels,
+              "a list of levels is out of order");
+    }
   }
 }
 

@@ -20,7 +20,7 @@ struct alignas(16) Step {
   int32_t left;      // 0 in a leaf.
 };
 
-HB_INLINE Step MakeStep(const ForestView& forest, int64_t node) {
+HB_INLINE Step MakeStep(const ForestView& forest, int64_t node, bool all_bitmaps = false) {
   const int32_t feature = forest.feature[node];
   if (feature == kLeaf) return {forest.value[node], 0, 0};
   const uint32_t flagged = feature | (forest.missing_left[node] != 0 ? Step::kMissingLeft : 0);
@@ -28,7 +28,7 @@ HB_INLINE Step MakeStep(const ForestView& forest, int64_t node) {
   if (levels < 0) return {forest.threshold[node], flagged, forest.left[node]};
   const uint64_t begin = node == 0 ? 0 : forest.set_end[node - 1];
   return {BitCast<double>((forest.set_end[node] - begin) << 32 | begin),
-          flagged | Step::kFactor | (UsesBitmap(levels) ? Step::kBitmap : 0), forest.left[node]};
+          flagged | Step::kFactor | (all_bitmaps || UsesBitmap(levels) ? Step::kBitmap : 0), forest.left[node]};
 }
 
 struct Walker {
@@ -80,12 +80,34 @@ struct Walker {
   }
 };
 
+struct Bitmaps {
+  std::vector<int32_t> sets;
+  std::vector<int32_t> set_end;
+};
+
+// Every set of levels as a bitmap, which is faster to look in than a list. Empty if they would exceed `most_words`.
+Bitmaps AsBitmaps(const ForestView& forest, int64_t most_words) {
+  const auto words_of = [&](int64_t node) {
+    return forest.feature[node] == kLeaf ? 0 : BitmapWords(Max(forest.levels[forest.feature[node]], 0));
+  };
+  if (std::all_of(forest.levels.data, forest.levels.data + forest.levels.size, UsesBitmap)) return {};
+  int64_t words = 0;
+  for (int64_t node = 0; node < forest.feature.size; ++node) words += words_of(node);
+  if (words > most_words) return {};
+  Bitmaps bitmaps{std::vector<int32_t>(words), {}};
+  for (int32_t node = 0, begin = 0; node < forest.feature.size; begin += words_of(node++)) {
+    for (const int32_t level : LeftLevels(forest, node))
+      bitmaps.sets[begin + level / kLevelsPerWord] |= 1 << (level % kLevelsPerWord);
+    bitmaps.set_end.push_back(begin + words_of(node));
+  }
+  return bitmaps;
+}
+
 // A forest, where the device can walk it.
 class DeviceForest {
  public:
   DeviceForest(const Context& context, const ForestView& forest, const Source& source)
       : baseline_(context, forest.baseline.data, forest.baseline.size),
-        sets_(context, forest.sets.data, forest.sets.size),
         root_(context, forest.root.data, forest.root.size),
         output_(context, forest.output.data, forest.output.size),
         walker_{forest, nullptr, HasFactors(forest)} {
@@ -96,9 +118,17 @@ class DeviceForest {
       if (source.Levels(j) != forest.levels[j]) Fail("The model is damaged: its trees and columns disagree on levels.");
     }
     if (!context.OnGpu() && source.rows * forest.root.size < forest.feature.size) return;
+    bitmaps_ = AsBitmaps(forest, context.OnGpu() ? 0 : Min<int64_t>(source.rows * forest.root.size, 1 << 24));
+    const bool all_bitmaps = !bitmaps_.sets.empty();
+    ForestView packed = forest;
+    if (all_bitmaps) {
+      packed.sets = {bitmaps_.sets.data(), static_cast<int64_t>(bitmaps_.sets.size())};
+      packed.set_end.data = bitmaps_.set_end.data();
+    }
+    sets_ = {context, packed.sets.data, packed.sets.size};
     steps_ = {context, forest.feature.size};
     Produce(context, steps_.data(), steps_.size(), [&](int64_t begin, int64_t end, Step* out) {
-      for (int64_t node = begin; node < end; ++node) out[node - begin] = MakeStep(forest, node);
+      for (int64_t node = begin; node < end; ++node) out[node - begin] = MakeStep(packed, node, all_bitmaps);
     });
     // With steps, a walk reads no other array than these.
     walker_.steps = steps_.data();
@@ -111,6 +141,7 @@ class DeviceForest {
   const Walker& View() const { return walker_; }
 
  private:
+  Bitmaps bitmaps_;
   Mirror<double> baseline_;
   Mirror<int32_t> sets_;
   Mirror<int32_t> root_;

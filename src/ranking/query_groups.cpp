@@ -6,17 +6,24 @@
 namespace hb {
 namespace {
 
-struct alignas(16) ScoredRow {
-  uint64_t key;
-  uint32_t row;
+// A GPU sorts as fast as shared memory moves the items, so each is one word: the leading bits of a score's key, and
+// below them the row's place in its query. Only items that agree in those bits look up their scores.
+struct ByFallingScore {
+  const double* scores;
+  const uint32_t* rows;
+  uint64_t place_mask;
 
-  HB_INLINE bool operator<(const ScoredRow& other) const {
-    return key < other.key || (key == other.key && row < other.row);
+  HB_INLINE uint64_t Item(int64_t place) const { return (~SortKey(scores[rows[place]]) & ~place_mask) | place; }
+  HB_INLINE uint32_t Row(uint64_t item) const { return rows[item & place_mask]; }
+
+  HB_INLINE bool operator()(uint64_t a, uint64_t b) const {
+    if ((a ^ b) > place_mask || scores[Row(a)] == scores[Row(b)]) return a < b;
+    return scores[Row(a)] > scores[Row(b)];
   }
 };
 
 constexpr int64_t kLongestForWarp = 256;
-constexpr int64_t kLongestInSharedMemory = kSharedScratchBytes / sizeof(ScoredRow);
+constexpr int64_t kLongestInSharedMemory = kSharedScratchBytes / sizeof(uint64_t);
 
 // Sorts queries [first, last) of `by_size`, which have at most `up_to` rows.
 template <class TeamType>
@@ -25,17 +32,17 @@ void SortQueries(const Context& context, const QueryGroups& groups, const double
   const int64_t* offsets = groups.offsets.data();
   const uint32_t* rows = groups.rows.data();
   const uint32_t* queries = groups.by_size.data() + first;
-  const TeamOptions options{Min(up_to, groups.largest) * static_cast<int64_t>(sizeof(ScoredRow)),
+  const TeamOptions options{Min(up_to, groups.largest) * static_cast<int64_t>(sizeof(uint64_t)),
                             up_to > kLongestInSharedMemory ? &groups.sort_overflow : nullptr, 4};
+  const uint64_t place_mask = (uint64_t{1} << BitWidth(Min(up_to, groups.largest))) - 1;
   ForEachTeam<TeamType>(context, last - first, options, [=] HB_HOST_DEVICE(const TeamType& team, int64_t item) {
     const int64_t begin = offsets[queries[item]];
     const int64_t size = offsets[queries[item] + 1] - begin;
-    auto* items = team.template Scratch<ScoredRow>();
-    for (int64_t i = team.Rank(); i < size; i += team.Size()) {
-      items[i] = {~SortKey(scores[rows[begin + i]]), rows[begin + i]};
-    }
-    team.Sort(items, static_cast<uint32_t>(size));
-    for (int64_t i = team.Rank(); i < size; i += team.Size()) ranked[begin + i] = items[i].row;
+    const ByFallingScore order{scores, rows + begin, place_mask};
+    auto* items = team.template Scratch<uint64_t>();
+    for (int64_t i = team.Rank(); i < size; i += team.Size()) items[i] = order.Item(i);
+    team.Sort(items, static_cast<uint32_t>(size), order);
+    for (int64_t i = team.Rank(); i < size; i += team.Size()) ranked[begin + i] = order.Row(items[i]);
   });
 }
 
@@ -66,7 +73,7 @@ void OrderBySize(const Context& context, QueryGroups* groups) {
   const std::vector<int64_t> sizes = found.ToHost();
   groups->largest = sizes[0];
   groups->longer_than_team = {sizes[1], sizes[2]};
-  groups->sort_overflow = OverflowScratch(context, groups->largest * static_cast<int64_t>(sizeof(ScoredRow)));
+  groups->sort_overflow = OverflowScratch(context, groups->largest * static_cast<int64_t>(sizeof(uint64_t)));
 }
 
 }  // namespace

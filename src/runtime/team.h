@@ -30,6 +30,13 @@ struct Larger {
   }
 };
 
+struct Less {
+  template <class T>
+  HB_INLINE bool operator()(const T& a, const T& b) const {
+    return a < b;
+  }
+};
+
 // All members of a team must make the same calls to Sync(), Scan(), Reduce(), Sort() and the functions for warps.
 template <int kThreads>
 class Team {
@@ -81,8 +88,8 @@ class Team {
 
   // A bitonic network whose comparisons all point one way, so any length works in place. CUB's block sorts need the
   // length at compile time. No two items may be equal.
-  template <class T>
-  HB_INLINE void Sort(T* items, uint32_t n) const {
+  template <class T, class Order = Less>
+  HB_INLINE void Sort(T* items, uint32_t n, Order is_before = {}) const {
     Sync();
     for (uint32_t half_run = 1; half_run < n; half_run *= 2) {
       for (uint32_t gap = half_run; gap > 0; gap /= 2) {
@@ -93,7 +100,7 @@ class Team {
           if (high >= n) continue;
           const T first = items[low];
           const T second = items[high];
-          if (second < first) {
+          if (is_before(second, first)) {
             items[low] = second;
             items[high] = first;
           }
@@ -133,9 +140,9 @@ class Team {
     return value;
   }
 
-  template <class T>
-  HB_INLINE void Sort(T* items, uint32_t n) const {
-    std::sort(items, items + n);
+  template <class T, class Order = Less>
+  HB_INLINE void Sort(T* items, uint32_t n, Order is_before = {}) const {
+    std::sort(items, items + n, is_before);
   }
 
   HB_INLINE bool Any(bool condition) const { return condition; }

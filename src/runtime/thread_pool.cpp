@@ -7,39 +7,36 @@
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
+#include <deque>
 #include <fstream>
-#include <memory>
 #include <mutex>
 #include <thread>
-#include <vector>
+#include <utility>
 
 #include "runtime/portable.h"
 
 namespace hb {
 namespace {
 
-struct Job {
-  const std::function<void(int64_t, int)>* body = nullptr;
-  int64_t tasks = 0;
-  int threads = 0;
-  std::atomic<int64_t> next{0};
-  std::atomic<int64_t> finished{0};
-  std::atomic<bool> failed{false};
-  std::exception_ptr failure;
-
-  // A worker that arrives after the last task was claimed never touches `body`, which may be gone by then.
-  void Work(int worker) {
-    if (worker >= threads) return;
-    for (int64_t task = next++; task < tasks; task = next++) {
-      try {
-        if (!failed) (*body)(task, worker);
-      } catch (...) {
-        if (!failed.exchange(true)) failure = std::current_exception();
-      }
-      ++finished;
+// Waits without a system call at first, since the steps of a tree follow each other faster than one returns. False if
+// `is_ready` has not come true in `patience`.
+template <class Condition>
+bool SpinUntil(std::chrono::microseconds patience, Condition is_ready) {
+  const auto start = std::chrono::steady_clock::now();
+  while (true) {
+    for (int spin = 0; spin < 64; ++spin) {
+      if (is_ready()) return true;
+#if defined(__x86_64__)
+      __builtin_ia32_pause();
+#elif defined(__aarch64__)
+      asm volatile("yield");
+#endif
     }
+    const auto waited = std::chrono::steady_clock::now() - start;
+    if (waited > patience) return false;
+    if (waited > std::chrono::microseconds(30)) std::this_thread::yield();
   }
-};
+}
 
 class Pool {
  public:
@@ -48,54 +45,96 @@ class Pool {
   Pool& operator=(const Pool&) = delete;
 
   ~Pool() {
-    Publish(nullptr);
-    for (std::thread& worker : workers_) worker.join();
+    stopping_ = true;
+    for (Worker& worker : workers_) Wake(&worker);
+    for (Worker& worker : workers_) worker.thread.join();
   }
 
   bool BelongsToThisProcess() const { return owner_ == getpid(); }
 
-  void Run(const std::shared_ptr<Job>& job) {
-    while (static_cast<int>(workers_.size()) + 1 < job->threads) {
-      workers_.emplace_back(&Pool::Serve, this, static_cast<int>(workers_.size()) + 1, generation_.load());
+  void Run(int threads, int64_t tasks, const std::function<void(int64_t, int)>& body) {
+    const auto wanted = static_cast<int>(std::min<int64_t>(threads, tasks));
+    Hire(wanted - 1);
+    body_ = &body;
+    tasks_ = tasks;
+    failed_ = false;
+    unfinished_ = tasks;
+    offer_ = int64_t{wanted} << kThreadsShift | tasks;
+    for (int i = 0; i < Min(wanted - 1, static_cast<int>(workers_.size())); ++i) {
+      if (workers_[i].asleep) Wake(&workers_[i]);
     }
-    Publish(job);
-    job->Work(0);
-    while (job->finished < job->tasks) std::this_thread::yield();
-    if (job->failure) std::rethrow_exception(job->failure);
+    Work(0);
+    SpinUntil(std::chrono::hours(1 << 16), [&] { return unfinished_ == 0; });
+    if (failed_) std::rethrow_exception(std::exchange(failure_, nullptr));
   }
 
  private:
-  void Publish(const std::shared_ptr<Job>& job) {
-    std::atomic_store(&job_, job);
-    {
-      const std::lock_guard<std::mutex> lock(mutex_);
-      ++generation_;
-    }
-    wake_.notify_all();
+  static constexpr int kThreadsShift = 48;
+  static constexpr int64_t kTasksMask = (int64_t{1} << kThreadsShift) - 1;
+
+  struct Worker {
+    std::thread thread;
+    std::mutex mutex;
+    std::condition_variable wake;
+    std::atomic<bool> asleep{false};
+  };
+
+  static bool IsFor(int64_t offer, int worker) { return (offer & kTasksMask) > 0 && worker < offer >> kThreadsShift; }
+
+  static void Wake(Worker* worker) {
+    { const std::lock_guard<std::mutex> lock(worker->mutex); }
+    worker->wake.notify_one();
   }
 
-  void Serve(int worker, uint64_t seen) {
-    while (true) {
-      // The steps of a tree follow each other faster than a sleeping thread wakes.
-      const auto give_up = std::chrono::steady_clock::now() + std::chrono::microseconds(300);
-      while (generation_ == seen && std::chrono::steady_clock::now() < give_up) std::this_thread::yield();
-      if (generation_ == seen) {
-        std::unique_lock<std::mutex> lock(mutex_);
-        wake_.wait(lock, [&] { return generation_ != seen; });
+  // No result depends on the number of threads, so a system that refuses one gets the work done by fewer.
+  void Hire(int count) {
+    while (static_cast<int>(workers_.size()) < count) {
+      Worker& worker = workers_.emplace_back();
+      try {
+        worker.thread = std::thread(&Pool::Serve, this, &worker, static_cast<int>(workers_.size()));
+      } catch (const std::system_error&) {
+        workers_.pop_back();
+        return;
       }
-      seen = generation_;
-      const std::shared_ptr<Job> job = std::atomic_load(&job_);
-      if (!job) return;
-      job->Work(worker);
     }
   }
 
+  // The job's fields are read only while holding one of its tasks, so they cannot yet belong to the next job.
+  void Work(int worker) {
+    for (int64_t offer = offer_; IsFor(offer, worker);) {
+      if (!offer_.compare_exchange_weak(offer, offer - 1)) continue;
+      try {
+        if (!failed_) (*body_)(tasks_ - (offer & kTasksMask), worker);
+      } catch (...) {
+        if (!failed_.exchange(true)) failure_ = std::current_exception();
+      }
+      --unfinished_;
+      offer = offer_;
+    }
+  }
+
+  void Serve(Worker* self, int number) {
+    const auto is_needed = [&] { return IsFor(offer_, number) || stopping_; };
+    while (!stopping_) {
+      if (!SpinUntil(std::chrono::microseconds(500), is_needed)) {
+        std::unique_lock<std::mutex> lock(self->mutex);
+        self->asleep = true;
+        if (!is_needed()) self->wake.wait(lock);  // Woken too late for this job, it spins for the next.
+        self->asleep = false;
+      }
+      Work(number);
+    }
+  }
+
+  alignas(64) std::atomic<int64_t> offer_{0};  // The threads that may take part, and the tasks not yet taken.
+  std::atomic<bool> stopping_{false};
+  alignas(64) std::atomic<int64_t> unfinished_{0};
+  alignas(64) const std::function<void(int64_t, int)>* body_ = nullptr;
+  int64_t tasks_ = 0;
+  std::exception_ptr failure_;
+  std::deque<Worker> workers_;
   pid_t owner_ = getpid();
-  std::vector<std::thread> workers_;
-  std::mutex mutex_;
-  std::condition_variable wake_;
-  std::atomic<uint64_t> generation_{0};
-  std::shared_ptr<Job> job_;
+  std::atomic<bool> failed_{false};
 };
 
 // Never destroyed in a forked child, which has the parent's pool in memory but none of its threads.
@@ -128,11 +167,7 @@ void RunTasks(int threads, int64_t tasks, const std::function<void(int64_t, int)
     return;
   }
   if (pool == nullptr || !pool->BelongsToThisProcess()) pool = new Pool;
-  const auto job = std::make_shared<Job>();
-  job->body = &body;
-  job->tasks = tasks;
-  job->threads = static_cast<int>(std::min<int64_t>(threads, tasks));
-  pool->Run(job);
+  pool->Run(threads, tasks, body);
 }
 
 void RunRanges(int threads, int64_t n, int64_t grain, const std::function<void(int64_t, int64_t, int)>& body) {

@@ -117,7 +117,7 @@ void RunTask(const HistogramJob& job, const Task& task, std::mutex* node_lock) {
   const int lanes = Min(kLanesPerGroup, job.n_lanes - task.first_lane);
   const int32_t tree = job.growth.nodes[job.batch.FirstNode(job.growth) + task.i].tree;
   Sums* histogram = job.batch.Histogram(task.i);
-  const auto is_drawn = [&](int lane) { return job.IsLaneDrawn(tree, task.first_lane + lane); };
+  const auto is_drawn = [&](int lane) { return job.growth.IsDrawn(tree, job.lanes[task.first_lane + lane]); };
   const auto is_direct = [&](int lane) { return !task.shares_node && MapsDirectly(job, task.first_lane + lane); };
   const auto bytes_of = [&](int lane) { return reinterpret_cast<const uint8_t*>(space->words[lane / 4]) + lane % 4; };
   std::array<Counter, kLanesPerGroup> counters{};

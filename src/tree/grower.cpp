@@ -31,10 +31,9 @@ int64_t MostSetWords(const BinnedData& data, int64_t splits, int64_t rows_in_all
 }
 
 // Marks the features with the smallest draws.
-void DrawFeatures(const RandomStream& random, int32_t features, double fraction, uint8_t* drawn) {
+void DrawFeatures(const RandomStream& random, int32_t features, int64_t wanted, uint8_t* drawn) {
   std::vector<std::pair<double, int32_t>> draws(features);
   for (int32_t j = 0; j < features; ++j) draws[j] = {random.Uniform(j), j};
-  const int64_t wanted = Clamp<int64_t>(std::llround(fraction * features), 1, features);
   std::nth_element(draws.begin(), draws.begin() + wanted - 1, draws.end());
   for (int64_t k = 0; k < wanted; ++k) drawn[draws[k].second] = 1;
 }
@@ -43,10 +42,11 @@ void DrawFeatures(const RandomStream& random, int32_t features, double fraction,
 
 Grower::Grower(const BinnedData& data, const TreeSettings& settings, int32_t trees, int64_t histogram_bytes)
     : data_(data),
+      sample_(SamplePage::Of(data, settings, trees)),
       settings_(settings),
       trees_(trees),
       planter_(data.context, trees),
-      builder_(data, Min(MostNodes(settings.depth - 1) + 1, kMostBatchNodes)),
+      builder_(sample_ ? sample_->Data() : data, Min(MostNodes(settings.depth - 1) + 1, kMostBatchNodes)),
       search_(data) {
   const Context& context = data.context;
   const int64_t most_nodes = MostNodesInRound(data.rows, settings.depth, trees);
@@ -77,7 +77,11 @@ Grower::Grower(const BinnedData& data, const TreeSettings& settings, int32_t tre
              nodes_.data(),
              node_rows_.data(),
              sets_.data()};
-  for (const Page& page : data.pages) partitions_.emplace_back(data, page, trees, most_nodes, settings.row_sample < 1);
+  const BinnedData& grown_on = sample_ ? sample_->Data() : data;
+  for (const Page& page : grown_on.pages) {
+    partitions_.emplace_back(grown_on, page, trees, most_nodes, settings.row_sample < 1 && !sample_);
+  }
+  if (sample_) Follow(data, nullptr);
   ChooseCapacities(histogram_bytes);
 }
 
@@ -118,7 +122,7 @@ void Grower::StartRound(int32_t round) {
   std::vector<uint8_t> drawn(feature_drawn_.size());
   for (int32_t tree = 0; tree < trees_; ++tree) {
     DrawFeatures(RandomStream(settings_.seed, Purpose::kColumnSample, round, tree), growth_.n_features,
-                 settings_.column_sample, drawn.data() + int64_t{tree} * growth_.n_features);
+                 settings_.FeaturesDrawn(growth_.n_features), drawn.data() + int64_t{tree} * growth_.n_features);
   }
   feature_drawn_.Upload(drawn.data());
 }
@@ -139,7 +143,7 @@ int32_t Grower::LevelLimit(int depth) const {
   return Download(data_.context, &ledger_.data()->level_size[depth], 1)[0];
 }
 
-void Grower::SplitLevel(int depth, int32_t limit, bool parents_kept) const {
+void Grower::SplitLevel(const Growth& growth, int depth, int32_t limit, bool parents_kept) const {
   const auto capacity = static_cast<int32_t>(Capacity(depth));
   for (int32_t first = 0; first < limit; first += capacity) {
     const Batch batch{depth,
@@ -149,34 +153,45 @@ void Grower::SplitLevel(int depth, int32_t limit, bool parents_kept) const {
                       histograms_[depth % 2].data(),
                       parents_kept ? histograms_[(depth + 1) % 2].data() : nullptr,
                       limit <= capacity && depth + 1 < settings_.depth};
-    builder_.Build(growth_, batch, partitions_);
-    search_.SplitNodes(growth_, batch, partitions_[0].View());
+    builder_.Build(growth, batch, partitions_);
+    search_.SplitNodes(growth, batch, partitions_[0].View());
   }
 }
 
+Growth Grower::PlantRoots() const {
+  planter_.Prepare(growth_, settings_, device_round_.data());
+  const Growth growth = sample_ ? sample_->Gather(growth_) : growth_;
+  planter_.Plant(growth, partitions_);
+  return growth;
+}
+
 void Grower::Grow(double* margins) const {
-  planter_.Plant(growth_, settings_, device_round_.data(), partitions_);
-  for (const Follower& follower : followers_) follower.partition.Reset(growth_, nullptr);
+  const Growth growth = PlantRoots();
+  for (const Follower& follower : followers_) follower.partition.Reset(growth, nullptr);
   bool parents_kept = false;
   for (int depth = 0;; ++depth) {
     const int32_t limit = LevelLimit(depth);
-    SplitLevel(depth, limit, parents_kept);
+    SplitLevel(growth, depth, limit, parents_kept);
     if (limit == 0 || depth + 1 == settings_.depth) {
-      for (const RowPartition& partition : partitions_) partition.Finish(growth_, depth, limit, margins);
-      for (const Follower& follower : followers_) follower.partition.Finish(growth_, depth, limit, follower.margins);
+      for (const RowPartition& partition : partitions_) {
+        if (!sample_) partition.Finish(growth, depth, limit, margins);
+      }
+      for (const Follower& follower : followers_) {
+        follower.partition.Finish(growth, depth, limit, follower.margins != nullptr ? follower.margins : margins);
+      }
       return;
     }
-    for (const RowPartition& partition : partitions_) partition.Descend(growth_, depth, limit);
-    for (const Follower& follower : followers_) follower.partition.Descend(growth_, depth, limit);
+    for (const RowPartition& partition : partitions_) partition.Descend(growth, depth, limit);
+    for (const Follower& follower : followers_) follower.partition.Descend(growth, depth, limit);
     SumAcrossProcesses(data_.context, node_rows_.data(), node_rows_.size());
     parents_kept = limit <= Capacity(depth);
   }
 }
 
 std::vector<Sums> Grower::RootHistograms() const {
-  planter_.Plant(growth_, settings_, device_round_.data(), partitions_);
+  const Growth growth = PlantRoots();
   const Buffer<Sums> histograms(data_.context, int64_t{trees_} * data_.layout.slots);
-  builder_.Build(growth_, {0, 0, trees_, data_.layout.slots, histograms.data(), nullptr, false}, partitions_);
+  builder_.Build(growth, {0, 0, trees_, data_.layout.slots, histograms.data(), nullptr, false}, partitions_);
   return histograms.ToHost();
 }
 

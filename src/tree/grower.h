@@ -6,6 +6,7 @@
 #include "tree/harvest.h"
 #include "tree/histogram.h"
 #include "tree/roots.h"
+#include "tree/sample_page.h"
 #include "tree/search.h"
 
 namespace hb {
@@ -43,7 +44,7 @@ class Grower {
  private:
   struct Follower {
     RowPartition partition;
-    double* margins;
+    double* margins;  // Null for the training rows, when the trees grow on a sample page.
   };
 
   int64_t MostNodes(int depth) const;
@@ -51,9 +52,11 @@ class Grower {
   bool NeedsCount(int depth) const;
   int32_t LevelLimit(int depth) const;
   void ChooseCapacities(int64_t histogram_bytes);
-  void SplitLevel(int depth, int32_t limit, bool parents_kept) const;
+  Growth PlantRoots() const;
+  void SplitLevel(const Growth& growth, int depth, int32_t limit, bool parents_kept) const;
 
   const BinnedData& data_;
+  std::unique_ptr<SamplePage> sample_;
   TreeSettings settings_;
   int32_t trees_;
   std::array<int64_t, 2> capacities_{};  // In nodes. Even and odd levels take turns, so that each has its parents.

@@ -88,14 +88,16 @@ void ChooseRules(const Context& context, const Growth& growth, const TreeSetting
 RootPlanter::RootPlanter(const Context& context, int32_t trees)
     : context_(context), exponent_counts_(context, trees * kCounters), root_sums_(context, trees) {}
 
-void RootPlanter::Plant(const Growth& growth, const TreeSettings& settings, const int32_t* round,
-                        const std::vector<RowPartition>& partitions) const {
+void RootPlanter::Prepare(const Growth& growth, const TreeSettings& settings, const int32_t* round) const {
   ZeroBytes(context_, growth.ledger, sizeof(Ledger));
   exponent_counts_.Zero();
   root_sums_.Zero();
   SampleAndCountExponents(context_, growth, settings, round, exponent_counts_.data());
   SumAcrossProcesses(context_, exponent_counts_.data(), exponent_counts_.size());
   ChooseRules(context_, growth, settings, exponent_counts_.data());
+}
+
+void RootPlanter::Plant(const Growth& growth, const std::vector<RowPartition>& partitions) const {
   Sums* sums = root_sums_.data();
   for (const RowPartition& partition : partitions) partition.Reset(growth, sums);
   SumAcrossProcesses(context_, &sums->gradient, 2 * root_sums_.size());

@@ -9,10 +9,10 @@ class RootPlanter {
  public:
   RootPlanter(const Context& context, int32_t trees);
 
-  // Zeroes the gradients of the rows left out of the sample, chooses each tree's scale, and makes the roots.
-  // `round` lies on the device.
-  void Plant(const Growth& growth, const TreeSettings& settings, const int32_t* round,
-             const std::vector<RowPartition>& partitions) const;
+  // Zeroes the gradients of the rows left out of the sample, and chooses each tree's scale. `round` lies on the device.
+  void Prepare(const Growth& growth, const TreeSettings& settings, const int32_t* round) const;
+
+  void Plant(const Growth& growth, const std::vector<RowPartition>& partitions) const;
 
  private:
   Context context_;

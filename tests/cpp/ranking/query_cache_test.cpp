@@ -30,7 +30,7 @@ TEST_P(Queries, CacheHoldsOffsetsDiscountsAndIdealDcg) {
 TEST_P(Queries, RisingScoresReverseEachQuery) {
   std::vector<int32_t> ids;
   std::vector<uint32_t> expected;
-  for (const int size : {1, 2, 33, 256, 257, 2816, 2817, 9000}) {
+  for (const int size : {1, 2, 33, 256, 257, 5632, 5633, 9000}) {
     for (int k = size - 1; k >= 0; --k) expected.push_back(ids.size() + k);
     ids.insert(ids.end(), size, size);
   }
@@ -40,6 +40,18 @@ TEST_P(Queries, RisingScoresReverseEachQuery) {
   const Buffer<uint32_t> ranked(context, n);
   SortWithinQueries(context, GroupQueries(context, ids.data(), n), Buffer<double>(context, scores).data(),
                     ranked.data());
+  EXPECT_EQ(ranked.ToHost(), expected);
+}
+
+TEST_P(Queries, ScoresThatDifferInTheirLastBitAreToldApart) {
+  std::vector<double> scores{1};
+  while (scores.size() < 100) scores.push_back(std::nextafter(scores.back(), 2));
+  const std::vector<int32_t> ids(100, 1);
+  const Buffer<uint32_t> ranked(context, 100);
+  SortWithinQueries(context, GroupQueries(context, ids.data(), 100), Buffer<double>(context, scores).data(),
+                    ranked.data());
+  std::vector<uint32_t> expected(100);
+  std::iota(expected.rbegin(), expected.rend(), 0);
   EXPECT_EQ(ranked.ToHost(), expected);
 }
 

@@ -122,6 +122,61 @@ TEST_P(Boosting, ListsGiveTheModelOfDenseColumns) {
   }
 }
 
+// Data in several pages are never gathered into a sample page.
+TEST_P(Boosting, GatheringTheSampleChangesNothing) {
+  Draws draws(4);
+  std::vector<int32_t> levels{5, 300, 40, 400};
+  levels.resize(170, Source::kNumeric);
+  const Table table(kRows, 170, [&](int64_t, int32_t j) -> double {
+    if (levels[j] != Source::kNumeric) return draws.Below(levels[j]);
+    return j % 6 == 0 ? draws.Below(9) : j % 7 == 0 && draws.Uniform() < 0.1 ? kMissing : draws.Uniform();
+  });
+  for (const auto& [rows, columns] : {std::pair{0.5, 0.5}, {0.2, 1.0}, {0.7, 0.03}}) {
+    Problem problem(table, kRows, 12, "squared");
+    problem.settings.tree.row_sample = rows;
+    problem.settings.tree.column_sample = columns;
+    const BinnedData data = BinData(context, table.Dense(levels), 255);
+    ASSERT_NE(SamplePage::Of(data, problem.settings.tree, 1), nullptr);
+    ExpectSame(Boost(data, problem.Arrays(), problem.settings).forest,
+               problem.Fit({}, table.Dense(levels), {0, /*page_rows=*/4000}));
+  }
+}
+
+TEST_P(Boosting, PeakMemoryFollowsTheEntriesAndNotTheLongestRow) {
+  constexpr int64_t kMany = 200000;
+  Draws draws(5);
+  Table table(kMany, 100,
+              [&](int64_t row, int32_t) { return row == 7 || draws.Uniform() < 0.1 ? 1 + draws.Below(9) : 0; });
+  Problem problem(table, kMany, 5, "lambdarank");
+  problem.settings.rounds = 1;
+  for (int64_t row = 0; row < kMany; ++row) problem.queries[row] = static_cast<int32_t>(row / 50);
+  problem.weights.assign(kMany, 2);
+  constexpr double kWorkspace = 1.5e6;
+  // A tenth of the cells are stored, and a dense cell of ten bins takes half a byte.
+  for (const auto& [source, row_bytes] : {std::pair{table.Sparse(), 8 * 10.0}, {table.Dense(), 0.75 * 100}}) {
+    const int64_t before = TakeMemoryUse(context).bytes;
+    problem.Fit(context, source, {/*block_entries=*/10000});
+    const auto peak = static_cast<double>(TakeMemoryUse(context).peak - before);
+    EXPECT_GT(peak, kMany * 50);
+    EXPECT_LT(peak, kMany * (row_bytes + 48) + kWorkspace);
+  }
+}
+
+TEST_P(Boosting, TheWorkspaceShrinksToFitASmallDevice) {
+  const Table table = MixedTable();
+  Problem problem(table, kRows, 12, "squared");
+  problem.settings.rounds = 2;
+  problem.settings.tree.depth = 9;
+  TakeMemoryUse(context);
+  const Forest expected = problem.Fit(context, table.Dense(MixedLevels()));
+  const int64_t roomy = TakeMemoryUse(context).peak;
+  PretendMemoryIs(roomy / 8);
+  Forest cramped;
+  EXPECT_NO_THROW(cramped = problem.Fit(context, table.Dense(MixedLevels())));
+  PretendMemoryIs(-1);
+  ExpectSame(cramped, expected);
+}
+
 TEST_P(Boosting, PagesBlocksAndBatchesChangeNothing) {
   Table table = MostlyZeroTable();
   Problem problem(table, kRows, 60, "softmax");
