@@ -73,8 +73,8 @@ training_cost <- function(table, bins, trees, depth) {
   entries <- table_entries(table)
   searched <- min(2^depth * table$width * bins, depth * entries)
   job_cost(
-    cpu = entries * 15e-9 + trees * (depth * (entries * 0.5e-9 + table$rows * 12e-9) + searched * 8e-9),
-    serial = trees * depth * 40e-6,
+    cpu = entries * 15e-9 + trees * (depth * (entries * 0.5e-9 + table$rows * 15e-9) + searched * 8e-9),
+    serial = trees * depth * min(entries * 5e-9, 150e-6),
     gpu = 2e-3 + entries * 1e-9 + trees * (depth * (35e-6 + entries * 1e-12) + searched * 2e-11)
   )
 }

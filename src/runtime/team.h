@@ -187,7 +187,7 @@ struct TeamOptions {
 inline Buffer<uint8_t> OverflowScratch(const Context& context, int64_t scratch_bytes) {
   if (!context.OnGpu() || scratch_bytes <= kSharedScratchBytes) return {};
   const int64_t bytes = RoundUp(scratch_bytes, 16);
-  return {context, bytes * Clamp<int64_t>((int64_t{64} << 20) / bytes, 1, 512)};
+  return {context, bytes * Clamp<int64_t>(Affordable(context, int64_t{64} << 20, 0.2) / bytes, 1, 512)};
 }
 
 #ifdef __CUDACC__

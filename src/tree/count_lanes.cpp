@@ -20,6 +20,7 @@ constexpr int kLaneStride = kValues + 4;
 struct Task {
   int32_t i;
   int32_t first_lane;
+  int32_t lanes;
   int64_t begin;
   int64_t end;
   bool shares_node;  // Other tasks count other rows into the same slots.
@@ -28,19 +29,26 @@ struct Task {
 std::vector<Task> ListTasks(const Context& context, const HistogramJob& job) {
   const int64_t groups = DivideUp(job.n_lanes, kLanesPerGroup);
   const int64_t share = DivideUp(job.work_before[job.batch.limit] * groups, int64_t{2} * context.threads);
-  const int64_t longest = context.threads == 1 ? job.partition.page.rows : Max<int64_t>(2048, share);
+  const int64_t longest = context.threads == 1 ? job.partition.page.rows : Max<int64_t>(512, share);
   std::vector<Task> tasks;
   for (int32_t i = 0; i < job.batch.limit; ++i) {
     const int64_t rows = job.RowsToCount(i);
-    const int64_t parts = DivideUp(rows, longest);
+    if (rows == 0) continue;
+    // Threads that share rows must merge their sums in turn, which only many rows repay. Fewer are shared by lanes.
+    const int64_t pieces = DivideUp(rows, longest);
+    const int64_t parts = Clamp<int64_t>(rows / 8192, 1, pieces);
+    const auto width =
+        static_cast<int32_t>(RoundUp(DivideUp(Min(job.n_lanes, kLanesPerGroup), Max<int64_t>(pieces / parts, 1)), 4));
     for (int64_t part = 0; part < parts; ++part) {
-      for (int32_t lane = 0; lane < job.n_lanes; lane += kLanesPerGroup) {
-        tasks.push_back({i, lane, rows * part / parts, rows * (part + 1) / parts, parts > 1});
+      for (int32_t lane = 0; lane < job.n_lanes; lane += width) {
+        tasks.push_back(
+            {i, lane, Min(width, job.n_lanes - lane), rows * part / parts, rows * (part + 1) / parts, parts > 1});
       }
     }
   }
-  std::stable_sort(tasks.begin(), tasks.end(),
-                   [](const Task& a, const Task& b) { return a.end - a.begin > b.end - b.begin; });
+  std::stable_sort(tasks.begin(), tasks.end(), [](const Task& a, const Task& b) {
+    return (a.end - a.begin) * a.lanes > (b.end - b.begin) * b.lanes;
+  });
   return tasks;
 }
 
@@ -114,10 +122,10 @@ __attribute__((noinline)) void CountFour(const Pair* sums, int rows, const Count
 void RunTask(const HistogramJob& job, const Task& task, std::mutex* node_lock) {
   thread_local const auto workspace = std::make_unique<Workspace>();
   Workspace* space = workspace.get();
-  const int lanes = Min(kLanesPerGroup, job.n_lanes - task.first_lane);
+  const int lanes = task.lanes;
   const int32_t tree = job.growth.nodes[job.batch.FirstNode(job.growth) + task.i].tree;
   Sums* histogram = job.batch.Histogram(task.i);
-  const auto is_drawn = [&](int lane) { return job.growth.IsDrawn(tree, job.lanes[task.first_lane + lane]); };
+  const auto is_drawn = [&](int lane) { return job.IsLaneDrawn(tree, task.first_lane + lane); };
   const auto is_direct = [&](int lane) { return !task.shares_node && MapsDirectly(job, task.first_lane + lane); };
   const auto bytes_of = [&](int lane) { return reinterpret_cast<const uint8_t*>(space->words[lane / 4]) + lane % 4; };
   std::array<Counter, kLanesPerGroup> counters{};

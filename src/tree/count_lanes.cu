@@ -196,14 +196,14 @@ __device__ inline void Count(const Group& group, const Rows& rows, bool all_wide
 // Adds the page's rows to the lanes' slots of every built node.
 // Needs: those histograms zeroed, and job.work_before filled.
 // Launch: kSharedBytes of shared memory; x is the group of lanes, so that a row's groups are read at about the same
-// time, and y is an equal share of all the nodes' work. The last group divides it into only `last_shares`.
+// time, and y is an equal share of all the nodes' work.
 // Exact: no counter overflows, and integer sums do not depend on the order of the atomics.
 template <class Word>
-__global__ void __launch_bounds__(kThreads, 2) CountLanesKernel(HistogramJob job, int last_shares) {
+__global__ void __launch_bounds__(kThreads, 2) CountLanesKernel(HistogramJob job) {
   extern __shared__ uint4 shared_counters[];
   auto* counters = reinterpret_cast<uint32_t*>(shared_counters);
   const int64_t all_work = job.work_before[job.batch.limit];
-  const int64_t share = Max<int64_t>(1024, DivideUp(all_work, blockIdx.x + 1 < gridDim.x ? gridDim.y : last_shares));
+  const int64_t share = Max<int64_t>(1024, DivideUp(all_work, gridDim.y));
   const int64_t begin = blockIdx.y * share;
   const int64_t end = Min(all_work, begin + share);
   const int first_lane = blockIdx.x * kLanesPerGroup;
@@ -219,7 +219,7 @@ __global__ void __launch_bounds__(kThreads, 2) CountLanesKernel(HistogramJob job
     if (from >= to) continue;
     const int32_t tree = job.growth.nodes[first_node + i].tree;
     const int lane = threadIdx.x & 31;
-    const uint32_t drawn = __ballot_sync(~0U, lane < n_lanes && job.growth.IsDrawn(tree, job.lanes[first_lane + lane]));
+    const uint32_t drawn = __ballot_sync(~0U, lane < n_lanes && job.IsLaneDrawn(tree, first_lane + lane));
     if (drawn == 0) continue;
     const Group group{job.lanes + first_lane, drawn, threads_per_row, job.batch.Histogram(i)};
     const Rows rows{job.partition.ListOf(job.batch.depth, first_node + i),
@@ -252,12 +252,8 @@ void CountLanes(const Context& context, const HistogramJob& job) {
   const int resident = device.multiprocessors * (device.shared_bytes_per_block > 2 * kSharedBytes ? 2 : 1);
   const auto groups = static_cast<int>(DivideUp(job.n_lanes, kLanesPerGroup));
   // Many groups divide the device unevenly, so they take several waves of smaller shares.
-  const int blocks = resident * (groups > 16 ? 4 : 1);
-  // A last group of few lanes counts more rows at a time.
-  const int last_lanes = job.n_lanes - (groups - 1) * kLanesPerGroup;
-  const int last_sixths = groups == 1 || last_lanes > 16 ? 6 : last_lanes > 8 ? 4 : 3;
-  const int shares = Max(1, 6 * blocks / (6 * (groups - 1) + last_sixths));
-  kernel<<<dim3(groups, shares), kThreads, kSharedBytes, device.stream>>>(job, Max(1, shares * last_sixths / 6));
+  const int shares = Max(1, resident * (groups > 16 ? 4 : 1) / groups);
+  kernel<<<dim3(groups, shares), kThreads, kSharedBytes, device.stream>>>(job);
   CheckLaunch();
 }
 

@@ -1,7 +1,6 @@
 #include "tree/grower.h"
 
 #include "runtime/error.h"
-#include "runtime/random.h"
 
 namespace hb {
 namespace {
@@ -30,23 +29,14 @@ int64_t MostSetWords(const BinnedData& data, int64_t splits, int64_t rows_in_all
   return splits * bitmap + Min(splits * list, rows_in_all_levels);
 }
 
-// Marks the features with the smallest draws.
-void DrawFeatures(const RandomStream& random, int32_t features, int64_t wanted, uint8_t* drawn) {
-  std::vector<std::pair<double, int32_t>> draws(features);
-  for (int32_t j = 0; j < features; ++j) draws[j] = {random.Uniform(j), j};
-  std::nth_element(draws.begin(), draws.begin() + wanted - 1, draws.end());
-  for (int64_t k = 0; k < wanted; ++k) drawn[draws[k].second] = 1;
-}
-
 }  // namespace
 
 Grower::Grower(const BinnedData& data, const TreeSettings& settings, int32_t trees, int64_t histogram_bytes)
     : data_(data),
-      sample_(SamplePage::Of(data, settings, trees)),
       settings_(settings),
       trees_(trees),
       planter_(data.context, trees),
-      builder_(sample_ ? sample_->Data() : data, Min(MostNodes(settings.depth - 1) + 1, kMostBatchNodes)),
+      builder_(data, Min(MostNodes(settings.depth - 1) + 1, kMostBatchNodes)),
       search_(data) {
   const Context& context = data.context;
   const int64_t most_nodes = MostNodesInRound(data.rows, settings.depth, trees);
@@ -77,11 +67,7 @@ Grower::Grower(const BinnedData& data, const TreeSettings& settings, int32_t tre
              nodes_.data(),
              node_rows_.data(),
              sets_.data()};
-  const BinnedData& grown_on = sample_ ? sample_->Data() : data;
-  for (const Page& page : grown_on.pages) {
-    partitions_.emplace_back(grown_on, page, trees, most_nodes, settings.row_sample < 1 && !sample_);
-  }
-  if (sample_) Follow(data, nullptr);
+  for (const Page& page : data.pages) partitions_.emplace_back(data, page, trees, most_nodes, settings.row_sample < 1);
   ChooseCapacities(histogram_bytes);
 }
 
@@ -116,15 +102,8 @@ void Grower::Follow(const BinnedData& data, double* margins) {
   for (const Page& page : data.pages) followers_.push_back({RowPartition(data, page, trees_, 0, false), margins});
 }
 
-void Grower::StartRound(int32_t round) {
-  if (settings_.row_sample < 1) device_round_.Upload(&round);
-  if (feature_drawn_.size() == 0) return;
-  std::vector<uint8_t> drawn(feature_drawn_.size());
-  for (int32_t tree = 0; tree < trees_; ++tree) {
-    DrawFeatures(RandomStream(settings_.seed, Purpose::kColumnSample, round, tree), growth_.n_features,
-                 settings_.FeaturesDrawn(growth_.n_features), drawn.data() + int64_t{tree} * growth_.n_features);
-  }
-  feature_drawn_.Upload(drawn.data());
+void Grower::StartRound(int32_t round) const {
+  StartSampling(data_.context, settings_, round, growth_, device_round_.data(), feature_drawn_.data());
 }
 
 bool Grower::NeedsCount(int depth) const {
@@ -143,7 +122,7 @@ int32_t Grower::LevelLimit(int depth) const {
   return Download(data_.context, &ledger_.data()->level_size[depth], 1)[0];
 }
 
-void Grower::SplitLevel(const Growth& growth, int depth, int32_t limit, bool parents_kept) const {
+void Grower::SplitLevel(int depth, int32_t limit, bool parents_kept) const {
   const auto capacity = static_cast<int32_t>(Capacity(depth));
   for (int32_t first = 0; first < limit; first += capacity) {
     const Batch batch{depth,
@@ -153,45 +132,34 @@ void Grower::SplitLevel(const Growth& growth, int depth, int32_t limit, bool par
                       histograms_[depth % 2].data(),
                       parents_kept ? histograms_[(depth + 1) % 2].data() : nullptr,
                       limit <= capacity && depth + 1 < settings_.depth};
-    builder_.Build(growth, batch, partitions_);
-    search_.SplitNodes(growth, batch, partitions_[0].View());
+    builder_.Build(growth_, batch, partitions_);
+    search_.SplitNodes(growth_, batch, partitions_[0].View());
   }
 }
 
-Growth Grower::PlantRoots() const {
-  planter_.Prepare(growth_, settings_, device_round_.data());
-  const Growth growth = sample_ ? sample_->Gather(growth_) : growth_;
-  planter_.Plant(growth, partitions_);
-  return growth;
-}
-
 void Grower::Grow(double* margins) const {
-  const Growth growth = PlantRoots();
-  for (const Follower& follower : followers_) follower.partition.Reset(growth, nullptr);
+  planter_.Plant(growth_, settings_, device_round_.data(), partitions_);
+  for (const Follower& follower : followers_) follower.partition.Reset(growth_, nullptr);
   bool parents_kept = false;
   for (int depth = 0;; ++depth) {
     const int32_t limit = LevelLimit(depth);
-    SplitLevel(growth, depth, limit, parents_kept);
+    SplitLevel(depth, limit, parents_kept);
     if (limit == 0 || depth + 1 == settings_.depth) {
-      for (const RowPartition& partition : partitions_) {
-        if (!sample_) partition.Finish(growth, depth, limit, margins);
-      }
-      for (const Follower& follower : followers_) {
-        follower.partition.Finish(growth, depth, limit, follower.margins != nullptr ? follower.margins : margins);
-      }
+      for (const RowPartition& partition : partitions_) partition.Finish(growth_, depth, limit, margins);
+      for (const Follower& follower : followers_) follower.partition.Finish(growth_, depth, limit, follower.margins);
       return;
     }
-    for (const RowPartition& partition : partitions_) partition.Descend(growth, depth, limit);
-    for (const Follower& follower : followers_) follower.partition.Descend(growth, depth, limit);
+    for (const RowPartition& partition : partitions_) partition.Descend(growth_, depth, limit);
+    for (const Follower& follower : followers_) follower.partition.Descend(growth_, depth, limit);
     SumAcrossProcesses(data_.context, node_rows_.data(), node_rows_.size());
     parents_kept = limit <= Capacity(depth);
   }
 }
 
 std::vector<Sums> Grower::RootHistograms() const {
-  const Growth growth = PlantRoots();
+  planter_.Plant(growth_, settings_, device_round_.data(), partitions_);
   const Buffer<Sums> histograms(data_.context, int64_t{trees_} * data_.layout.slots);
-  builder_.Build(growth, {0, 0, trees_, data_.layout.slots, histograms.data(), nullptr, false}, partitions_);
+  builder_.Build(growth_, {0, 0, trees_, data_.layout.slots, histograms.data(), nullptr, false}, partitions_);
   return histograms.ToHost();
 }
 

@@ -6,7 +6,6 @@
 #include "tree/harvest.h"
 #include "tree/histogram.h"
 #include "tree/roots.h"
-#include "tree/sample_page.h"
 #include "tree/search.h"
 
 namespace hb {
@@ -29,7 +28,7 @@ class Grower {
   Gradient* Gradients() const { return gradients_.data(); }
 
   // Draws the round's columns, and keys its rows' draws.
-  void StartRound(int32_t round);
+  void StartRound(int32_t round) const;
 
   // Grows the trees and adds them to `margins`. It does not allocate on a GPU, and waits for it only if Waits().
   void Grow(double* margins) const;
@@ -44,7 +43,7 @@ class Grower {
  private:
   struct Follower {
     RowPartition partition;
-    double* margins;  // Null for the training rows, when the trees grow on a sample page.
+    double* margins;
   };
 
   int64_t MostNodes(int depth) const;
@@ -52,11 +51,9 @@ class Grower {
   bool NeedsCount(int depth) const;
   int32_t LevelLimit(int depth) const;
   void ChooseCapacities(int64_t histogram_bytes);
-  Growth PlantRoots() const;
-  void SplitLevel(const Growth& growth, int depth, int32_t limit, bool parents_kept) const;
+  void SplitLevel(int depth, int32_t limit, bool parents_kept) const;
 
   const BinnedData& data_;
-  std::unique_ptr<SamplePage> sample_;
   TreeSettings settings_;
   int32_t trees_;
   std::array<int64_t, 2> capacities_{};  // In nodes. Even and odd levels take turns, so that each has its parents.

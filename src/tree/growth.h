@@ -73,10 +73,6 @@ struct Growth {
     return feature_drawn == nullptr || feature_drawn[int64_t{tree} * n_features + feature] != 0;
   }
 
-  HB_INLINE bool IsDrawn(int32_t tree, const Lane& lane) const {
-    return lane.end > 0 && (IsDrawn(tree, lane.feature) || IsDrawn(tree, lane.high_feature));
-  }
-
   HB_INLINE bool CanSplit(const Node& node) const { return rules[node.tree].CanSplit(node.sums); }
 
   HB_INLINE SplitJudge JudgeOf(const Node& node) const {

@@ -22,6 +22,11 @@ struct HistogramJob {
     return Max<int64_t>(work_before[i + 1] - work_before[i] - kNodeCost, 0);
   }
 
+  HB_INLINE bool IsLaneDrawn(int32_t tree, int32_t lane) const {
+    return growth.feature_drawn == nullptr || growth.IsDrawn(tree, lanes[lane].feature) ||
+           growth.IsDrawn(tree, lanes[lane].high_feature);
+  }
+
   HB_INLINE const Gradient* Gradients(int32_t tree) const {
     return growth.gradients + tree * growth.rows + partition.page.first_row;
   }

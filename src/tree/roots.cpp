@@ -85,19 +85,38 @@ void ChooseRules(const Context& context, const Growth& growth, const TreeSetting
 
 }  // namespace
 
+// Only each tree's last draw travels, as an argument: a copy from the host's memory could wait for the round before.
+void StartSampling(const Context& context, const TreeSettings& settings, int32_t round, const Growth& growth,
+                   int32_t* device_round, uint8_t* feature_drawn) {
+  if (settings.row_sample < 1) ForEach(context, 1, [=] HB_HOST_DEVICE(int64_t /*item*/) { *device_round = round; });
+  if (feature_drawn == nullptr) return;
+  const int64_t features = growth.n_features;
+  const int64_t wanted = Clamp<int64_t>(std::llround(settings.column_sample * growth.n_features), 1, features);
+  std::vector<std::pair<double, int64_t>> draws(features);
+  for (int32_t tree = 0; tree < growth.trees; ++tree) {
+    const RandomStream random(settings.seed, Purpose::kColumnSample, round, tree);
+    for (int64_t j = 0; j < features; ++j) draws[j] = {random.Uniform(j), j};
+    std::nth_element(draws.begin(), draws.begin() + wanted - 1, draws.end());
+    const double last_draw = draws[wanted - 1].first;
+    const int64_t last = draws[wanted - 1].second;
+    ForEach(context, features, [=] HB_HOST_DEVICE(int64_t j) {
+      const double draw = random.Uniform(j);
+      feature_drawn[tree * features + j] = draw < last_draw || (draw == last_draw && j <= last) ? 1 : 0;
+    });
+  }
+}
+
 RootPlanter::RootPlanter(const Context& context, int32_t trees)
     : context_(context), exponent_counts_(context, trees * kCounters), root_sums_(context, trees) {}
 
-void RootPlanter::Prepare(const Growth& growth, const TreeSettings& settings, const int32_t* round) const {
+void RootPlanter::Plant(const Growth& growth, const TreeSettings& settings, const int32_t* round,
+                        const std::vector<RowPartition>& partitions) const {
   ZeroBytes(context_, growth.ledger, sizeof(Ledger));
   exponent_counts_.Zero();
   root_sums_.Zero();
   SampleAndCountExponents(context_, growth, settings, round, exponent_counts_.data());
   SumAcrossProcesses(context_, exponent_counts_.data(), exponent_counts_.size());
   ChooseRules(context_, growth, settings, exponent_counts_.data());
-}
-
-void RootPlanter::Plant(const Growth& growth, const std::vector<RowPartition>& partitions) const {
   Sums* sums = root_sums_.data();
   for (const RowPartition& partition : partitions) partition.Reset(growth, sums);
   SumAcrossProcesses(context_, &sums->gradient, 2 * root_sums_.size());

@@ -5,14 +5,18 @@
 
 namespace hb {
 
+// Writes the round's number and, unless `feature_drawn` is null, each tree's columns. It does not wait for a GPU.
+void StartSampling(const Context& context, const TreeSettings& settings, int32_t round, const Growth& growth,
+                   int32_t* device_round, uint8_t* feature_drawn);
+
 class RootPlanter {
  public:
   RootPlanter(const Context& context, int32_t trees);
 
-  // Zeroes the gradients of the rows left out of the sample, and chooses each tree's scale. `round` lies on the device.
-  void Prepare(const Growth& growth, const TreeSettings& settings, const int32_t* round) const;
-
-  void Plant(const Growth& growth, const std::vector<RowPartition>& partitions) const;
+  // Zeroes the gradients of the rows left out of the sample, chooses each tree's scale, and makes the roots.
+  // `round` lies on the device.
+  void Plant(const Growth& growth, const TreeSettings& settings, const int32_t* round,
+             const std::vector<RowPartition>& partitions) const;
 
  private:
   Context context_;

@@ -118,7 +118,7 @@ void RouteAndList(const Context& context, const Growth& growth, const PartitionV
                           static_cast<uint32_t>(growth.ledger->level_size[depth + 1])};
   if (children.count == 0) return;
   const int64_t rows = partition.page.rows;
-  const int64_t parts = Clamp<int64_t>(rows * growth.trees / 4096, 1, context.threads);
+  const int64_t parts = Clamp<int64_t>(rows * growth.trees / 2048, 1, context.threads);
   const int64_t stride = children.count + 32;  // Keeps the parts' cache lines apart.
   std::vector<int64_t> cursors(parts * stride);
   const auto for_each_tile = [&](auto visit) {

@@ -106,7 +106,7 @@ SplitSearch::SplitSearch(const BinnedData& data)
 void SplitSearch::SplitNodes(const Growth& growth, const Batch& batch, const PartitionView& partition) const {
   const TeamOptions small{Min(level_scratch_.bytes, (int64_t{kMostSmallLevels} + 1) * 8), nullptr, 8};
   const TeamOptions large{level_scratch_.bytes, &level_scratch_.overflow};
-  SearchHistograms<Warp>(context_, growth, batch, numeric_, {0, nullptr, 16}, ScanBins{});
+  SearchHistograms<Warp>(context_, growth, batch, numeric_, {0, nullptr, 4}, ScanBins{});
   SearchHistograms<Warp>(context_, growth, batch, small_factors_, small, ScanLevels{});
   SearchHistograms<Block>(context_, growth, batch, large_factors_, large, ScanLevels{});
   SearchShortLists(context_, growth, batch, partition, short_lists_);

@@ -16,10 +16,6 @@ struct TreeSettings {
   double row_sample = 1;
   double column_sample = 1;
   uint64_t seed = 0;
-
-  int64_t FeaturesDrawn(int64_t features) const {
-    return Clamp<int64_t>(std::llround(column_sample * static_cast<double>(features)), 1, features);
-  }
 };
 
 // One tree's settings, in the units of its fixed-point sums.

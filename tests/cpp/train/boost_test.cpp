@@ -122,8 +122,7 @@ TEST_P(Boosting, ListsGiveTheModelOfDenseColumns) {
   }
 }
 
-// Data in several pages are never gathered into a sample page.
-TEST_P(Boosting, GatheringTheSampleChangesNothing) {
+TEST_P(Boosting, SamplesOfWideRowsGiveTheModelOfOneCpuThread) {
   Draws draws(4);
   std::vector<int32_t> levels{5, 300, 40, 400};
   levels.resize(170, Source::kNumeric);
@@ -136,7 +135,6 @@ TEST_P(Boosting, GatheringTheSampleChangesNothing) {
     problem.settings.tree.row_sample = rows;
     problem.settings.tree.column_sample = columns;
     const BinnedData data = BinData(context, table.Dense(levels), 255);
-    ASSERT_NE(SamplePage::Of(data, problem.settings.tree, 1), nullptr);
     ExpectSame(Boost(data, problem.Arrays(), problem.settings).forest,
                problem.Fit({}, table.Dense(levels), {0, /*page_rows=*/4000}));
   }
