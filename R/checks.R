@@ -4,7 +4,8 @@ describe <- function(value) {
   if (is.atomic(value) && length(value) == 1 && !is.object(value)) {
     return(deparse(value))
   }
-  if (is.null(value)) "NULL" else paste0("a <", class(value)[[1]], "> of length ", length(value))
+  class_name <- if (is_view(value)) value$class_name else class(value)
+  if (is.null(value)) "NULL" else paste0("a <", class_name[[1]], "> of length ", length(value))
 }
 
 is_string <- function(value) is.character(value) && length(value) == 1 && !is.na(value)
@@ -77,6 +78,7 @@ check_range <- function(values, name, wanted, from = -.Machine$double.xmax, to =
 }
 
 as_numbers <- function(values, name) {
+  values <- as_r_vector(values)
   if (!is.numeric(values) && !is.logical(values)) {
     abort(c("{.arg {name}} must be numeric.", x = "It is {describe(values)}."), "type")
   }

@@ -25,7 +25,12 @@ entry_call <- function() {
 
 # Runs a call into C++, whose failures are already worded for the user.
 engine <- function(code) {
-  withCallingHandlers(code, `C++Error` = function(e) abort("{conditionMessage(e)}", "engine"))
+  withCallingHandlers(code, `C++Error` = function(e) {
+    if (inherits(e, "std::bad_alloc")) {
+      abort("The host has run out of memory. Use less data, or free some memory.", "engine")
+    }
+    abort("{conditionMessage(e)}", "engine")
+  })
 }
 
 # Runs code that the user wrote or chose, such as a term of a formula.

@@ -5,7 +5,7 @@
 #'
 #' The result belongs to the R session that made it. It cannot be saved or sent to another process, and its memory is
 #' freed when it is garbage-collected.
-#' @param x A data frame, a numeric matrix, a sparse Matrix, or the result of [hb_read_svmlight()].
+#' @param x The predictors, in any form that [histboost()] takes.
 #' @param y The response.
 #' @param query,weights,offset One value for each row, as in [histboost()].
 #' @inheritParams histboost
@@ -30,12 +30,17 @@ hb_data <- function(
   require_argument(missing(x), "x")
   bins <- check_bins(bins)
   set <- usable_rows(read_xy(x, y, query, weights, offset), "x")
-  bin_rows(set, bins, choose_device(device, threads, training_cost(set$table, bins, 1000, 6)), "x")
+  bin_rows(set, bins, choose_device(device, threads, training_cost(set$table, bins, 1000, 6), set$table$home), "x")
 }
 
-bin_rows <- function(set, bins, where, name) {
-  features <- learn_features(set$table, name)
-  source <- as_source(set$table, features, name)
+bin_rows <- function(
+  set,
+  bins,
+  where,
+  name,
+  features = learn_features(set$table, name),
+  source = as_source(set$table, features, name)
+) {
   structure(
     list(
       pointer = engine(engine_bin(source, bins, where)),
@@ -90,7 +95,7 @@ print.hb_data <- function(x, ...) {
 #' The compressed sparse row form of a table
 #'
 #' Builds on the device the form in which training and prediction read their data, and copies it back.
-#' @param x A data frame, a numeric matrix or a sparse Matrix.
+#' @param x A data frame, an Arrow table, a numeric matrix, a sparse Matrix, or the result of [hb_device_columns()].
 #' @inheritParams histboost
 #' @returns A `dgRMatrix`. The missing cells of a data frame or matrix are not stored, and its zeros are. A sparse
 #'   matrix keeps its stored entries. A factor's values are its levels' numbers from 0: in their order if it is
@@ -105,7 +110,8 @@ hb_csr <- function(x, device = getOption("histboost.device", "auto")) {
   where <- choose_device(
     device,
     NULL,
-    job_cost(cpu = table_entries(table) * 10e-9, gpu = table_entries(table) * 3e-9 + 1e-3)
+    job_cost(cpu = table_entries(table) * 10e-9, gpu = table_entries(table) * 3e-9 + 1e-3),
+    table$home
   )
   csr <- engine(engine_csr(source, where))
   methods::new(

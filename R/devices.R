@@ -88,9 +88,13 @@ predict_cost <- function(table, model) {
 
 sort_cost <- function(rows) job_cost(cpu = rows * 140e-9, gpu = 3e-4 + rows * 4e-9)
 
-# Where a job runs. A small job never starts CUDA, which takes longer than the job.
-choose_device <- function(device, threads, cost) {
+# Where a job runs. A small job never starts CUDA, which takes longer than the job. `home` is the GPU that already holds
+# its data, if one does.
+choose_device <- function(device, threads, cost, home = NULL) {
   device <- check_device(device)
+  if (!is.null(home) && device %in% c("auto", "cuda")) {
+    device <- home
+  }
   threads <- check_threads(threads)
   cpu <- list(name = "cpu", ordinal = -1L, threads = threads)
   starting <- c(0, if (engine_gpu_started()) 0 else 0.4)

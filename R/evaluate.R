@@ -43,7 +43,7 @@ hb_evaluate <- function(
   check_model(fit, "fit")
   metrics <- model_metrics(metrics, fit$response)
   rules <- ranking_rules(gain, ties, empty)
-  given <- if (is.null(fit$recipe)) {
+  given <- if (!uses_recipe(fit, newdata)) {
     list(y = y, query = query, weights = weights, offset = offset)
   } else {
     quosures <- rlang::enquos(y = y, query = query, weights = weights, offset = offset)
@@ -54,7 +54,7 @@ hb_evaluate <- function(
   by_query <- any(metrics$by_query)
   set <- labelled_rows(fit, newdata, given, by_query, "newdata")
   targets <- as_targets(set, fit$response, by_query)
-  where <- choose_device(device, threads, predict_cost(set$table, fit))
+  where <- choose_device(device, threads, predict_cost(set$table, fit), set$table$home)
   margins <- engine(engine_predict(fit$forest, set$source, fit$settings$trees, targets$offset, NULL, where))
   values <- engine(engine_evaluate(
     targets,

@@ -49,32 +49,66 @@ keep_function <- function(name, definition) {
 # A variable from outside the data is a constant, unless it has a value for each row.
 keep_expression <- function(expression, data, env, rows) {
   used <- used_names(expression)
-  outside <- setdiff(used$variables, names(data))
+  outside <- used$variables[!symbol_text(used$variables) %in% names(data)]
   values <- mget(outside %||% character(), env, ifnotfound = list(NULL), inherits = TRUE)
   called <- mget(used$functions %||% character(), env, mode = "function", ifnotfound = list(NULL), inherits = TRUE)
   functions <- Filter(is.function, c(called, values))
   constants <- Filter(function(value) is.atomic(value) && !is.null(value) && (NROW(value) != rows || rows == 1), values)
   list(
     expression = expression,
-    columns = setdiff(used$variables, c(names(constants), names(Filter(is.function, values)))),
+    columns = symbol_text(setdiff(used$variables, c(names(constants), names(Filter(is.function, values))))),
     constants = constants,
     functions = Map(keep_function, names(functions), functions)
   )
 }
 
+variable_names <- function(expression) symbol_text(all.vars(expression))
+
+# The columns that an expression names, as R vectors and under its own spelling of their names.
+columns_for <- function(expression, data) {
+  spelling <- all.vars(expression)
+  found <- match(symbol_text(spelling), names(data))
+  stats::setNames(lapply(.subset(data, found[!is.na(found)]), as_r_vector), spelling[!is.na(found)])
+}
+
+# The other columns are there for get(), unless the locale might not spell them.
 evaluate_expression <- function(expression, data, env) {
-  attempt(eval(expression, data, env), paste0("Evaluating `", deparse1(expression), "`"), "formula")
+  columns <- c(columns_for(expression, data), .subset(data, engine_are_ascii(names(data))))
+  attempt(
+    with_plain_numbers(eval(expression, columns, env)),
+    paste0("Evaluating `", deparse1(expression), "`"),
+    "formula"
+  )
 }
 
 evaluate_kept <- function(kept, data, name) {
-  lacking <- setdiff(kept$columns, names(data))
-  if (length(lacking) > 0) {
-    abort_lacking(lacking, name)
-  }
+  match_columns(list(names = names(data) %||% character()), list(name = kept$columns, named = TRUE), name, FALSE)
   functions <- Map(
     function(label, kept) if (is.character(kept)) asNamespace(kept)[[label]] else kept,
     names(kept$functions),
     kept$functions
   )
   evaluate_expression(kept$expression, data, list2env(c(kept$constants, functions), parent = baseenv()))
+}
+
+# A term such as `x - mean(x)` gives a row another value among other rows, so predictions would depend on the batch.
+warn_if_row_dependent <- function(kept, label, values, data) {
+  rows <- seq_len(min(NROW(values) %/% 2, 20))
+  if (length(rows) == 0 || length(kept$columns) == 0 || !all(kept$columns %in% names(data))) {
+    return(invisible())
+  }
+  plain <- function(x) if (is.factor(x)) as.character(x) else as.vector(unclass(x))
+  some <- lapply(.subset(data, kept$columns), function(column) {
+    if (is.null(dim(column))) column[rows] else column[rows, , drop = FALSE]
+  })
+  alone <- tryCatch(suppressWarnings(evaluate_kept(kept, some, "data")), error = function(e) NULL)
+  if (!is.null(alone) && !isTRUE(all.equal(plain(alone), plain(pick_rows(values, rows))))) {
+    warn(
+      c(
+        "The term {.code {label}} depends on the other rows of the data, so its predictions will too.",
+        i = "Compute it as a column, or write its constants into the formula."
+      ),
+      "row_dependent"
+    )
+  }
 }

@@ -5,6 +5,9 @@ column_kind <- function(column) {
   if (!is.object(column)) {
     return(switch(typeof(column), double = , integer = , logical = "number", character = "factor", "other"))
   }
+  if (is_view(column)) {
+    return(column$kind)
+  }
   if (is.factor(column)) {
     return(if (is.ordered(column)) "ordered" else "factor")
   }
@@ -22,18 +25,6 @@ kind_names <- c(
   difftime = "a difftime"
 )
 
-levels_used <- function(column) engine_levels_used(column, nlevels(column))
-
-# The labels that occur, in the order of their UTF-8 bytes, so that neither locale nor level order changes a model.
-used_labels <- function(column) {
-  labels <- if (is.factor(column)) {
-    levels(column)[levels_used(column)]
-  } else {
-    unique(as.character(column))
-  }
-  sort(unique(enc2utf8(labels)), method = "radix")
-}
-
 learn_features <- function(table, name) {
   if (table$width == 0) {
     abort("{.arg {name}} has no columns to predict from.", "no_columns")
@@ -50,29 +41,39 @@ learn_features <- function(table, name) {
     )
   }
   features <- list(
-    name = enc2utf8(table$names %||% paste0("V", seq_len(table$width))),
+    name = table$names %||% paste0("V", seq_len(table$width)),
     named = !is.null(table$names),
     kind = rep("number", table$width),
     detail = vector("list", table$width)
   )
-  if (!is.list(table$values)) {
+  if (table$form != "columns") {
     return(features)
   }
   other <- !engine_are_bare_numbers(table$values)
   features$kind[other] <- vapply(table$values[other], column_kind, "")
   for (j in which(features$kind != "number")) {
-    features$detail[j] <- list(column_detail(table$values[[j]], features$kind[[j]], features$name[[j]], name))
+    if (features$kind[[j]] != "other") {
+      check_column_lengths(table$values[j], table$all_rows %||% table$rows, name)
+    }
+    features$detail[j] <- list(column_detail(
+      table$values[[j]],
+      features$kind[[j]],
+      table$kept,
+      features$name[[j]],
+      name
+    ))
+    check_limit(length(features$detail[[j]]), "levels", features$name[[j]])
   }
   features
 }
 
 # A factor's levels, or a duration's units.
-column_detail <- function(column, kind, column_name, name) {
+column_detail <- function(column, kind, kept, column_name, name) {
   switch(
     kind,
-    factor = used_labels(column),
-    ordered = enc2utf8(levels(column)[!is.na(levels(column))]),
-    difftime = units(column),
+    factor = used_labels(column, kept),
+    ordered = ordered_labels(column),
+    difftime = if (is_view(column)) "secs" else units(column),
     other = abort(
       c(
         "Column {.field {column_name}} of {.arg {name}} cannot be a predictor.",
@@ -85,7 +86,8 @@ column_detail <- function(column, kind, column_name, name) {
   )
 }
 
-# Where each feature lies in the table. With `pad`, a lacking column is NA, which the engine reads as zeros.
+# Where each feature lies in the table. With `pad`, a lacking column that a file would name is NA,
+# which the engine reads as zeros.
 match_columns <- function(table, features, name, pad) {
   wanted <- features$name
   if (!features$named || is.null(table$names)) {
@@ -104,8 +106,15 @@ match_columns <- function(table, features, name, pad) {
     return(seq_along(wanted))
   }
   picks <- match(wanted, table$names)
-  if (anyNA(picks) && !pad) {
-    abort_lacking(wanted[is.na(picks)], name)
+  if (anyNA(picks)) {
+    picks[is.na(picks)] <- match(wanted[is.na(picks)], spell_bytes(table$names))
+  }
+  lacking <- wanted[is.na(picks)]
+  if (pad) {
+    lacking <- grep("^f[0-9]+$", lacking, value = TRUE, invert = TRUE)
+  }
+  if (length(lacking) > 0) {
+    abort_lacking(lacking, name)
   }
   repeated <- intersect(wanted, table$names[duplicated(table$names)])
   if (length(repeated) > 0) {
@@ -137,93 +146,64 @@ abort_changed_type <- function(features, j, found, name) {
   )
 }
 
-# A column of labels as integer codes, the level that each code stands for, and the labels that the model lacks.
-encode_labels <- function(column, levels) {
-  if (!is.factor(column)) {
-    column <- enc2utf8(as.character(column))
-    codes <- match(column, levels)
-    unseen <- if (anyNA(codes)) unique(column[is.na(codes) & !is.na(column)])
-    return(list(values = codes, recode = seq_along(levels) - 1L, unseen = unseen))
-  }
-  labels <- enc2utf8(levels(column))
-  recode <- match(labels, levels, nomatch = 0L) - 1L
-  unknown <- recode < 0 & !is.na(labels)
-  list(
-    values = column,
-    recode = recode,
-    unseen = if (any(unknown)) labels[unknown & levels_used(column)]
-  )
-}
-
-encode_column <- function(column, features, j, name) {
+encode_column <- function(column, features, j, kept, name) {
   kind <- features$kind[[j]]
   found <- column_kind(column)
   if (found == "other" || kind_names[[found]] != kind_names[[kind]]) {
-    if (!is.atomic(column) || !all(is.na(column))) {
-      abort_changed_type(features, j, class(column), name)
+    if (!(if (is_view(column)) column$all_missing else is.atomic(column) && all(is.na(column)))) {
+      abort_changed_type(features, j, if (is_view(column)) column$class_name else class(column), name)
     }
     return(list(values = rep(NA_real_, length(column))))
   }
-  if (inherits(column, "integer64")) {
-    warn_if_rounded(column, features$name[[j]])
+  if (kind %in% c("factor", "ordered")) {
+    return(encode_labels(column, features$detail[[j]], kept))
   }
-  switch(
-    kind,
-    factor = ,
-    ordered = encode_labels(column, features$detail[[j]]),
-    POSIXt = list(values = as.POSIXct(column)),
-    difftime = list(values = as.double(column, units = features$detail[[j]])),
-    list(values = column)
-  )
-}
-
-warn_if_rounded <- function(column, column_name) {
-  if (requireNamespace("bit64", quietly = TRUE) && any(abs(column) > bit64::as.integer64(2^53), na.rm = TRUE)) {
-    warn("Column {.field {column_name}} has integers beyond 2^53, which are rounded.", "rounded")
+  if (is_view(column) && kind == "difftime" && features$detail[[j]] != "secs") {
+    column <- column$in_r()
   }
-}
-
-report_unseen <- function(labels, unseen, name) {
-  labels <- labels[lengths(labels) > 0]
-  if (length(labels) == 0 || unseen == "missing") {
-    return(invisible())
+  values <- if (is_view(column)) {
+    column$chunks
+  } else {
+    switch(kind, POSIXt = as.POSIXct(column), difftime = as.double(column, units = features$detail[[j]]), column)
   }
-  found <- c(
-    "{.arg {name}} has levels that training did not see, in {.field {names(labels)}}.",
-    x = "In {.field {names(labels)[1]}}: {.val {utils::head(labels[[1]], 5)}}."
-  )
-  if (unseen == "error") {
-    abort(c(found, i = "Recode them, or use {.code unseen = \"missing\"}."), "unseen_level")
+  if ((is_view(column) || inherits(column, "integer64")) && engine_is_rounded(values)) {
+    warn("Column {.field {features$name[[j]]}} has integers beyond 2^53, which are rounded.", "rounded")
   }
-  warn(c(found, i = "They count as missing."), "unseen_level")
+  list(values = values)
 }
 
 # The table as the engine reads it, with the features' columns in their order. No column is copied unless its
 # values must change.
 as_source <- function(table, features, name, unseen = "warn", pad = FALSE) {
   picks <- match_columns(table, features, name, pad)
-  if (!is.list(table$values)) {
+  source <- list(form = table$form, rows = table$all_rows %||% table$rows, kept = table$kept)
+  if (table$form != "columns") {
     other <- which(features$kind != "number")
     if (length(other) > 0) {
-      abort_changed_type(features, other[[1]], class(table$values), name)
+      abort_changed_type(
+        features,
+        other[[1]],
+        if (table$form == "device") "hb_device_columns" else class(table$values),
+        name
+      )
     }
-    return(list(rows = table$rows, values = table$values, picks = picks))
+    return(c(source, list(values = table$values, picks = picks)))
   }
   columns <- table$values[picks]
+  check_column_lengths(columns, source$rows, name)
   recodes <- unseen_labels <- vector("list", length(columns))
   plain <- features$kind == "number" & engine_are_bare_numbers(columns)
   for (j in which(!plain)) {
-    encoded <- encode_column(columns[[j]], features, j, name)
-    columns[[j]] <- encoded$values
+    encoded <- encode_column(columns[[j]], features, j, table$kept, name)
+    columns[j] <- list(encoded$values)
     recodes[j] <- list(encoded$recode)
     unseen_labels[j] <- list(encoded$unseen)
   }
-  check_column_lengths(columns, table$rows, name)
   if (!all(plain)) {
     report_unseen(stats::setNames(unseen_labels, features$name), unseen, name)
   }
   levels <- rep(-1L, length(columns))
   is_factor <- features$kind == "factor"
   levels[is_factor] <- pmax.int(lengths(features$detail[is_factor]), 1L)
-  list(rows = table$rows, values = columns, recodes = recodes, levels = levels)
+  c(source, list(values = columns, recodes = recodes, levels = levels))
 }

@@ -1,19 +1,23 @@
-# Reading text files, plain or compressed.
+# Reading and writing text files, plain or compressed.
 
 compressors <- list(
-  list(magic = as.raw(c(0x1f, 0x8b)), open = gzfile),
-  list(magic = charToRaw("BZh"), open = bzfile),
-  list(magic = as.raw(c(0xfd, 0x37, 0x7a, 0x58, 0x5a)), open = xzfile)
+  list(magic = as.raw(c(0x1f, 0x8b)), ending = ".gz", open = gzfile),
+  list(magic = charToRaw("BZh"), ending = ".bz2", open = bzfile),
+  list(magic = as.raw(c(0xfd, 0x37, 0x7a, 0x58, 0x5a)), ending = ".xz", open = xzfile)
 )
 
 # R stops without a word where a compressed file is cut short or damaged. So a copy of it is read with these blank
 # lines compressed onto its end, and it is whole only if they arrive.
 end_mark <- charToRaw("\n \t\t \t  \t\t\t \t   \t\n")
 
-# NULL if the file is not compressed.
+# Both give NULL if the file is not compressed.
+compressor_of <- function(file) {
+  start <- attempt(suppressWarnings(readBin(file, "raw", 5)), paste("Opening", file), "file")
+  Find(function(one) identical(start[seq_along(one$magic)], one$magic), compressors)
+}
+
 marked_copy <- function(file) {
-  start <- readBin(file, "raw", 5)
-  compressor <- Find(function(one) identical(start[seq_along(one$magic)], one$magic), compressors)
+  compressor <- compressor_of(file)
   if (is.null(compressor)) {
     return(NULL)
   }
@@ -45,9 +49,6 @@ read_pieces <- function(file, read) {
   })
 }
 
-# Bytes that are not UTF-8 are kept, spelt as <e9>.
-as_utf8 <- function(text) iconv(text, "UTF-8", "UTF-8", sub = "byte")
-
 read_lines <- function(file) {
   bytes <- raw()
   read_pieces(file, function(next_piece) {
@@ -55,6 +56,29 @@ read_lines <- function(file) {
       bytes <<- c(bytes, piece)
     }
   })
-  text <- as_utf8(rawToChar(replace(bytes, bytes == 0, charToRaw("?"))))
+  text <- bytes_as_utf8(rawToChar(replace(bytes, bytes == 0, charToRaw("?"))))
   strsplit(sub("^\ufeff", "", text), "\r\n?|\n")[[1]]
+}
+
+# Calls fill(write), where write() takes raw bytes. The file appears whole or not at all.
+write_pieces <- function(file, fill) {
+  if (!is_string(file) || !dir.exists(dirname(file)) || dir.exists(file) || !nzchar(file)) {
+    abort(c("{.arg file} must be the path of a file in a folder that exists.", x = "It is {describe(file)}."), "file")
+  }
+  open <- Find(function(one) endsWith(file, one$ending), compressors)$open %||% base::file
+  target <- normalizePath(file, mustWork = FALSE)
+  draft <- tempfile(".histboost", dirname(target))
+  on.exit(unlink(draft))
+  # R reports a full disk as a warning.
+  unwritable <- function(problem) {
+    abort(c("{.file {file}} cannot be written.", x = "{conditionMessage(problem)}"), "file")
+  }
+  withCallingHandlers(warning = unwritable, {
+    connection <- open(draft, "wb")
+    tryCatch(fill(function(bytes) writeBin(bytes, connection)), finally = close(connection))
+    if (file.exists(target)) {
+      Sys.chmod(draft, file.mode(target), use_umask = FALSE)
+    }
+    file.rename(draft, target)
+  })
 }

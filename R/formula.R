@@ -1,31 +1,36 @@
 # Formulas. They are read here and not by terms(), which cannot cope with many thousands of columns.
 
-term_label <- function(term) if (is.name(term)) as.character(term) else deparse1(term)
+term_label <- function(term) symbol_text(if (is.name(term)) as.character(term) else with_plain_numbers(deparse1(term)))
 
-# The predictors that one side of a formula names, as a list of expressions named by their labels.
+# The predictors that one side of a formula names, as a list of expressions named by their labels. The columns that
+# `.` stands for are strings.
 # Trees find interactions themselves, so `a * b` and `a:b` just name `a` and `b`.
 list_terms <- function(side, dot) {
+  if (!is.call(side)) {
+    return(list_single_term(side, dot))
+  }
   # A long sum nests to the left, so it is unwound in a loop.
   steps <- list()
   while (rlang::is_call(side, c("+", "-", "*", ":"), n = 2)) {
     steps[[length(steps) + 1]] <- list(removes = rlang::is_call(side, "-"), operand = side[[3]])
     side <- side[[2]]
   }
-  terms <- list_single_term(side, dot)
-  for (step in rev(steps)) {
-    found <- list_terms(step$operand, dot)
-    if (!step$removes) {
-      terms <- c(terms, found)
-    } else if (!rlang::is_call(step$operand, ":")) {
-      terms <- terms[!names(terms) %in% names(found)]
-    }
-  }
+  steps <- Filter(function(step) !step$removes || !rlang::is_call(step$operand, ":"), rev(steps))
+  found <- c(list(list_single_term(side, dot)), lapply(steps, function(step) list_terms(step$operand, dot)))
+  removes <- rep(c(FALSE, vapply(steps, `[[`, NA, "removes")), lengths(found))
+  terms <- do.call(c, found)
+  # A term stays if no later step removes it.
+  last_removal <- rev(which(removes))[match(names(terms), rev(names(terms)[removes]))]
+  terms <- terms[is.na(last_removal) | seq_along(terms) > last_removal]
   terms[!duplicated(names(terms))]
 }
 
 list_single_term <- function(term, dot) {
   if (identical(term, quote(.))) {
-    return(stats::setNames(lapply(dot, as.name), dot))
+    return(stats::setNames(as.list(dot), dot))
+  }
+  if (is.name(term)) {
+    return(stats::setNames(list(term), term_label(term)))
   }
   if (rlang::is_call(term, c("(", "^", "+"))) {
     return(list_terms(term[[2]], dot))
@@ -44,29 +49,37 @@ list_single_term <- function(term, dot) {
 
 # A misspelt `- x` would otherwise leave `x` in the model.
 check_removed <- function(side, data, env) {
+  removed <- list()
   while (rlang::is_call(side, c("+", "-"), n = 2)) {
-    if (rlang::is_call(side, "-")) {
-      named <- setdiff(used_names(side[[3]])$variables, c(names(data), "."))
-      unknown <- named[!vapply(named, exists, NA, envir = env)]
-      if (length(unknown) > 0) abort("The formula removes {.field {unknown}}, which {.arg data} lacks.", "formula")
+    if (identical(side[[1]], quote(`-`))) {
+      removed[[length(removed) + 1]] <- as.character(used_names(side[[3]])$variables)
     }
     side <- side[[2]]
   }
+  named <- as.character(unlist(removed))
+  named <- named[!symbol_text(named) %in% c(names(data), ".")]
+  unknown <- named[!vapply(named, exists, NA, envir = env)]
+  if (length(unknown) > 0) abort("The formula removes {.field {unknown}}, which {.arg data} lacks.", "formula")
 }
 
 as_formula_data <- function(data, name) {
   if (is.matrix(data)) {
     data <- as.data.frame(data)
+  } else if (is_arrow_table(data)) {
+    data <- arrow_frame(data, name)
   }
-  if (!is.list(data)) {
+  if (!is.list(data) || inherits(data, c("hb_device_columns", "hb_svmlight"))) {
     abort(
       c(
         "With a formula, {.arg {name}} must be a data frame.",
         x = "It is {describe(data)}.",
-        i = "Fit a sparse matrix with {.code histboost(x, y)}."
+        i = "Fit other forms of data with {.code histboost(x, y)}."
       ),
       "type"
     )
+  }
+  if (!all(engine_are_ascii(names(data)))) {
+    attr(data, "names") <- as_utf8(names(data))
   }
   data
 }
@@ -79,37 +92,44 @@ read_row_argument <- function(quosure, name, data) {
   if (is.name(expression)) {
     check_unambiguous(as.character(expression), name, data, env)
   }
-  columns <- .subset(data, intersect(all.vars(expression), names(data)))
-  values <- attempt(rlang::eval_tidy(quosure, columns), paste0("Evaluating `", name, "`"), "formula")
+  values <- attempt(
+    as_r_vector(rlang::eval_tidy(quosure, columns_for(expression, data))),
+    paste0("Evaluating `", name, "`"),
+    "formula"
+  )
   if (is.null(values)) {
     if (rlang::is_call(expression, c("$", "[["))) {
       abort("{.arg {name}} is {.code {deparse1(expression)}}, which is NULL. Check its spelling.", "argument")
     }
     return(list())
   }
-  if (is_string(values) && !(is.name(expression) && as.character(expression) %in% names(data))) {
+  if (is_string(values) && !(is.name(expression) && variable_names(expression) %in% names(data))) {
+    values <- as_utf8(values)
     if (!values %in% names(data)) {
       abort("{.arg {name}} names the column {.field {values}}, which the data lack.", "column_missing")
     }
-    expression <- as.name(values)
-    values <- data[[values]]
+    expression <- as_symbol(values)
+    values <- as_r_vector(data[[values]])
   }
   quoted <- if (is.call(expression)) unlist(Filter(is.character, as.list(expression)))
-  mentioned <- intersect(c(all.vars(expression), quoted), names(data))
-  same <- Filter(function(column) identical(data[[column]], values), mentioned)
+  mentioned <- intersect(c(variable_names(expression), as_utf8(quoted)), names(data))
+  same <- Filter(function(column) identical(as_r_vector(data[[column]]), values), mentioned)
   if (length(same) > 0) {
-    expression <- as.name(same[[1]])
+    expression <- as_symbol(same[[1]])
   }
   kept <- if (length(mentioned) > 0) keep_expression(expression, data, env, NROW(values))
   list(values = values, mentioned = mentioned, kept = if (all(kept$columns %in% names(data))) kept)
 }
 
 check_unambiguous <- function(variable, name, data, env) {
-  if (!variable %in% names(data) || identical(env, globalenv()) || !exists(variable, env, inherits = FALSE)) {
+  column <- symbol_text(variable)
+  if (!column %in% names(data) || identical(env, globalenv()) || !exists(variable, env, inherits = FALSE)) {
     return(invisible())
   }
   local <- tryCatch(env[[variable]], error = function(e) variable)
-  if (!is.function(local) && !identical(local, variable) && !identical(local, data[[variable]])) {
+  if (
+    !is.function(local) && !identical(local, variable) && !identical(as_r_vector(local), as_r_vector(data[[column]]))
+  ) {
     abort(
       c(
         "{.code {name} = {variable}} is ambiguous: that is a column, and also a variable that differs from it.",
@@ -120,7 +140,9 @@ check_unambiguous <- function(variable, name, data, env) {
   }
 }
 
-offset_terms <- function(terms) vapply(terms, rlang::is_call, NA, name = "offset", n = 1)
+offset_terms <- function(terms) {
+  vapply(terms, function(term) is.call(term) && rlang::is_call(term, "offset", n = 1, ns = c("", "stats")), NA)
+}
 
 sum_offsets <- function(parts) Reduce(`+`, Filter(Negate(is.null), parts))
 
@@ -140,7 +162,11 @@ read_formula <- function(formula, data, row_arguments) {
   given <- Map(read_row_argument, row_arguments, names(row_arguments), MoreArgs = list(data = data))
   named <- list_terms(formula[[3]], character())
   offsets <- lapply(unname(named[offset_terms(named)]), `[[`, 2)
-  taken <- c(all.vars(formula[[2]]), unlist(lapply(offsets, all.vars)), unlist(lapply(given, `[[`, "mentioned")))
+  taken <- c(
+    variable_names(formula[[2]]),
+    unlist(lapply(offsets, variable_names)),
+    unlist(lapply(given, `[[`, "mentioned"))
+  )
   check_removed(formula[[3]], data, env)
   terms <- list_terms(formula[[3]], setdiff(names(data), taken))
   terms <- terms[!offset_terms(terms) & names(terms) != term_label(formula[[2]])]
@@ -148,7 +174,7 @@ read_formula <- function(formula, data, row_arguments) {
   y <- evaluate_expression(formula[[2]], data, env)
   rows <- if (is.data.frame(data)) nrow(data) else NROW(y)
   keep <- function(expression) keep_expression(expression, data, env, rows)
-  is_computed <- !vapply(terms, is.name, NA) | !names(terms) %in% names(data)
+  is_computed <- vapply(terms, is.call, NA) | !names(terms) %in% names(data)
   computed <- lapply(terms[is_computed], evaluate_expression, data, env)
   recipe <- list(
     terms = names(terms),
@@ -157,6 +183,9 @@ read_formula <- function(formula, data, row_arguments) {
     offsets = lapply(offsets, keep),
     row_arguments = lapply(Filter(function(argument) length(argument) > 0, given), `[[`, "kept")
   )
+  for (label in names(computed)) {
+    warn_if_row_dependent(recipe$computed[[label]], label, computed[[label]], data)
+  }
   offset_values <- lapply(
     c(lapply(offsets, evaluate_expression, data, env), list(given$offset$values)),
     function(part) {
@@ -180,7 +209,8 @@ term_table <- function(recipe, data, computed, rows, name) {
     name,
     FALSE
   )
-  table <- column_table(c(.subset(data, picks), computed)[recipe$terms], name)
+  columns <- stats::setNames(.subset(data, picks), setdiff(recipe$terms, names(computed)))
+  table <- column_table(c(columns, computed)[recipe$terms], name)
   table$rows <- rows %||% table$rows
   table
 }

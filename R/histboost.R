@@ -13,20 +13,31 @@
 #'   does not store is 0.
 #' * Rows with a missing response are dropped with a warning. A row of weight 0 is as if dropped.
 #' * In a formula, `.` leaves out the columns that `query`, `weights`, `offset` and `offset()` terms mention. Trees find
-#'   interactions themselves, so `a * b` and `a:b` mean `a + b`.
+#'   interactions themselves, so `a * b` and `a:b` mean `a + b`. A term that depends on the other rows, such as `x -
+#'   mean(x)`, gets a warning.
+#' * A matrix column `m` gives the predictors `m.1`, `m.2`, ..., or its own column names after the dot.
+#' * Names and labels match in any encoding and locale. In the C locale, bytes of no declared encoding are read as
+#' UTF-8.
+#' * Gradients are rounded to 20 bits. If a tenth of the weights are over 2^14 times lighter than the heaviest rows',
+#' they get up to 60, which is several times slower on a GPU.
 #'
 #' @section Choosing the number of rounds:
 #' With `trees = NULL`, rounds are added until the first metric has not improved on held-out rows for `patience` rounds
 #' (50 unless given), up to 5,000, and the best is kept. Data passed as `validation` are the held-out rows, and are
 #' never trained on. Otherwise the package holds out rows itself, and then fits again on all of them: a `validation`
 #' fraction if one is given, else a fifth, which below 20,000 rows is done for each fifth in turn. Data too small to
-#' hold anything out get 100 rounds.
+#' hold anything out get 100 rounds. `history` is then that of the held-out rows: for five fifths their mean, up to the
+#' round that all reached. Rows that `init` was fitted on judge it too kindly, so give a continued fit `trees` or new
+#' `validation` data.
 #'
-#' @param x A formula; or the predictors, as a data frame, a numeric matrix or a sparse Matrix; or the result of
-#'   [hb_data()] or [hb_read_svmlight()].
+#' @section Stopping early:
+#' An interrupt stops the fit within a second, and [hb_interrupted()] then gives the rounds grown so far.
+#'
+#' @param x A formula; or the predictors, as a data frame, an Arrow table or record batch, a numeric matrix or a Matrix;
+#'   or the result of [hb_data()], [hb_read_svmlight()] or [hb_device_columns()].
 #' @param y The response; or, after a formula, its data.
 #' @param ... Must be empty. An unknown argument is refused, with our name for it if another package calls it so.
-#' @param formula,data A formula and its data frame, by name.
+#' @param formula,data A formula and its data frame or Arrow table, by name.
 #' @param query The query of each row: ids of any atomic type, in any order. In a formula fit, `query`, `weights` and
 #'   `offset` are looked up in `data` first, and a single string names a column.
 #' @param weights They multiply each row's loss, and are not rescaled. For ranking, a query's rows must share one.
@@ -53,6 +64,10 @@
 #'   rows.
 #' @param patience Stop after this many rounds without gain in the first metric, and keep the best round.
 #' @param settings The `settings` of a model, to fit with again. Arguments given beside it win.
+#' @param init A model to add `trees` more rounds to. Its settings and seed hold unless others are given, and the data
+#'   must have its predictors. On the same data, 50 rounds and then 50 more give the model of 100.
+#' @param time_limit Seconds after which to return the rounds grown so far. The data are always binned, and one round is
+#'   always grown.
 #' @param device `"auto"`, `"cpu"`, `"cuda"` or a GPU such as `"cuda:1"`. See [hb_devices()].
 #' @param threads The number of CPU threads; by default the cores that this process may use.
 #' @param seed A whole number that decides the sampling. By default it is drawn from R's generator.
@@ -60,7 +75,7 @@
 #' @returns A list of class `histboost`, which holds no pointer and no training rows and so survives [saveRDS()]. Its
 #'   public fields are `settings` (the tuning arguments as used, with `trees` the number of rounds kept), `device`,
 #'   `history` (a data frame of `round`, `set`, `metric` and `value`) and `format`.
-#' @seealso [predict.histboost()], [hb_evaluate()], [hb_trees()]
+#' @seealso [predict.histboost()], [hb_evaluate()], [hb_trees()], [histboost-limits]
 #' @examples
 #' fit <- histboost(Species ~ ., iris)
 #' fit
@@ -96,15 +111,23 @@ histboost <- function(
   metrics = NULL,
   patience = NULL,
   settings = NULL,
+  init = NULL,
+  time_limit = Inf,
   device = getOption("histboost.device", "auto"),
   threads = NULL,
   seed = NULL,
   verbose = interactive()
 ) {
   check_dots_empty(..., unbuilt = unbuilt_arguments)
+  interrupted$model <- NULL
+  deadline <- seconds_now() + check_number(time_limit, "time_limit", "a number of seconds above 0", function(x) x > 0)
   frame <- environment()
   given <- Filter(function(name) !eval(call("missing", as.name(name)), frame), names(setting_checks))
   sets_bins <- "bins" %in% c(given, names(settings))
+  if (!is.null(init)) {
+    check_model(init, "init")
+    settings <- inherit_settings(init, settings)
+  }
   settings <- resolve_settings(mget(names(setting_checks)), given, settings)
   verbose <- check_flag(verbose, "verbose")
   if (!is.null(patience)) {
@@ -133,12 +156,19 @@ histboost <- function(
     set <- usable_rows(read_xy(x, y, query, weights, offset), name)
   } else {
     row_arguments <- list(query = rlang::enquo(query), weights = rlang::enquo(weights), offset = rlang::enquo(offset))
-    set <- usable_rows(read_formula(inputs$formula, inputs$data, row_arguments), name)
+    set <- usable_rows(
+      continued_formula(read_formula(inputs$formula, inputs$data, row_arguments), init, inputs$data),
+      name
+    )
   }
-  response <- learn_response(set$y, settings$objective, positive, !is.null(set$query))
+  response <- if (is.null(init)) {
+    learn_response(set$y, settings$objective, positive, !is.null(set$query))
+  } else {
+    check_continued(init, set, settings$objective, positive)
+  }
   settings$objective <- response$objective
 
-  binned <- x
+  job <- list(binned = x, init = init, deadline = deadline, threads = check_threads(threads), verbose = verbose)
   if (!inherits(x, "hb_data")) {
     cost <- training_cost(
       set$table,
@@ -146,22 +176,27 @@ histboost <- function(
       (settings$trees %||% 500) * as.double(response$outputs),
       settings$depth
     )
-    binned <- bin_rows(set, settings$bins, choose_device(device, threads, cost), name)
-    on.exit(engine_release(binned$pointer))
+    where <- choose_device(device, threads, cost, set$table$home)
+    features <- init$features %||% learn_features(set$table, name)
+    job$source <- as_source(set$table, features, name, pad = is_svmlight(x))
+    # A fit that ends well leaves some memory with the process, for the next.
+    on.exit(if (is.null(returnValue())) engine_trim(where))
+    job$binned <- bin_rows(set, settings$bins, where, name, features, job$source)
+    on.exit(engine_release(job$binned$pointer), add = TRUE, after = FALSE)
   }
   model <- list(
     format = model_format,
     settings = settings,
-    device = binned$where$name,
+    device = job$binned$where$name,
     history = NULL,
-    features = binned$features,
+    features = job$binned$features,
     response = response,
     recipe = set$recipe,
     has_offset = !is.null(set$offset),
-    rows = binned$rows,
+    rows = job$binned$rows,
     forest = NULL
   )
-  structure(train(model, binned, validation, metrics, patience, check_threads(threads), verbose), class = "histboost")
+  train(model, job, validation, metrics, patience)
 }
 
 unbuilt_arguments <- c(
@@ -174,8 +209,6 @@ unbuilt_arguments <- c(
   "sampling",
   "monotone",
   "interactions",
-  "init",
-  "time_limit",
   "cluster",
   "checkpoint"
 )

@@ -27,10 +27,11 @@ check_model_afresh <- function(model, name) {
       "model_format"
     )
   }
-  if (!has_model_fields(model) || !isTRUE(is_whole_model(model))) {
+  has_changed <- function() !is.null(model[["checksum"]]) && !identical(model[["checksum"]], model_checksum(model))
+  if (!has_model_fields(model) || !isTRUE(is_whole_model(model)) || has_changed()) {
     abort(
       c(
-        "The model is damaged: its fields are absent or disagree.",
+        "The model is damaged: its fields are absent, disagree, or were edited.",
         i = "Load it again from an intact copy, or refit it."
       ),
       "model_damaged"
@@ -39,11 +40,25 @@ check_model_afresh <- function(model, name) {
   engine(engine_check_forest(model$forest))
 }
 
+# Of all that decides a prediction, except a formula's expressions, whose spelling changes with the locale.
+model_checksum <- function(model) {
+  engine_checksum(list(
+    model$forest,
+    model$features,
+    model$response,
+    model$has_offset,
+    model$recipe$terms,
+    lengths(model$recipe)
+  ))
+}
+
 has_model_fields <- function(model) {
   is.list(model$features) &&
     is.list(model$response) &&
     is.list(model$forest) &&
     is.list(model$settings) &&
+    is.list(model$recipe %||% list()) &&
+    is.data.frame(model$history) &&
     is_string(model$response$objective) &&
     is_number(model$response$outputs) &&
     is_number(model$settings$trees)
@@ -59,7 +74,9 @@ is_whole_model <- function(model) {
     is.character(features$name),
     features$kind %in% names(kind_names),
     lengths(features[c("name", "kind", "detail")]) == length(forest$levels),
-    is.logical(features$named),
+    isTRUE(features$named) || isFALSE(features$named),
+    identical(model$settings$objective, response$objective),
+    response$objective != "logistic" || isTRUE(response$positive %in% 1:2),
     identical(response$outputs, length(forest$baseline)),
     response$outputs == 1 || response$objective == "softmax",
     length(response$classes) == classes,
@@ -81,7 +98,7 @@ print.histboost <- function(x, ...) {
   check_model(x, "x")
   settings <- x$settings
   task <- switch(
-    settings$objective,
+    x$response$objective,
     squared = "regression",
     logistic = paste0("probability of \"", class_labels(x$response$classes)[[x$response$positive]], "\""),
     softmax = paste(x$response$outputs, "classes"),

@@ -4,10 +4,26 @@ new_table <- function(model, newdata, name) {
   if (inherits(newdata, "hb_data")) {
     abort("{.arg {name}} cannot come from {.fn hb_data}, which keeps only bins. Pass the data themselves.", "type")
   }
-  if (is.null(model$recipe)) {
+  if (is_arrow_table(newdata) && is.null(model$recipe) && model$features$named) {
+    # Other columns of strings would be coded for nothing.
+    newdata <- as_formula_data(newdata, name)
+    newdata <- structure(
+      .subset(newdata, names(newdata) %in% model$features$name),
+      class = "data.frame",
+      row.names = attr(newdata, "row.names")
+    )
+  }
+  if (!uses_recipe(model, newdata)) {
     return(as_table(if (is_svmlight(newdata)) newdata$x else newdata, name))
   }
   recipe_table(model$recipe, as_formula_data(newdata, name), name)
+}
+
+# A formula of bare names can also be matched to columns that no formula can be evaluated in.
+uses_recipe <- function(model, newdata) {
+  !is.null(model$recipe) &&
+    (length(model$recipe$computed) > 0 ||
+      !(isS4(newdata) && methods::is(newdata, "Matrix") || inherits(newdata, c("hb_device_columns", "hb_svmlight"))))
 }
 
 # A file has no way to show a column that is all zero, so the columns that it lacks are zeros.
@@ -19,7 +35,7 @@ new_offset <- function(model, newdata, offset, rows, name) {
   if (is_number(offset)) {
     offset <- matrix(offset, rows, model$response$outputs)
   } else if (is.null(offset) && model$has_offset) {
-    if (!is.null(model$recipe)) {
+    if (uses_recipe(model, newdata)) {
       offset <- recipe_offset(model$recipe, as_formula_data(newdata, name), name)
     }
     if (is.null(offset)) {
@@ -43,7 +59,7 @@ labelled_rows <- function(model, newdata, given, by_query, name) {
       given[[field]]
     } else if (is_svmlight(newdata)) {
       newdata[[field]]
-    } else if (!is.null(model$recipe)) {
+    } else if (uses_recipe(model, newdata)) {
       data <- as_formula_data(newdata, name)
       if (field == "y") {
         evaluate_kept(model$recipe$response, data, name)
@@ -56,7 +72,7 @@ labelled_rows <- function(model, newdata, given, by_query, name) {
   if (is.null(set$y)) {
     abort(
       c(
-        "The model was not fitted with a formula, so it cannot find the response in {.arg {name}}.",
+        "Only a formula in a data frame can find the response in {.arg {name}}.",
         i = if (name == "validation") "Use {.code validation = list(x =, y =)}." else "Pass {.arg y}."
       ),
       "argument"

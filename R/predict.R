@@ -3,7 +3,8 @@
 #' Columns are matched by name and factor levels by label. Extra columns are ignored, and a lacking one is an error.
 #' Without names, columns are matched by position.
 #' @param object A model from [histboost()].
-#' @param newdata A data frame, a named list, a matrix, a sparse Matrix, or the result of [hb_read_svmlight()].
+#' @param newdata A data frame, a named list, an Arrow table or record batch, a matrix, a sparse Matrix, or the result
+#'   of [hb_read_svmlight()] or [hb_device_columns()].
 #' @param type What to give:
 #'   * `"response"`: the mean, the ranking score, the positive class's probability, or a matrix of probabilities for a
 #'     `"softmax"` model;
@@ -47,7 +48,7 @@ predict.histboost <- function(
   rounds <- check_count(trees %||% object$settings$trees, "trees", from = 0L, to = object$settings$trees)
   table <- new_table(object, newdata, "newdata")
   source <- new_source(object, table, newdata, "newdata", unseen)
-  where <- choose_device(device, threads, predict_cost(table, object))
+  where <- choose_device(device, threads, predict_cost(table, object), table$home)
   if (type == "leaf") {
     return(engine(engine_leaves(object$forest, source, rounds, where)))
   }

@@ -42,6 +42,8 @@ hb_rank_metrics <- function(
   rules <- ranking_rules(gain, ties, empty)
   threads <- check_threads(threads)
   relevance <- check_relevance(as_numbers(relevance, "relevance"), "relevance", threads)
+  score <- as_r_vector(score)
+  query <- as_r_vector(query)
   check_row_count(score, "score", length(relevance))
   check_row_count(query, "query", length(relevance))
   score <- check_range(as_numbers(score, "score"), "score", "free of missing values", -Inf, Inf, threads)

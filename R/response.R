@@ -11,14 +11,14 @@ response_classes <- function(y) {
   if (!is.factor(y)) {
     return(sort(unique(as.vector(if (is.logical(y)) y else as.double(y)))))
   }
-  used <- levels_used(y)
+  used <- labels_occur(coded_labels(y), length(y), NULL)
   if (!all(used)) {
     cli::cli_inform(
       "Dropped the response level{?s} {.val {levels(y)[!used]}}, which no row has.",
       class = "histboost_message"
     )
   }
-  enc2utf8(levels(y)[used])
+  unique(as_utf8(levels(y)[used]))
 }
 
 # A description of the response: `objective`, `outputs`, and for classification its `classes` and the `positive` one.
@@ -52,6 +52,7 @@ learn_response <- function(y, objective, positive, has_query) {
 learn_classes <- function(y, objective) {
   is_share <- identical(objective, "logistic") && is.numeric(y) && min(y) >= 0 && max(y) <= 1
   classes <- if (is_share) c(0, 1) else response_classes(y)
+  check_limit(length(classes), "classes", "y")
   if (length(classes) < 2) {
     abort(c("The response has the single class {.val {classes}}.", i = "Add rows of another class."), "response")
   }
@@ -72,7 +73,7 @@ learn_classes <- function(y, objective) {
   list(objective = objective, outputs = if (objective == "softmax") length(classes) else 1L, classes = classes)
 }
 
-class_labels <- function(classes) if (is.numeric(classes)) sprintf("%.15g", classes) else as.character(classes)
+class_labels <- function(classes) if (is.numeric(classes)) sprintf("%.15g", classes) else as_utf8(as.character(classes))
 
 find_positive <- function(positive, classes) {
   if (is.null(positive)) {
@@ -110,7 +111,7 @@ encode_response <- function(y, response) {
 encode_classes <- function(y, labels, code_of_class) {
   distinct <- if (is.factor(y)) levels(y) else unique(y)
   codes <- engine_lookup(
-    code_of_class[match(class_labels(distinct), labels)],
+    code_of_class[match_stored(class_labels(distinct), labels)],
     if (is.factor(y)) y else match(y, distinct)
   )
   check_rows(anyNA(codes), is.na(codes), y, "y", "one of the classes seen in training")

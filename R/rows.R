@@ -1,6 +1,7 @@
 # The values that come with each row: response, query, weight and offset.
 
 check_offset_shape <- function(offset, rows) {
+  offset <- as_r_vector(offset)
   if (!is.numeric(offset) || NROW(offset) != rows) {
     abort(
       c(
@@ -42,6 +43,9 @@ query_codes <- function(query) {
   if (inherits(query, "integer64")) {
     query <- as.character(query)
   }
+  if (is.character(query)) {
+    query <- as_utf8(query)
+  }
   match(unclass(query), unclass(query))
 }
 
@@ -58,6 +62,9 @@ pick_rows <- function(values, rows) if (is.matrix(values)) values[rows, , drop =
 # Checks a list of `table`, `y`, `query`, `weights` and `offset`, and drops the rows of weight 0 or with no response.
 usable_rows <- function(set, name) {
   rows <- set$table$rows
+  for (field in c("y", "query", "weights", "offset")) {
+    set[field] <- list(as_r_vector(set[[field]]))
+  }
   check_row_count(set$y, "y", rows)
   if (!is.null(set$query)) {
     check_row_count(set$query, "query", rows)
@@ -92,9 +99,6 @@ drop_rows <- function(set, name) {
   unlabelled <- sum(is.na(set$y) & weighted)
   if (unlabelled > 0) {
     warn("Dropped {unlabelled} row{?s} of {.arg {name}} with a missing response.", "dropped_rows")
-  }
-  if (is.list(set$table$values)) {
-    check_column_lengths(set$table$values, set$table$rows, name)
   }
   kept <- !is.na(set$y) & weighted
   set$table <- table_rows(set$table, kept)

@@ -6,6 +6,8 @@
 #' its number.
 #' @param file A path.
 #' @param columns A number of columns to pad `x` to. Prediction pads by itself.
+#' @inheritParams histboost
+#' @seealso [hb_write_svmlight()], [histboost-limits]
 #' @returns A list of class `hb_svmlight`, usable as `x`, `validation` or `newdata`:
 #'   * `x`: a `dgCMatrix` whose columns are named `f1`, `f2`, ... by the file's indices, from `f0` if it uses 0;
 #'   * `y`: the labels;
@@ -17,50 +19,49 @@
 #' writeLines(c("2 qid:1 1:0.9 3:4 # docid = a", "0 qid:1 1:0.2 2:NULL # docid = b"), file)
 #' hb_read_svmlight(file)
 #' @export
-hb_read_svmlight <- function(file, columns = NULL) {
+hb_read_svmlight <- function(file, columns = NULL, threads = NULL) {
   require_argument(missing(file), "file")
   if (!is_string(file) || !file.exists(file) || dir.exists(file)) {
     abort(c("{.arg file} must be the path of a file that exists.", x = "It is {describe(file)}."), "file")
   }
-  rows <- parse_svmlight(file)
+  if (!is.null(columns)) {
+    columns <- check_count(columns, "columns", from = 0L, to = limits[["columns"]])
+  }
+  rows <- parse_svmlight(file, columns %||% 0L, check_threads(threads))
   if (length(rows$labels) == 0) {
     abort("{.file {file}} has no rows.", "file")
   }
-  width <- max(rows$last_index - rows$first_index + 1L, 0L)
-  if (!is.null(columns)) {
-    width <- check_count(columns, "columns", from = width)
+  found <- length(rows$offsets) - 1L
+  width <- check_count(columns %||% found, "columns", from = found)
+  # The slots are valid as built, and new() would read them all again to check.
+  x <- methods::new("dgCMatrix")
+  x@Dim <- c(length(rows$labels), width)
+  x@Dimnames <- list(NULL, if (width > 0) sprintf("f%d", seq_len(width) + rows$first_index - 1L))
+  x@p <- c(rows$offsets, rep(length(rows$rows), width - found))
+  x@i <- rows$rows
+  x@x <- rows$values
+  comment <- if (length(rows$comments) > 0) bytes_as_utf8(rows$comments)
+  query <- if (length(rows$query_ids) > 0) {
+    rep(simplify_ids(bytes_as_utf8(rows$query_ids)), rows$query_rows)
+  } else {
+    read_query_sizes(file, nrow(x))
   }
-  x <- methods::new(
-    "dgRMatrix",
-    p = rows$offsets,
-    j = rows$indices - rows$first_index,
-    x = rows$values,
-    Dim = c(length(rows$labels), width),
-    Dimnames = list(NULL, sprintf("f%d", seq_len(width) + rows$first_index - 1L))
-  )
-  comment <- if (length(rows$comments) > 0) replace(as_utf8(rows$comments), rows$comments == "", NA)
-  query <- if (length(rows$queries) > 0) simplify_ids(as_utf8(rows$queries)) else read_query_sizes(file, nrow(x))
   structure(
-    list(
-      x = methods::as(x, "CsparseMatrix"),
-      y = rows$labels,
-      query = query,
-      doc = find_docs(comment),
-      comment = comment
-    ),
+    list(x = x, y = rows$labels, query = query, doc = find_docs(comment), comment = comment),
     class = "hb_svmlight"
   )
 }
 
-parse_svmlight <- function(file) {
-  read_pieces(file, function(next_piece) {
+parse_svmlight <- function(file, least_columns, threads) {
+  parse <- function(input) {
     withCallingHandlers(
-      engine_read_svmlight(next_piece),
+      engine_read_svmlight(input, least_columns, threads),
       `C++Error` = function(e) {
-        abort(c("{.file {file}} is not in SVMlight format.", x = "{conditionMessage(e)}"), "file")
+        abort(c("{.file {file}} cannot be read as SVMlight text.", x = "{conditionMessage(e)}"), "file")
       }
     )
-  })
+  }
+  if (is.null(compressor_of(file))) parse(path.expand(file)) else read_pieces(file, parse)
 }
 
 simplify_ids <- function(ids) if (all(grepl("^-?[0-9]{1,9}$", unique(ids)))) as.integer(ids) else ids

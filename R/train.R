@@ -2,18 +2,16 @@
 
 automatic <- list(most_rounds = 5000L, patience = 50L, fallback_rounds = 100L, folds = 5L, rows_for_one_fold = 20000)
 
-# Completes `model` with its forest and history.
-train <- function(model, binned, validation, metrics, patience, threads, verbose) {
+# Completes `model` with its forest and history. `job` has the `binned` data, their `source` if it is at hand, a model to
+# continue as `init`, the `deadline`, `threads` and `verbose`.
+train <- function(model, job, validation, metrics, patience) {
   response <- model$response
-  job <- list(
-    binned = binned,
-    targets = as_targets(binned, response, response$objective == "lambdarank"),
-    response = response,
-    settings = c(model$settings, outputs = response$outputs),
-    metrics = model_metrics(metrics, response),
-    threads = threads,
-    verbose = verbose
-  )
+  job$model <- model
+  job$targets <- as_targets(job$binned, response, response$objective == "lambdarank")
+  job$targets$starts <- starting_margins(job, job$source, job$targets)
+  job$response <- response
+  job$settings <- c(model$settings, outputs = response$outputs)
+  job$metrics <- model_metrics(metrics, response)
   check_gradient_range(job$targets, response$objective)
   watch <- read_validation(validation, model, job)
   run <- if (is.null(model$settings$trees)) {
@@ -31,11 +29,25 @@ train <- function(model, binned, validation, metrics, patience, threads, verbose
       "argument"
     )
   }
+  finish_model(job, run)
+}
+
+finish_model <- function(job, run) {
+  model <- job$model
   model$settings$trees <- run$rounds
   model$history <- run$history
+  if (!is.null(job$init)) {
+    before <- job$init$history
+    model$history <- list2DF(Map(c, before[before$round <= earlier_rounds(job), ], run$history))
+  }
   model$forest <- run$forest
-  model
+  model$checksum <- model_checksum(model)
+  structure(model, class = "histboost")
 }
+
+earlier_rounds <- function(job) job$init$settings$trees %||% 0L
+
+seconds_now <- function() proc.time()[["elapsed"]]
 
 boost_automatically <- function(job, watch, patience) {
   if (!is.null(watch$source)) {
@@ -45,8 +57,12 @@ boost_automatically <- function(job, watch, patience) {
   if (length(watches) == 0) {
     return(boost(job, automatic$fallback_rounds))
   }
-  trials <- lapply(watches, function(watch) boost(job, automatic$most_rounds, watch, patience)[c("rounds", "history")])
-  run <- boost(job, round(mean(vapply(trials, `[[`, 0L, "rounds"))))
+  trials <- lapply(seq_along(watches), function(k) {
+    # The trials left and the final fit share the time left equally.
+    job$deadline <- seconds_now() + (job$deadline - seconds_now()) / (length(watches) - k + 2)
+    boost(job, automatic$most_rounds, watches[[k]], patience)[c("rounds", "history")]
+  })
+  run <- boost(job, round(mean(vapply(trials, `[[`, 0L, "rounds"))) - earlier_rounds(job))
   run$history <- mean_history(lapply(trials, `[[`, "history"))
   run
 }
@@ -75,11 +91,26 @@ boost <- function(job, rounds, watch = NULL, patience = NULL) {
     )
   }
   report <- if (job$verbose) progress_reporter(rounds, job$metrics$name[[1]], environment())
-  run <- engine(engine_boost(job$binned$pointer, job$targets, job$settings, watched, job$threads, report))
+  salvage <- function(run) interrupted$model <- finish_model(job, with_history(run, job, watch))
+  job$settings$seconds <- job$deadline - seconds_now()
+  run <- engine(engine_boost(
+    job$binned$pointer,
+    job$targets,
+    job$settings,
+    watched,
+    job$threads,
+    report,
+    job$init$forest,
+    salvage
+  ))
+  with_history(run, job, watch)
+}
+
+with_history <- function(run, job, watch) {
   names <- job$metrics$name
   evaluated <- length(run$history) / length(names)
   run$history <- list2DF(list(
-    round = rep(seq_len(evaluated), each = length(names)),
+    round = rep(earlier_rounds(job) + seq_len(evaluated), each = length(names)),
     set = rep(watch$set %||% "", length(run$history)),
     metric = rep(names, evaluated),
     value = nan_to_na(run$history)

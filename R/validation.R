@@ -14,12 +14,12 @@ read_validation <- function(validation, model, job) {
   if (is.null(validation)) {
     return(NULL)
   }
-  if (!is.list(validation)) {
+  if (!is.list(validation) && !is_arrow_table(validation)) {
     return(watch_fraction(validation, job))
   }
   by_query <- any(job$metrics$by_query)
   given <- list()
-  if (!is.data.frame(validation) && !is_svmlight(validation)) {
+  if (!is.data.frame(validation) && !is_arrow_table(validation) && !is_svmlight(validation)) {
     if (
       !all(c("x", "y") %in% names(validation)) || !all(names(validation) %in% c("x", "y", "query", "weights", "offset"))
     ) {
@@ -32,7 +32,9 @@ read_validation <- function(validation, model, job) {
     validation <- validation$x
   }
   set <- labelled_rows(model, validation, given, by_query, "validation")
-  list(set = "validation", source = set$source, targets = as_targets(set, model$response, by_query))
+  targets <- as_targets(set, model$response, by_query)
+  targets$starts <- starting_margins(job, set$source, targets)
+  list(set = "validation", source = set$source, targets = targets)
 }
 
 watch_fraction <- function(fraction, job) {

@@ -7,7 +7,7 @@
 hb_csr(x, device = getOption("histboost.device", "auto"))
 }
 \arguments{
-\item{x}{A data frame, a numeric matrix or a sparse Matrix.}
+\item{x}{A data frame, an Arrow table, a numeric matrix, a sparse Matrix, or the result of \code{\link[=hb_device_columns]{hb_device_columns()}}.}
 
 \item{device}{\code{"auto"}, \code{"cpu"}, \code{"cuda"} or a GPU such as \code{"cuda:1"}. See \code{\link[=hb_devices]{hb_devices()}}.}
 }

@@ -17,7 +17,7 @@ hb_data(
 )
 }
 \arguments{
-\item{x}{A data frame, a numeric matrix, a sparse Matrix, or the result of \code{\link[=hb_read_svmlight]{hb_read_svmlight()}}.}
+\item{x}{The predictors, in any form that \code{\link[=histboost]{histboost()}} takes.}
 
 \item{y}{The response.}
 

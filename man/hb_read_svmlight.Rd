@@ -4,12 +4,14 @@
 \alias{hb_read_svmlight}
 \title{Read a LIBSVM, SVMlight or LETOR file}
 \usage{
-hb_read_svmlight(file, columns = NULL)
+hb_read_svmlight(file, columns = NULL, threads = NULL)
 }
 \arguments{
 \item{file}{A path.}
 
 \item{columns}{A number of columns to pad \code{x} to. Prediction pads by itself.}
+
+\item{threads}{The number of CPU threads; by default the cores that this process may use.}
 }
 \value{
 A list of class \code{hb_svmlight}, usable as \code{x}, \code{validation} or \code{newdata}:
@@ -31,4 +33,7 @@ its number.
 file <- tempfile()
 writeLines(c("2 qid:1 1:0.9 3:4 # docid = a", "0 qid:1 1:0.2 2:NULL # docid = b"), file)
 hb_read_svmlight(file)
+}
+\seealso{
+\code{\link[=hb_write_svmlight]{hb_write_svmlight()}}, \link{histboost-limits}
 }

@@ -30,6 +30,8 @@ histboost(
   metrics = NULL,
   patience = NULL,
   settings = NULL,
+  init = NULL,
+  time_limit = Inf,
   device = getOption("histboost.device", "auto"),
   threads = NULL,
   seed = NULL,
@@ -37,14 +39,14 @@ histboost(
 )
 }
 \arguments{
-\item{x}{A formula; or the predictors, as a data frame, a numeric matrix or a sparse Matrix; or the result of
-\code{\link[=hb_data]{hb_data()}} or \code{\link[=hb_read_svmlight]{hb_read_svmlight()}}.}
+\item{x}{A formula; or the predictors, as a data frame, an Arrow table or record batch, a numeric matrix or a Matrix;
+or the result of \code{\link[=hb_data]{hb_data()}}, \code{\link[=hb_read_svmlight]{hb_read_svmlight()}} or \code{\link[=hb_device_columns]{hb_device_columns()}}.}
 
 \item{y}{The response; or, after a formula, its data.}
 
 \item{...}{Must be empty. An unknown argument is refused, with our name for it if another package calls it so.}
 
-\item{formula, data}{A formula and its data frame, by name.}
+\item{formula, data}{A formula and its data frame or Arrow table, by name.}
 
 \item{query}{The query of each row: ids of any atomic type, in any order. In a formula fit, \code{query}, \code{weights} and
 \code{offset} are looked up in \code{data} first, and a single string names a column.}
@@ -90,6 +92,12 @@ rows.}
 
 \item{settings}{The \code{settings} of a model, to fit with again. Arguments given beside it win.}
 
+\item{init}{A model to add \code{trees} more rounds to. Its settings and seed hold unless others are given, and the data
+must have its predictors. On the same data, 50 rounds and then 50 more give the model of 100.}
+
+\item{time_limit}{Seconds after which to return the rounds grown so far. The data are always binned, and one round is
+always grown.}
+
 \item{device}{\code{"auto"}, \code{"cpu"}, \code{"cuda"} or a GPU such as \code{"cuda:1"}. See \code{\link[=hb_devices]{hb_devices()}}.}
 
 \item{threads}{The number of CPU threads; by default the cores that this process may use.}
@@ -120,7 +128,12 @@ sets of levels, however many they have.
 does not store is 0.
 \item Rows with a missing response are dropped with a warning. A row of weight 0 is as if dropped.
 \item In a formula, \code{.} leaves out the columns that \code{query}, \code{weights}, \code{offset} and \code{offset()} terms mention. Trees find
-interactions themselves, so \code{a * b} and \code{a:b} mean \code{a + b}.
+interactions themselves, so \code{a * b} and \code{a:b} mean \code{a + b}. A term that depends on the other rows, such as \code{x - mean(x)}, gets a warning.
+\item A matrix column \code{m} gives the predictors \code{m.1}, \code{m.2}, ..., or its own column names after the dot.
+\item Names and labels match in any encoding and locale. In the C locale, bytes of no declared encoding are read as
+UTF-8.
+\item Gradients are rounded to 20 bits. If a tenth of the weights are over 2^14 times lighter than the heaviest rows',
+they get up to 60, which is several times slower on a GPU.
 }
 }
 
@@ -130,7 +143,14 @@ With \code{trees = NULL}, rounds are added until the first metric has not improv
 (50 unless given), up to 5,000, and the best is kept. Data passed as \code{validation} are the held-out rows, and are
 never trained on. Otherwise the package holds out rows itself, and then fits again on all of them: a \code{validation}
 fraction if one is given, else a fifth, which below 20,000 rows is done for each fifth in turn. Data too small to
-hold anything out get 100 rounds.
+hold anything out get 100 rounds. \code{history} is then that of the held-out rows: for five fifths their mean, up to the
+round that all reached. Rows that \code{init} was fitted on judge it too kindly, so give a continued fit \code{trees} or new
+\code{validation} data.
+}
+
+\section{Stopping early}{
+
+An interrupt stops the fit within a second, and \code{\link[=hb_interrupted]{hb_interrupted()}} then gives the rounds grown so far.
 }
 
 \examples{
@@ -143,5 +163,5 @@ ranker <- histboost(grade ~ Wind + Temp + Solar.R, air[air$Month < 9, ], query =
 hb_evaluate(ranker, air[air$Month == 9, ], metrics = "ndcg@10")
 }
 \seealso{
-\code{\link[=predict.histboost]{predict.histboost()}}, \code{\link[=hb_evaluate]{hb_evaluate()}}, \code{\link[=hb_trees]{hb_trees()}}
+\code{\link[=predict.histboost]{predict.histboost()}}, \code{\link[=hb_evaluate]{hb_evaluate()}}, \code{\link[=hb_trees]{hb_trees()}}, \link{histboost-limits}
 }

@@ -11,6 +11,67 @@ Rcpp::Rostream<true>&  Rcpp::Rcout = Rcpp::Rcpp_cout_get();
 Rcpp::Rostream<false>& Rcpp::Rcerr = Rcpp::Rcpp_cerr_get();
 #endif
 
+// engine_checksum
+double engine_checksum(SEXP value);
+RcppExport SEXP _histboost_engine_checksum(SEXP valueSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type value(valueSEXP);
+    rcpp_result_gen = Rcpp::wrap(engine_checksum(value));
+    return rcpp_result_gen;
+END_RCPP
+}
+// engine_arrow_structs
+Rcpp::List engine_arrow_structs();
+RcppExport SEXP _histboost_engine_arrow_structs() {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    rcpp_result_gen = Rcpp::wrap(engine_arrow_structs());
+    return rcpp_result_gen;
+END_RCPP
+}
+// engine_levels_used
+Rcpp::LogicalVector engine_levels_used(const Rcpp::List& source, int levels);
+RcppExport SEXP _histboost_engine_levels_used(SEXP sourceSEXP, SEXP levelsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type source(sourceSEXP);
+    Rcpp::traits::input_parameter< int >::type levels(levelsSEXP);
+    rcpp_result_gen = Rcpp::wrap(engine_levels_used(source, levels));
+    return rcpp_result_gen;
+END_RCPP
+}
+// engine_is_rounded
+bool engine_is_rounded(SEXP column);
+RcppExport SEXP _histboost_engine_is_rounded(SEXP columnSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type column(columnSEXP);
+    rcpp_result_gen = Rcpp::wrap(engine_is_rounded(column));
+    return rcpp_result_gen;
+END_RCPP
+}
+// engine_devices_holding
+std::vector<int> engine_devices_holding(const std::vector<double>& pointers, const std::vector<double>& bytes);
+RcppExport SEXP _histboost_engine_devices_holding(SEXP pointersSEXP, SEXP bytesSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const std::vector<double>& >::type pointers(pointersSEXP);
+    Rcpp::traits::input_parameter< const std::vector<double>& >::type bytes(bytesSEXP);
+    rcpp_result_gen = Rcpp::wrap(engine_devices_holding(pointers, bytes));
+    return rcpp_result_gen;
+END_RCPP
+}
+// engine_are_bare_numbers
+Rcpp::LogicalVector engine_are_bare_numbers(const Rcpp::List& columns);
+RcppExport SEXP _histboost_engine_are_bare_numbers(SEXP columnsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type columns(columnsSEXP);
+    rcpp_result_gen = Rcpp::wrap(engine_are_bare_numbers(columns));
+    return rcpp_result_gen;
+END_RCPP
+}
 // engine_csr
 Rcpp::List engine_csr(const Rcpp::List& source, const Rcpp::List& where);
 RcppExport SEXP _histboost_engine_csr(SEXP sourceSEXP, SEXP whereSEXP) {
@@ -36,13 +97,30 @@ BEGIN_RCPP
 END_RCPP
 }
 // engine_read_svmlight
-Rcpp::List engine_read_svmlight(const Rcpp::Function& next_piece);
-RcppExport SEXP _histboost_engine_read_svmlight(SEXP next_pieceSEXP) {
+Rcpp::List engine_read_svmlight(SEXP input, int least_columns, int threads);
+RcppExport SEXP _histboost_engine_read_svmlight(SEXP inputSEXP, SEXP least_columnsSEXP, SEXP threadsSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const Rcpp::Function& >::type next_piece(next_pieceSEXP);
-    rcpp_result_gen = Rcpp::wrap(engine_read_svmlight(next_piece));
+    Rcpp::traits::input_parameter< SEXP >::type input(inputSEXP);
+    Rcpp::traits::input_parameter< int >::type least_columns(least_columnsSEXP);
+    Rcpp::traits::input_parameter< int >::type threads(threadsSEXP);
+    rcpp_result_gen = Rcpp::wrap(engine_read_svmlight(input, least_columns, threads));
     return rcpp_result_gen;
+END_RCPP
+}
+// engine_write_svmlight
+void engine_write_svmlight(const Rcpp::List& source, SEXP labels, const std::vector<int>& indices, SEXP queries, SEXP comments, const Rcpp::Function& write, int threads);
+RcppExport SEXP _histboost_engine_write_svmlight(SEXP sourceSEXP, SEXP labelsSEXP, SEXP indicesSEXP, SEXP queriesSEXP, SEXP commentsSEXP, SEXP writeSEXP, SEXP threadsSEXP) {
+BEGIN_RCPP
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type source(sourceSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type labels(labelsSEXP);
+    Rcpp::traits::input_parameter< const std::vector<int>& >::type indices(indicesSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type queries(queriesSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type comments(commentsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::Function& >::type write(writeSEXP);
+    Rcpp::traits::input_parameter< int >::type threads(threadsSEXP);
+    engine_write_svmlight(source, labels, indices, queries, comments, write, threads);
+    return R_NilValue;
 END_RCPP
 }
 // engine_bin
@@ -76,9 +154,22 @@ BEGIN_RCPP
     return R_NilValue;
 END_RCPP
 }
+// engine_binned_margins
+Rcpp::NumericVector engine_binned_margins(SEXP binned, SEXP forest, const Rcpp::List& targets, int threads);
+RcppExport SEXP _histboost_engine_binned_margins(SEXP binnedSEXP, SEXP forestSEXP, SEXP targetsSEXP, SEXP threadsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type binned(binnedSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type forest(forestSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type targets(targetsSEXP);
+    Rcpp::traits::input_parameter< int >::type threads(threadsSEXP);
+    rcpp_result_gen = Rcpp::wrap(engine_binned_margins(binned, forest, targets, threads));
+    return rcpp_result_gen;
+END_RCPP
+}
 // engine_boost
-Rcpp::List engine_boost(SEXP binned, const Rcpp::List& targets, const Rcpp::List& settings, SEXP watched, int threads, SEXP report);
-RcppExport SEXP _histboost_engine_boost(SEXP binnedSEXP, SEXP targetsSEXP, SEXP settingsSEXP, SEXP watchedSEXP, SEXP threadsSEXP, SEXP reportSEXP) {
+Rcpp::List engine_boost(SEXP binned, const Rcpp::List& targets, const Rcpp::List& settings, SEXP watched, int threads, SEXP report, SEXP init, const Rcpp::Function& salvage);
+RcppExport SEXP _histboost_engine_boost(SEXP binnedSEXP, SEXP targetsSEXP, SEXP settingsSEXP, SEXP watchedSEXP, SEXP threadsSEXP, SEXP reportSEXP, SEXP initSEXP, SEXP salvageSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type binned(binnedSEXP);
@@ -87,7 +178,9 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< SEXP >::type watched(watchedSEXP);
     Rcpp::traits::input_parameter< int >::type threads(threadsSEXP);
     Rcpp::traits::input_parameter< SEXP >::type report(reportSEXP);
-    rcpp_result_gen = Rcpp::wrap(engine_boost(binned, targets, settings, watched, threads, report));
+    Rcpp::traits::input_parameter< SEXP >::type init(initSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::Function& >::type salvage(salvageSEXP);
+    rcpp_result_gen = Rcpp::wrap(engine_boost(binned, targets, settings, watched, threads, report, init, salvage));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -214,6 +307,15 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// engine_trim
+void engine_trim(const Rcpp::List& where);
+RcppExport SEXP _histboost_engine_trim(SEXP whereSEXP) {
+BEGIN_RCPP
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type where(whereSEXP);
+    engine_trim(where);
+    return R_NilValue;
+END_RCPP
+}
 // engine_memory_use
 Rcpp::NumericVector engine_memory_use(const Rcpp::List& where);
 RcppExport SEXP _histboost_engine_memory_use(SEXP whereSEXP) {
@@ -232,6 +334,17 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< double >::type allocation(allocationSEXP);
     engine_inject_faults(memory, allocation);
     return R_NilValue;
+END_RCPP
+}
+// engine_upload
+Rcpp::List engine_upload(const Rcpp::RawVector& bytes, const Rcpp::List& where);
+RcppExport SEXP _histboost_engine_upload(SEXP bytesSEXP, SEXP whereSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::RawVector& >::type bytes(bytesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type where(whereSEXP);
+    rcpp_result_gen = Rcpp::wrap(engine_upload(bytes, where));
+    return rcpp_result_gen;
 END_RCPP
 }
 // engine_range
@@ -256,36 +369,33 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// engine_levels_used
-Rcpp::LogicalVector engine_levels_used(SEXP codes, int levels);
-RcppExport SEXP _histboost_engine_levels_used(SEXP codesSEXP, SEXP levelsSEXP) {
+// engine_are_ascii
+Rcpp::LogicalVector engine_are_ascii(SEXP strings);
+RcppExport SEXP _histboost_engine_are_ascii(SEXP stringsSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type codes(codesSEXP);
-    Rcpp::traits::input_parameter< int >::type levels(levelsSEXP);
-    rcpp_result_gen = Rcpp::wrap(engine_levels_used(codes, levels));
-    return rcpp_result_gen;
-END_RCPP
-}
-// engine_are_bare_numbers
-Rcpp::LogicalVector engine_are_bare_numbers(const Rcpp::List& columns);
-RcppExport SEXP _histboost_engine_are_bare_numbers(SEXP columnsSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type columns(columnsSEXP);
-    rcpp_result_gen = Rcpp::wrap(engine_are_bare_numbers(columns));
+    Rcpp::traits::input_parameter< SEXP >::type strings(stringsSEXP);
+    rcpp_result_gen = Rcpp::wrap(engine_are_ascii(strings));
     return rcpp_result_gen;
 END_RCPP
 }
 
 static const R_CallMethodDef CallEntries[] = {
+    {"_histboost_engine_checksum", (DL_FUNC) &_histboost_engine_checksum, 1},
+    {"_histboost_engine_arrow_structs", (DL_FUNC) &_histboost_engine_arrow_structs, 0},
+    {"_histboost_engine_levels_used", (DL_FUNC) &_histboost_engine_levels_used, 2},
+    {"_histboost_engine_is_rounded", (DL_FUNC) &_histboost_engine_is_rounded, 1},
+    {"_histboost_engine_devices_holding", (DL_FUNC) &_histboost_engine_devices_holding, 2},
+    {"_histboost_engine_are_bare_numbers", (DL_FUNC) &_histboost_engine_are_bare_numbers, 1},
     {"_histboost_engine_csr", (DL_FUNC) &_histboost_engine_csr, 2},
     {"_histboost_engine_quantiles", (DL_FUNC) &_histboost_engine_quantiles, 4},
-    {"_histboost_engine_read_svmlight", (DL_FUNC) &_histboost_engine_read_svmlight, 1},
+    {"_histboost_engine_read_svmlight", (DL_FUNC) &_histboost_engine_read_svmlight, 3},
+    {"_histboost_engine_write_svmlight", (DL_FUNC) &_histboost_engine_write_svmlight, 7},
     {"_histboost_engine_bin", (DL_FUNC) &_histboost_engine_bin, 3},
     {"_histboost_engine_is_alive", (DL_FUNC) &_histboost_engine_is_alive, 1},
     {"_histboost_engine_release", (DL_FUNC) &_histboost_engine_release, 1},
-    {"_histboost_engine_boost", (DL_FUNC) &_histboost_engine_boost, 6},
+    {"_histboost_engine_binned_margins", (DL_FUNC) &_histboost_engine_binned_margins, 4},
+    {"_histboost_engine_boost", (DL_FUNC) &_histboost_engine_boost, 8},
     {"_histboost_engine_evaluate", (DL_FUNC) &_histboost_engine_evaluate, 7},
     {"_histboost_engine_rank_metrics", (DL_FUNC) &_histboost_engine_rank_metrics, 5},
     {"_histboost_engine_check_forest", (DL_FUNC) &_histboost_engine_check_forest, 1},
@@ -297,12 +407,13 @@ static const R_CallMethodDef CallEntries[] = {
     {"_histboost_engine_cores", (DL_FUNC) &_histboost_engine_cores, 0},
     {"_histboost_engine_stop_threads", (DL_FUNC) &_histboost_engine_stop_threads, 0},
     {"_histboost_engine_hold_out_draws", (DL_FUNC) &_histboost_engine_hold_out_draws, 2},
+    {"_histboost_engine_trim", (DL_FUNC) &_histboost_engine_trim, 1},
     {"_histboost_engine_memory_use", (DL_FUNC) &_histboost_engine_memory_use, 1},
     {"_histboost_engine_inject_faults", (DL_FUNC) &_histboost_engine_inject_faults, 2},
+    {"_histboost_engine_upload", (DL_FUNC) &_histboost_engine_upload, 2},
     {"_histboost_engine_range", (DL_FUNC) &_histboost_engine_range, 2},
     {"_histboost_engine_lookup", (DL_FUNC) &_histboost_engine_lookup, 2},
-    {"_histboost_engine_levels_used", (DL_FUNC) &_histboost_engine_levels_used, 2},
-    {"_histboost_engine_are_bare_numbers", (DL_FUNC) &_histboost_engine_are_bare_numbers, 1},
+    {"_histboost_engine_are_ascii", (DL_FUNC) &_histboost_engine_are_ascii, 1},
     {NULL, NULL, 0}
 };
 

@@ -1,6 +1,5 @@
 #include "convert.h"
 #include "data/csr.h"
-#include "io/svmlight.h"
 #include "runtime/error.h"
 #include "stats/summaries.h"
 
@@ -16,33 +15,20 @@ Rcpp::IntegerVector SparseOffsets(const std::vector<int64_t>& offsets) {
 
 // [[Rcpp::export(rng = false)]]
 Rcpp::List engine_csr(const Rcpp::List& source, const Rcpp::List& where) {
+  const hb::InterruptScope interruptible(hb::r::CheckInterrupt);
   const hb::Context context = hb::r::AsContext(where);
-  const hb::HostCsr csr = hb::ToCsr(context, hb::r::AsSource(source, context.threads));
+  const hb::HostCsr csr = hb::ToCsr(context, hb::r::AsSource(source, context));
   return Rcpp::List::create(Rcpp::_["offsets"] = SparseOffsets(csr.offsets), Rcpp::_["indices"] = csr.indices,
                             Rcpp::_["values"] = csr.values);
 }
 
 // [[Rcpp::export(rng = false)]]
 std::vector<double> engine_quantiles(SEXP x, SEXP weights, const std::vector<double>& probs, const Rcpp::List& where) {
+  const hb::InterruptScope interruptible(hb::r::CheckInterrupt);
   const hb::Context context = hb::r::AsContext(where);
   const int64_t n = Rf_xlength(x);
   const hb::Mirror<double> values(context, hb::r::DoublesOrNull(x), n);
   if (weights == R_NilValue) return hb::Quantiles(context, values.data(), n, probs);
   const hb::Mirror<double> device_weights(context, hb::r::DoublesOrNull(weights), n);
   return hb::WeightedQuantiles(context, values.data(), device_weights.data(), n, probs);
-}
-
-// `next_piece` returns raw bytes, and none at the end.
-// [[Rcpp::export(rng = false)]]
-Rcpp::List engine_read_svmlight(const Rcpp::Function& next_piece) {
-  hb::SvmlightParser parser;
-  for (Rcpp::RawVector piece = next_piece(); piece.size() > 0; piece = next_piece()) {
-    parser.Feed({reinterpret_cast<const char*>(piece.begin()), static_cast<size_t>(piece.size())});
-  }
-  const hb::SvmlightRows rows = parser.Finish();
-  return Rcpp::List::create(Rcpp::_["labels"] = rows.labels, Rcpp::_["queries"] = rows.queries,
-                            Rcpp::_["comments"] = rows.comments, Rcpp::_["offsets"] = SparseOffsets(rows.offsets),
-                            Rcpp::_["indices"] = rows.indices, Rcpp::_["values"] = rows.values,
-                            Rcpp::_["first_index"] = rows.has_index_zero ? 0 : 1,
-                            Rcpp::_["last_index"] = rows.largest_index);
 }

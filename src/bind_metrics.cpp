@@ -23,6 +23,7 @@ struct Judged {
 // [[Rcpp::export(rng = false)]]
 std::vector<double> engine_evaluate(const Rcpp::List& targets, SEXP margins, int outputs, const std::string& objective,
                                     const Rcpp::List& metrics, const Rcpp::List& rules, const Rcpp::List& where) {
+  const hb::InterruptScope interruptible(hb::r::CheckInterrupt);
   const Judged judged(targets, margins, outputs, rules, where);
   return hb::Evaluate(judged.context, hb::r::AsMetrics(metrics), judged.targets,
                       {judged.margins.data(), outputs, hb::LinkOf(objective)}, judged.rules);
@@ -31,6 +32,7 @@ std::vector<double> engine_evaluate(const Rcpp::List& targets, SEXP margins, int
 // [[Rcpp::export(rng = false)]]
 Rcpp::List engine_rank_metrics(const Rcpp::List& targets, SEXP scores, const Rcpp::List& metrics,
                                const Rcpp::List& rules, const Rcpp::List& where) {
+  const hb::InterruptScope interruptible(hb::r::CheckInterrupt);
   const Judged judged(targets, scores, 1, rules, where);
   Rcpp::List values;
   for (const hb::Buffer<double>& metric : hb::EvaluateQueries(judged.context, hb::r::AsMetrics(metrics), judged.targets,

@@ -10,9 +10,12 @@ void engine_check_forest(SEXP forest) { hb::CheckForest(hb::r::AsForest(forest))
 Rcpp::NumericVector engine_predict(SEXP forest, const Rcpp::List& source, int rounds, SEXP offset, SEXP objective,
                                    const Rcpp::List& where) {
   const hb::ForestView view = hb::r::AsForest(forest);
+  const hb::InterruptScope interruptible(hb::r::CheckInterrupt);
   const hb::Context context = hb::r::AsContext(where);
-  const hb::Source rows = hb::r::AsSource(source, context.threads);
+  const hb::Source rows = hb::r::AsSource(source, context);
   const hb::Link link = objective == R_NilValue ? hb::Link::kIdentity : hb::LinkOf(Rcpp::as<std::string>(objective));
+  hb::RequireMemory({}, (context.OnGpu() ? 8.0 : 16.0) * static_cast<double>(rows.rows * view.baseline.size),
+                    "the predictions");
   Rcpp::NumericVector out = Rcpp::no_init(rows.rows * view.baseline.size);
   hb::PreferHugePages(out.begin(), out.size() * sizeof(double));
   hb::Predict(context, view, rows, {rounds, hb::r::DoublesOrNull(offset), link}, out.begin());
@@ -22,8 +25,12 @@ Rcpp::NumericVector engine_predict(SEXP forest, const Rcpp::List& source, int ro
 // [[Rcpp::export(rng = false)]]
 Rcpp::IntegerMatrix engine_leaves(SEXP forest, const Rcpp::List& source, int rounds, const Rcpp::List& where) {
   const hb::ForestView view = hb::r::AsForest(forest);
+  const hb::InterruptScope interruptible(hb::r::CheckInterrupt);
   const hb::Context context = hb::r::AsContext(where);
-  const hb::Source rows = hb::r::AsSource(source, context.threads);
+  const hb::Source rows = hb::r::AsSource(source, context);
+  hb::RequireMemory({},
+                    (context.OnGpu() ? 4.0 : 8.0) * static_cast<double>(rows.rows * hb::TreesInRounds(view, rounds)),
+                    "the leaves");
   Rcpp::IntegerMatrix out(static_cast<int>(rows.rows), static_cast<int>(hb::TreesInRounds(view, rounds)));
   hb::PredictLeaves(context, view, rows, {rounds}, out.begin());
   return out;

@@ -41,17 +41,10 @@ Rcpp::NumericVector engine_hold_out_draws(double seed, int n) {
   return draws;
 }
 
-// For benchmarks and tests: the bytes that the engine holds, and the most that it has held since the last call.
 // [[Rcpp::export(rng = false)]]
-Rcpp::NumericVector engine_memory_use(const Rcpp::List& where) {
-  const hb::MemoryUse use = hb::TakeMemoryUse(hb::r::AsContext(where));
-  return Rcpp::NumericVector::create(Rcpp::_["bytes"] = use.bytes, Rcpp::_["peak"] = use.peak,
-                                     Rcpp::_["reserved_peak"] = use.reserved_peak);
-}
-
-// For tests. A negative number turns each off.
-// [[Rcpp::export(rng = false)]]
-void engine_inject_faults(double memory = -1, double allocation = -1) {
-  hb::PretendMemoryIs(static_cast<int64_t>(memory));
-  hb::FailAllocationNumber(static_cast<int64_t>(allocation));
+void engine_trim(const Rcpp::List& where) {
+  [[maybe_unused]] const hb::Context context = hb::r::AsContext(where);
+  if constexpr (hb::kWithCuda) {
+    if (context.OnGpu()) hb::gpu::Trim(context.device);
+  }
 }

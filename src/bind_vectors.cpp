@@ -48,28 +48,13 @@ Rcpp::NumericVector engine_lookup(const std::vector<double>& table, SEXP codes) 
   return found;
 }
 
-// Whether each of a factor's levels occurs. Usually they all do, and soon.
+// Whether each string is ASCII, and so the same in every encoding.
 // [[Rcpp::export(rng = false)]]
-Rcpp::LogicalVector engine_levels_used(SEXP codes, int levels) {
-  const int32_t* from = hb::r::IntegersOrNull(codes);
-  Rcpp::LogicalVector used(levels);
-  int* seen = used.begin();
-  int unseen = levels;
-  for (R_xlen_t i = 0, n = Rf_xlength(codes); i < n && unseen > 0; ++i) {
-    if (from[i] < 1 || from[i] > levels || seen[from[i] - 1] != 0) continue;
-    seen[from[i] - 1] = 1;
-    --unseen;
+Rcpp::LogicalVector engine_are_ascii(SEXP strings) {
+  Rcpp::LogicalVector ascii(Rf_xlength(strings));
+  for (R_xlen_t i = 0; i < ascii.size(); ++i) {
+    const std::string_view text = CHAR(STRING_ELT(strings, i));
+    ascii[i] = std::all_of(text.begin(), text.end(), [](unsigned char c) { return c < 128; }) ? 1 : 0;
   }
-  return used;
-}
-
-// Whether each column is a bare vector of numbers, which needs no further look.
-// [[Rcpp::export(rng = false)]]
-Rcpp::LogicalVector engine_are_bare_numbers(const Rcpp::List& columns) {
-  Rcpp::LogicalVector bare(columns.size());
-  std::transform(columns.begin(), columns.end(), bare.begin(), [](SEXP column) {
-    return (TYPEOF(column) == REALSXP || TYPEOF(column) == INTSXP) && Rf_isObject(column) == FALSE &&
-           Rf_isArray(column) == FALSE;
-  });
-  return bare;
+  return ascii;
 }

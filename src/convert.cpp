@@ -5,20 +5,6 @@
 namespace hb::r {
 namespace {
 
-ColumnView ViewOfVector(SEXP values, int64_t first) {
-  ColumnView view;
-  if (TYPEOF(values) == REALSXP) {
-    view.data = REAL_RO(values) + first;
-    view.least_is_missing = Rf_inherits(values, "integer64") != FALSE;
-    view.type = view.least_is_missing ? ValueType::kI64 : ValueType::kF64;
-  } else {
-    view.data = (TYPEOF(values) == LGLSXP ? LOGICAL_RO(values) : INTEGER_RO(values)) + first;
-    view.least_is_missing = true;
-    view.type = ValueType::kI32;
-  }
-  return view;
-}
-
 template <class T>
 constexpr int kTypeOf = std::is_same_v<T, double>    ? REALSXP
                         : std::is_same_v<T, int32_t> ? INTSXP
@@ -34,40 +20,28 @@ Context AsContext(const Rcpp::List& where) {
   return {Rcpp::as<int>(where["ordinal"]), Rcpp::as<int>(where["threads"])};
 }
 
-Source AsSource(const Rcpp::List& source, int threads) {
-  Source result;
-  result.rows = Rcpp::as<int>(source["rows"]);
-  SEXP values = source["values"];
-  if (Rf_isS4(values) != FALSE) {
-    result.sparse = AsSparseColumns(values, source["picks"], threads);
-  } else if (TYPEOF(values) != VECSXP) {
-    for (const int pick : Rcpp::IntegerVector(source["picks"])) {
-      result.dense.push_back(ViewOfVector(values, (pick - 1) * result.rows));
-    }
-  } else {
-    const Rcpp::List recodes = source["recodes"];
-    result.levels = Rcpp::as<std::vector<int32_t>>(source["levels"]);
-    for (R_xlen_t j = 0; j < Rf_xlength(values); ++j) {
-      if (Rf_xlength(VECTOR_ELT(values, j)) != result.rows)
-        Fail("Column ", j + 1, " does not have ", result.rows, " values.");
-      ColumnView view = ViewOfVector(VECTOR_ELT(values, j), 0);
-      view.recode = IntegersOrNull(recodes[j]);
-      view.n_codes = Rf_length(recodes[j]);
-      result.dense.push_back(view);
-    }
-  }
-  return result;
+void CheckInterrupt() {
+  Rcpp::unwindProtect([] {
+    R_CheckUserInterrupt();
+    return R_NilValue;
+  });
 }
 
+const void* AsPointer(double address) { return BitCast<const void*>(static_cast<uintptr_t>(address)); }
+
 TargetArrays AsTargets(const Rcpp::List& targets, int outputs) {
-  for (const auto& [name, per_row] : {std::pair{"weights", 1}, {"offset", outputs}, {"query", 1}}) {
-    SEXP values = targets[name];
+  const auto field = [&](const char* name) -> SEXP {
+    return targets.containsElementNamed(name) ? static_cast<SEXP>(targets[name]) : R_NilValue;
+  };
+  for (const auto& [name, per_row] :
+       {std::pair{"weights", 1}, {"offset", outputs}, {"query", 1}, {"starts", outputs}}) {
+    SEXP values = field(name);
     if (values != R_NilValue && Rf_xlength(values) != Rf_xlength(targets["labels"]) * per_row) {
       Fail("`", name, "` must have a value for each row.");
     }
   }
-  return {Rf_xlength(targets["labels"]), DoublesOrNull(targets["labels"]), DoublesOrNull(targets["weights"]),
-          DoublesOrNull(targets["offset"]), IntegersOrNull(targets["query"])};
+  return {Rf_xlength(targets["labels"]),  DoublesOrNull(targets["labels"]), DoublesOrNull(field("weights")),
+          DoublesOrNull(field("offset")), IntegersOrNull(field("query")),   DoublesOrNull(field("starts"))};
 }
 
 std::vector<Metric> AsMetrics(const Rcpp::List& metrics) {

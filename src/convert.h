@@ -6,16 +6,24 @@
 #include "data/source.h"
 #include "metric/metric.h"
 #include "model/forest.h"
+#include "runtime/interrupt.h"
 
 namespace hb::r {
 
 Context AsContext(const Rcpp::List& where);
-Source AsSource(const Rcpp::List& source, int threads);
+Source AsSource(const Rcpp::List& source, const Context& context);
+// Of a vector, whose codes `recode` maps if it is not NULL, or of a view's list of chunks.
+std::vector<Chunk> AsChunks(SEXP column, SEXP recode);
 std::vector<SparseColumnView> AsSparseColumns(SEXP matrix, const Rcpp::IntegerVector& picks, int threads);
 TargetArrays AsTargets(const Rcpp::List& targets, int outputs);
 std::vector<Metric> AsMetrics(const Rcpp::List& metrics);
 ForestView AsForest(SEXP forest);
 Rcpp::List FromForest(const Forest& forest);
+
+const void* AsPointer(double address);
+
+// For an InterruptScope. Whatever R does about an interrupt or a time limit goes on once C++ has unwound.
+void CheckInterrupt();
 
 // Null for NULL.
 const double* DoublesOrNull(SEXP values);

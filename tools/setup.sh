@@ -5,7 +5,7 @@ library=$PWD/build/library
 mkdir -p "$library"
 export R_LIBS=$library${R_LIBS:+:$R_LIBS}
 export MAKEFLAGS=${MAKEFLAGS:--j$(getconf _NPROCESSORS_ONLN)}
-r_packages=(Rcpp RcppEigen cli Matrix rlang)
+r_packages=(Rcpp RcppEigen cli jsonlite Matrix rlang)
 needs_gtest=no
 
 say() { echo "histboost: $*" >&2; }

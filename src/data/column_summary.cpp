@@ -3,7 +3,6 @@
 #include <array>
 #include <cmath>
 
-#include "runtime/random.h"
 #include "runtime/sort.h"
 
 namespace hb {
@@ -14,12 +13,12 @@ constexpr int64_t kRun = 2048;
 // Calls visit(first entry, values, count) on runs of the column's stored values, while it returns true.
 template <class Visit>
 bool ForEachRun(const Source& source, int32_t column, Visit visit) {
-  const double* plain = source.IsSparse() ? source.sparse[column].values : source.dense[column].PlainDoubles();
+  const double* plain = source.IsSparse() ? source.sparse[column].values : source.PlainDoubles(column);
   const int64_t n = source.IsSparse() ? source.sparse[column].entries : source.rows;
   std::array<double, kRun> converted;
   for (int64_t first = 0; first < n; first += kRun) {
     const int64_t count = Min(kRun, n - first);
-    if (plain == nullptr) source.dense[column].Read(first, first + count, converted.data());
+    if (plain == nullptr) source.Read(column, first, first + count, converted.data());
     if (!visit(first, plain == nullptr ? converted.data() : plain + first, count)) return false;
   }
   return true;
@@ -63,12 +62,7 @@ class ThinningSample {
     while (static_cast<int64_t>(keys_.size()) > limit_) Halve();
   }
 
-  Buffer<uint64_t> Sorted() const {
-    Buffer<uint64_t> keys(Context{}, keys_);
-    Buffer<uint32_t> no_values;
-    StableSort(Context{}, &keys, &no_values);
-    return keys;
-  }
+  const std::vector<uint64_t>& Keys() const { return keys_; }
 
  private:
   void Halve() {
@@ -93,9 +87,9 @@ class ThinningSample {
 }  // namespace
 
 Summariser::Summariser(const Context& context, const Source& source, int32_t bins)
-    : source_(source), bins_(bins), sample_limit_(Max<int64_t>(32768, int64_t{128} * bins)), rarity_(source.rows) {
+    : source_(source), bins_(bins), rarity_(source.rows) {
   RunRanges(context.threads, source.rows, 65536, [&](int64_t begin, int64_t end, int /*worker*/) {
-    for (int64_t row = begin; row < end; ++row) rarity_[row] = static_cast<uint8_t>(__builtin_clzll(Mix(row) | 1));
+    for (int64_t row = begin; row < end; ++row) rarity_[row] = static_cast<uint8_t>(Rarity(row));
   });
 }
 
@@ -132,7 +126,7 @@ bool Summariser::ListDistinct(int32_t column, ColumnSummary* summary) const {
 // Zeros are counted and not sampled, so the other values of a column that is nearly all zero still fill the sample.
 void Summariser::Sample(int32_t column, ColumnSummary* summary) const {
   const int32_t* rows = source_.IsSparse() ? source_.sparse[column].rows : nullptr;
-  ThinningSample sample(sample_limit_);
+  ThinningSample sample(SampleLimit(bins_));
   int64_t zeros = UnstoredZeros(column);
   int64_t missing = 0;
   ForEachRun(source_, column, [&](int64_t first, const double* values, int64_t count) {
@@ -156,20 +150,27 @@ void Summariser::Sample(int32_t column, ColumnSummary* summary) const {
     missing += run_missing;
     return true;
   });
+  *summary = SummaryOfSample(sample.Keys(), zeros, sample.LeastRarity());
   summary->has_missing = missing > 0;
+}
 
-  const Buffer<uint64_t> keys = sample.Sorted();
+ColumnSummary SummaryOfSample(const std::vector<uint64_t>& sample, int64_t zeros, int least_rarity) {
+  Buffer<uint64_t> keys(Context{}, sample);
+  Buffer<uint32_t> no_values;
+  StableSort(Context{}, &keys, &no_values);
+  ColumnSummary summary;
   for (int64_t i = 0; i < keys.size(); ++i) {
     if (i == 0 || keys.data()[i] != keys.data()[i - 1]) {
-      summary->values.push_back(FromSortKey(keys.data()[i]));
-      summary->weights.push_back(0);
+      summary.values.push_back(FromSortKey(keys.data()[i]));
+      summary.weights.push_back(0);
     }
-    ++summary->weights.back();
+    ++summary.weights.back();
   }
-  if (zeros == 0) return;
-  const auto at = std::lower_bound(summary->values.begin(), summary->values.end(), 0.0) - summary->values.begin();
-  summary->values.insert(summary->values.begin() + at, 0.0);
-  summary->weights.insert(summary->weights.begin() + at, std::ldexp(static_cast<double>(zeros), -sample.LeastRarity()));
+  if (zeros == 0) return summary;
+  const auto at = std::lower_bound(summary.values.begin(), summary.values.end(), 0.0) - summary.values.begin();
+  summary.values.insert(summary.values.begin() + at, 0.0);
+  summary.weights.insert(summary.weights.begin() + at, std::ldexp(static_cast<double>(zeros), -least_rarity));
+  return summary;
 }
 
 }  // namespace hb

@@ -1,6 +1,7 @@
 #include "data/csr.h"
 
 #include "runtime/for_each.h"
+#include "runtime/interrupt.h"
 #include "runtime/sort.h"
 
 namespace hb {
@@ -9,14 +10,9 @@ namespace {
 void FillFromHostColumns(const Context& context, const Source& source, const CsrBlock& block) {
   Produce(context, block.values.data(), block.values.size(), [&](int64_t begin, int64_t end, double* out) {
     while (begin < end) {
-      const ColumnView& column = source.dense[begin / block.rows];
       const int64_t row = block.first_row + begin % block.rows;
       const int64_t length = Min(end - begin, block.rows - begin % block.rows);
-      if (const double* plain = column.PlainDoubles()) {
-        memcpy(out, plain + row, length * sizeof(double));
-      } else {
-        column.Read(row, row + length, out);
-      }
+      source.Read(begin / block.rows, row, row + length, out);
       begin += length;
       out += length;
     }
@@ -27,11 +23,12 @@ void FillFromDeviceColumns(const Context& context, const Source& source, const C
   const Buffer<ColumnView> views(context, source.dense);
   const ColumnView* columns = views.data();
   double* values = block.values.data();
-  const int64_t first_row = block.first_row;
   const int64_t rows = block.rows;
+  const Mirror<int32_t> kept_rows(context, source.kept == nullptr ? nullptr : source.kept + block.first_row, rows);
+  const int32_t* kept = kept_rows.data();
+  const int64_t first_row = kept == nullptr ? block.first_row : 0;
   ForEach(context, block.values.size(), [=] HB_HOST_DEVICE(int64_t cell) {
-    const int64_t row = first_row + cell % rows;
-    columns[cell / rows].Read(row, row + 1, values + cell);
+    values[cell] = columns[cell / rows].ReadKept(kept, first_row + cell % rows);
   });
 }
 
@@ -185,6 +182,7 @@ void ForEachBlock(const Context& context, const Source& source, int64_t begin, i
       (source.on_device ? FillFromDeviceColumns : FillFromHostColumns)(context, source, block);
     }
     visit(block);
+    PollInterrupt();
   }
 }
 

@@ -2,10 +2,11 @@
 
 #include <algorithm>
 #include <numeric>
+#include <optional>
 
 #include "data/column_summary.h"
+#include "runtime/buffer.h"
 #include "runtime/error.h"
-#include "runtime/thread_pool.h"
 
 namespace hb {
 namespace {
@@ -69,13 +70,14 @@ std::vector<double> LowerBounds(const ColumnSummary& summary, int32_t bins) {
 }  // namespace
 
 Cuts MakeCuts(const Context& context, const Source& source, int32_t bins) {
-  if (source.on_device) Fail("Cuts can only be made from data on the host.");
   const int32_t columns = source.Columns();
-  const Summariser summariser(context, source, bins);
+  std::optional<Summariser> summariser;
+  if (!source.on_device) summariser.emplace(context, source, bins);
+  const Mirror<int32_t> kept(context, source.on_device ? source.kept : nullptr, source.rows);
   Cuts cuts;
   cuts.features.resize(columns);
   std::vector<std::vector<double>> bounds(columns);
-  RunTasks(context.threads, columns, [&](int64_t task, int /*worker*/) {
+  RunTasks(summariser ? context.threads : 1, columns, [&](int64_t task, int /*worker*/) {
     const auto column = static_cast<int32_t>(task);
     Feature& feature = cuts.features[column];
     feature.categorical = source.Levels(column) != Source::kNumeric;
@@ -84,7 +86,9 @@ Cuts MakeCuts(const Context& context, const Source& source, int32_t bins) {
       feature.has_missing = true;
       return;
     }
-    const ColumnSummary summary = summariser.Summarise(column);
+    const ColumnSummary summary =
+        summariser ? summariser->Summarise(column)
+                   : SummariseOnDevice(context, source.dense[column], kept.data(), source.rows, bins);
     bounds[column] = LowerBounds(summary, bins);
     feature.bins = static_cast<int32_t>(bounds[column].size());
     feature.has_missing = summary.has_missing;

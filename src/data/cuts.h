@@ -24,7 +24,7 @@ struct Cuts {
   int32_t TotalBins() const { return static_cast<int32_t>(lower_bounds.size()); }
 };
 
-// Needs a source on the host. A numeric column gets at most `bins` bins, and a categorical one a bin for each level.
+// A numeric column gets at most `bins` bins, and a categorical one a bin for each level.
 Cuts MakeCuts(const Context& context, const Source& source, int32_t bins);
 
 HB_INLINE uint32_t SymbolOf(double value, const Feature& feature, const double* lower_bounds) {

@@ -5,6 +5,23 @@
 #include "runtime/error.h"
 
 namespace hb {
+namespace {
+
+// Rows [begin, end) of all the column's rows, kept or not.
+void ReadRun(const Source& source, int64_t column, int64_t begin, int64_t end, double* out) {
+  if (source.chunks.empty() || source.chunks[column].empty()) return source.dense[column].Read(begin, end, out);
+  const std::vector<Chunk>& chunks = source.chunks[column];
+  size_t k = PartitionPoint(chunks.size(), [&](size_t i) { return chunks[i].end <= begin; });
+  for (; begin < end; ++k) {
+    const int64_t first = k == 0 ? 0 : chunks[k - 1].end;
+    const int64_t length = Min(end, chunks[k].end) - begin;
+    chunks[k].view.Read(begin - first, begin - first + length, out);
+    begin += length;
+    out += length;
+  }
+}
+
+}  // namespace
 
 ValueType ParseValueType(const std::string& type_string) {
   static const std::map<std::string, ValueType> types = {
@@ -17,6 +34,25 @@ ValueType ParseValueType(const std::string& type_string) {
     Fail("Columns of type '", type_string, "' are not supported. Use little-endian integers, '<f4' or '<f8'.");
   }
   return found->second;
+}
+
+void Source::Read(int64_t column, int64_t begin, int64_t end, double* out) const {
+  if (const double* plain = PlainDoubles(column)) {
+    memcpy(out, plain + begin, (end - begin) * sizeof(double));
+    return;
+  }
+  while (begin < end) {
+    const int64_t first = kept == nullptr ? begin : kept[begin];
+    int64_t length = kept == nullptr ? end - begin : 1;
+    while (begin + length < end && kept[begin + length] == first + length) ++length;
+    ReadRun(*this, column, first, first + length, out);
+    begin += length;
+    out += length;
+  }
+}
+
+const double* Source::PlainDoubles(int64_t column) const {
+  return kept == nullptr && (chunks.empty() || chunks[column].empty()) ? dense[column].PlainDoubles() : nullptr;
 }
 
 }  // namespace hb

@@ -62,6 +62,13 @@ ForestView ViewOf(const Forest& forest) {
   return view;
 }
 
+Forest CopyOf(const ForestView& view) {
+  Forest forest;
+  ForEachArray([](const char* /*name*/, const auto& from, auto& to) { to.assign(from.data, from.data + from.size); },
+               view, forest);
+  return forest;
+}
+
 bool HasFactors(const ForestView& forest) {
   return std::any_of(forest.levels.data, forest.levels.data + forest.levels.size, [](int32_t n) { return n >= 0; });
 }

@@ -63,6 +63,7 @@ using Forest = ForestArrays<std::vector>;
 using ForestView = ForestArrays<Span>;
 
 ForestView ViewOf(const Forest& forest);
+Forest CopyOf(const ForestView& view);
 
 bool HasFactors(const ForestView& forest);
 

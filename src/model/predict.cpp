@@ -223,6 +223,7 @@ void Predict(const Context& context, const ForestView& forest, const Source& sou
              double* out) {
   const DeviceForest on_device(context, forest, source);
   const int64_t trees = TreesInRounds(forest, options.rounds);
+  RequireMemory(context, 8.0 * static_cast<double>(source.rows * forest.baseline.size), "the predictions");
   const Buffer<double> margins(context, source.rows * forest.baseline.size);
   const Mirror<double> offsets(context, options.offsets, margins.size());
   ForEachBlock(context, WithoutUnusedEntries(source, forest), 0, source.rows, options.block_entries,
@@ -244,6 +245,7 @@ void PredictLeaves(const Context& context, const ForestView& forest, const Sourc
                    const PredictOptions& options, int32_t* out) {
   const DeviceForest on_device(context, forest, source);
   const int64_t trees = TreesInRounds(forest, options.rounds);
+  RequireMemory(context, 4.0 * static_cast<double>(source.rows * trees), "the leaves");
   const Buffer<int32_t> leaves(context, source.rows * trees);
   ForEachBlock(
       context, WithoutUnusedEntries(source, forest), 0, source.rows, options.block_entries,

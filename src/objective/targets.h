@@ -14,6 +14,7 @@ struct TargetArrays {
   const double* weights = nullptr;  // Equal within a query. A row of weight 0 has no effect.
   const double* offsets = nullptr;  // Output by output.
   const int32_t* queries = nullptr;
+  const double* starts = nullptr;  // The margins of a model that is being continued, offsets included.
 };
 
 struct TargetView {

@@ -1,3 +1,4 @@
+#include <dlfcn.h>
 #include <unistd.h>
 
 #include <array>
@@ -155,9 +156,38 @@ size_t TakePeakBytes(int device) {
   uint64_t peak = 0;
   uint64_t none = 0;
   Check(cudaMemPoolGetAttribute(state.pool, cudaMemPoolAttrReservedMemHigh, &peak), "report its memory");
-  Check(cudaMemPoolTrimTo(state.pool, 0), "free memory");
+  Trim(device);
   Check(cudaMemPoolSetAttribute(state.pool, cudaMemPoolAttrReservedMemHigh, &none), "report its memory");
   return peak;
+}
+
+void Trim(int device) {
+  const State& state = StateOf(device);
+  Check(cudaStreamSynchronize(state.stream), "finish its work");
+  Check(cudaMemPoolTrimTo(state.pool, 0), "free memory");
+}
+
+int DeviceHolding(const void* pointer, size_t bytes) {
+  const Inventory inventory = Survey();
+  if (inventory.usable.empty()) Fail("There is no usable GPU. ", inventory.obstacle);
+  cudaPointerAttributes attributes{};
+  if (cudaPointerGetAttributes(&attributes, pointer) != cudaSuccess) cudaGetLastError();
+  if (attributes.type != cudaMemoryTypeDevice && attributes.type != cudaMemoryTypeManaged) return -1;
+  StateOf(attributes.device);
+  // Only the driver's own interface knows an allocation's extent. The runtime has loaded it.
+  using FindRange = int (*)(uint64_t * base, size_t * size, uint64_t address);
+  static void* const driver = dlopen("libcuda.so.1", RTLD_NOW);
+  static const auto find_range = reinterpret_cast<FindRange>(dlsym(driver, "cuMemGetAddressRange_v2"));
+  if (find_range == nullptr) Fail("The NVIDIA driver cannot tell the size of an allocation. Update it.");
+  const auto address = reinterpret_cast<uint64_t>(pointer);
+  uint64_t base = 0;
+  size_t size = 0;
+  return find_range(&base, &size, address) == 0 && bytes <= base + size - address ? attributes.device : -1;
+}
+
+void WaitForAll(int device) {
+  StateOf(device);
+  Check(cudaDeviceSynchronize(), "finish its work");
 }
 
 void Zero(int device, void* pointer, size_t bytes) {

@@ -36,6 +36,15 @@ void Free(int device, void* pointer, size_t bytes) noexcept;
 size_t FreeBytes(int device);
 // The most that the driver has set aside for this process's buffers, freed ones included, since the last call.
 size_t TakePeakBytes(int device);
+// Gives freed memory back to the driver.
+void Trim(int device);
+
+// The device on which [pointer, pointer + bytes) lies within one allocation, or -1.
+int DeviceHolding(const void* pointer, size_t bytes);
+
+// Waits for every stream of this process on the device, other libraries' included.
+void WaitForAll(int device);
+
 void Zero(int device, void* pointer, size_t bytes);
 
 // Either side may be on the host. The source may be reused on return, and a host destination is ready.

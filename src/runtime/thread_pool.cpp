@@ -13,6 +13,7 @@
 #include <thread>
 #include <utility>
 
+#include "runtime/interrupt.h"
 #include "runtime/portable.h"
 
 namespace hb {
@@ -51,6 +52,8 @@ class Pool {
   }
 
   bool BelongsToThisProcess() const { return owner_ == getpid(); }
+
+  bool IsBusy() const { return unfinished_ != 0; }
 
   void Run(int threads, int64_t tasks, const std::function<void(int64_t, int)>& body) {
     const auto wanted = static_cast<int>(std::min<int64_t>(threads, tasks));
@@ -105,6 +108,7 @@ class Pool {
       if (!offer_.compare_exchange_weak(offer, offer - 1)) continue;
       try {
         if (!failed_) (*body_)(tasks_ - (offer & kTasksMask), worker);
+        if (!failed_) PollInterrupt();
       } catch (...) {
         if (!failed_.exchange(true)) failure_ = std::current_exception();
       }
@@ -162,16 +166,19 @@ int AvailableCores() {
 }
 
 void RunTasks(int threads, int64_t tasks, const std::function<void(int64_t, int)>& body) {
-  if (threads <= 1 || tasks <= 1) {
-    for (int64_t task = 0; task < tasks; ++task) body(task, 0);
-    return;
+  if (threads > 1 && tasks > 1) {
+    if (pool == nullptr || !pool->BelongsToThisProcess()) pool = new Pool;
+    // The handler of an interrupt can call the engine from inside a job.
+    if (!pool->IsBusy()) return pool->Run(threads, tasks, body);
   }
-  if (pool == nullptr || !pool->BelongsToThisProcess()) pool = new Pool;
-  pool->Run(threads, tasks, body);
+  for (int64_t task = 0; task < tasks; ++task) {
+    body(task, 0);
+    PollInterrupt();
+  }
 }
 
 void RunRanges(int threads, int64_t n, int64_t grain, const std::function<void(int64_t, int64_t, int)>& body) {
-  const int64_t length = std::max({grain, DivideUp(n, threads == 1 ? 1 : int64_t{16} * threads), int64_t{1}});
+  const int64_t length = std::max({grain, DivideUp(n, int64_t{16} * threads), int64_t{1}});
   RunTasks(threads, DivideUp(n, length),
            [&](int64_t task, int worker) { body(task * length, std::min(n, (task + 1) * length), worker); });
 }

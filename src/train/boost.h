@@ -3,39 +3,34 @@
 
 #include <optional>
 
-#include "metric/metric.h"
-#include "tree/grower.h"
+#include "train/watcher.h"
 
 namespace hb {
 
 struct BoostSettings {
   std::string objective = "squared";
   int32_t outputs = 1;
-  int32_t rounds = 100;
+  int32_t rounds = 100;        // To add.
+  double seconds = kInfinity;  // No round starts after so long, except the first.
   TreeSettings tree;
   int64_t histogram_bytes = Grower::kHistogramBytes;
-};
-
-// Rows that are evaluated after each round.
-struct Watch {
-  TargetArrays targets;
-  const BinnedData* data = nullptr;  // From BinLike(). If null, the rows are the training set's:
-  const int32_t* rows = nullptr;     // these, listed on the host, or all of them if this is null too.
-  std::vector<Metric> metrics;
-  int32_t patience = 0;  // If positive: stop after so many rounds without a better first metric, and keep the best.
 };
 
 struct Boosted {
   Forest forest;
   int32_t rounds = 0;           // Those kept.
-  std::vector<double> history;  // Round by round, a value for each metric.
+  std::vector<double> history;  // For each round added, a value for each metric.
 };
 
-// Called after each round, or each few short ones, with the rounds done and the latest metrics. It may throw, to stop
-// the fit.
+// Called after each round, or each few short ones, with the rounds added and the latest metrics.
 using RoundObserver = std::function<void(int32_t, const std::vector<double>&)>;
 
+// Adds rounds to `model`. If it has any already, the targets need `starts`. After an exception it holds the rounds
+// that were finished.
+void BoostFurther(const BinnedData& data, const TargetArrays& arrays, const BoostSettings& settings,
+                  const std::optional<Watch>& watch, const RoundObserver& observer, Boosted* model);
+
 Boosted Boost(const BinnedData& data, const TargetArrays& arrays, const BoostSettings& settings,
-              const std::optional<Watch>& watch = std::nullopt, const RoundObserver& observer = nullptr);
+              const std::optional<Watch>& watch = std::nullopt);
 
 }  // namespace hb

@@ -29,7 +29,9 @@ struct Task {
 std::vector<Task> ListTasks(const Context& context, const HistogramJob& job) {
   const int64_t groups = DivideUp(job.n_lanes, kLanesPerGroup);
   const int64_t share = DivideUp(job.work_before[job.batch.limit] * groups, int64_t{2} * context.threads);
-  const int64_t longest = context.threads == 1 ? job.partition.page.rows : Max<int64_t>(512, share);
+  constexpr int64_t kLongestBetweenInterrupts = 1 << 21;
+  const int64_t longest =
+      context.threads == 1 ? kLongestBetweenInterrupts : Clamp<int64_t>(share, 512, kLongestBetweenInterrupts);
   std::vector<Task> tasks;
   for (int32_t i = 0; i < job.batch.limit; ++i) {
     const int64_t rows = job.RowsToCount(i);

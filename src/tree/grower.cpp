@@ -79,7 +79,7 @@ double Grower::LeastBytes(const BinnedData& data, const TreeSettings& settings, 
          4.0 * sizeof(Sums) * data.layout.slots;
 }
 
-Harvest Grower::MakeHarvest() const { return {data_, growth_, nodes_.size(), sets_.size()}; }
+Harvest Grower::MakeHarvest() const { return {data_.context, growth_, nodes_.size(), sets_.size()}; }
 
 int64_t Grower::MostNodes(int depth) const { return trees_ * Min(int64_t{1} << depth, data_.rows); }
 

@@ -14,13 +14,11 @@ int64_t NodesIn(const Ledger& ledger) {
 
 }  // namespace
 
-Harvest::Harvest(const BinnedData& data, const Growth& growth, int64_t most_nodes, int64_t most_set_words)
-    : context_(data.context), growth_(growth), most_nodes_(most_nodes), most_set_words_(most_set_words) {
+Harvest::Harvest(const Context& context, const Growth& growth, int64_t most_nodes, int64_t most_set_words)
+    : context_(context), growth_(growth), most_nodes_(most_nodes), most_set_words_(most_set_words) {
   if (!context_.OnGpu()) return;
-  // So many rounds take some tens of milliseconds, and an interrupt waits no longer.
-  const int64_t work = data.rows * growth.trees * (64 + data.layout.row_bytes) + most_nodes * data.cuts->TotalBins();
   const auto bytes = static_cast<int64_t>(most_nodes * sizeof(Node) + most_set_words * sizeof(int32_t));
-  capacity_ = Clamp<int64_t>(Min((int64_t{1} << 32) / work, (int64_t{2} << 20) / bytes), 1, 32);
+  capacity_ = Clamp<int64_t>((int64_t{2} << 20) / bytes, 1, 32);
   if (capacity_ == 1) return;
   ledgers_ = {context_, capacity_};
   nodes_ = {context_, capacity_ * most_nodes};
@@ -29,6 +27,7 @@ Harvest::Harvest(const BinnedData& data, const Growth& growth, int64_t most_node
 
 void Harvest::Add(int32_t round) {
   last_round_ = round;
+  if (held_ == 0) started_ = std::chrono::steady_clock::now();
   const int64_t at = held_++;
   if (capacity_ == 1) return;
   const Growth growth = growth_;
@@ -53,6 +52,10 @@ std::vector<GrownTrees> Harvest::Collect() {
       Download(context_, in_place ? growth_.nodes : nodes_.data(), (held - 1) * most_nodes_ + NodesIn(ledgers.back()));
   const std::vector<int32_t> sets = Download(context_, in_place ? growth_.sets : sets_.data(),
                                              (held - 1) * most_set_words_ + ledgers.back().set_words);
+  // An interrupt or a time limit waits for the whole batch.
+  const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - started_;
+  batch_ = static_cast<int64_t>(
+      Clamp(0.02 * static_cast<double>(held) / taken.count(), 1.0, static_cast<double>(capacity_)));
   for (int64_t at = 0; at < held; ++at) {
     const auto round = static_cast<int32_t>(last_round_ - (held - 1 - at));
     if (ledgers[at].overflowed != 0) {

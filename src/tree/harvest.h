@@ -1,6 +1,8 @@
 // Bringing grown trees back from the device.
 #pragma once
 
+#include <chrono>
+
 #include "model/forest.h"
 #include "tree/growth.h"
 
@@ -20,12 +22,11 @@ struct GrownTrees {
 // Holds the trees of short rounds on the device, since waiting for each would leave a GPU idle for much of its time.
 class Harvest {
  public:
-  Harvest() = default;
-  Harvest(const BinnedData& data, const Growth& growth, int64_t most_nodes, int64_t most_set_words);
+  Harvest(const Context& context, const Growth& growth, int64_t most_nodes, int64_t most_set_words);
 
   // Takes the round that has just grown, without waiting for it. Needs !IsFull().
   void Add(int32_t round);
-  bool IsFull() const { return held_ == capacity_; }
+  bool IsFull() const { return held_ == batch_; }
 
   // Waits for the rounds that were added, and removes them.
   std::vector<GrownTrees> Collect();
@@ -36,7 +37,9 @@ class Harvest {
   int64_t most_nodes_ = 0;
   int64_t most_set_words_ = 0;
   int64_t capacity_ = 1;  // In rounds. With room for one, it is read where it grew.
+  int64_t batch_ = 1;
   int64_t held_ = 0;
+  std::chrono::steady_clock::time_point started_;
   int32_t last_round_ = 0;
   Buffer<Ledger> ledgers_;
   Buffer<Node> nodes_;

@@ -1,5 +1,7 @@
 #include "tree/roots.h"
 
+#include <numeric>
+
 #include "runtime/random.h"
 #include "runtime/team.h"
 
@@ -74,7 +76,9 @@ void ChooseRules(const Context& context, const Growth& growth, const TreeSetting
   static_assert(kExponents % Block::kWidth == 0);
   ForEachTeam<Block>(context, growth.trees, {0, nullptr, 64}, [=] HB_HOST_DEVICE(const Block& team, int64_t tree) {
     const int64_t* counts = exponent_counts + tree * kCounters;
-    const Scale scale{ChooseScale(team, counts, kGradientBits), ChooseScale(team, counts + kExponents, kHessianBits)};
+    const int more_bits = settings.wide_sums ? 42 : 0;
+    const Scale scale{ChooseScale(team, counts, kGradientBits + more_bits),
+                      ChooseScale(team, counts + kExponents, kHessianBits + more_bits)};
     if (team.Rank() != 0) return;
     growth.rules[tree] = SplitRule::From(settings, scale);
     if (counts[kExponents - 1] + counts[kCounters - 1] == 0) return;
@@ -104,6 +108,17 @@ void StartSampling(const Context& context, const TreeSettings& settings, int32_t
       feature_drawn[tree * features + j] = draw < last_draw || (draw == last_draw && j <= last) ? 1 : 0;
     });
   }
+}
+
+bool NeedsWideSums(const double* weights, int64_t rows) {
+  if (weights == nullptr) return false;
+  std::vector<int64_t> through(2048);
+  for (int64_t row = 0; row < rows; ++row) through[Exponent(weights[row]) + 1023] += weights[row] > 0 ? 1 : 0;
+  std::partial_sum(through.begin(), through.end(), through.begin());
+  const auto exponent_at = [&](int64_t per_mille) {
+    return std::upper_bound(through.begin(), through.end(), through.back() * per_mille / 1000);
+  };
+  return exponent_at(999) - exponent_at(100) > 14 || exponent_at(999) - exponent_at(1) > 22;
 }
 
 RootPlanter::RootPlanter(const Context& context, int32_t trees)

@@ -9,6 +9,10 @@ namespace hb {
 void StartSampling(const Context& context, const TreeSettings& settings, int32_t round, const Growth& growth,
                    int32_t* device_round, uint8_t* feature_drawn);
 
+// Whether so many weights are so light that their rows' gradients would round to nothing in 20 bits. They lie on the
+// host, and may be null.
+bool NeedsWideSums(const double* weights, int64_t rows);
+
 class RootPlanter {
  public:
   RootPlanter(const Context& context, int32_t trees);

@@ -16,6 +16,7 @@ struct TreeSettings {
   double row_sample = 1;
   double column_sample = 1;
   uint64_t seed = 0;
+  bool wide_sums = false;  // Give gradients all the bits that their sum can hold, which is slow on a GPU.
 };
 
 // One tree's settings, in the units of its fixed-point sums.

@@ -1,0 +1,75 @@
+# Columns of labels: factors, character vectors and Arrow's dictionaries.
+
+# The column's distinct `labels`, and a function that gives its values for the engine once each label has a number.
+coded_labels <- function(column) {
+  if (is_view(column)) {
+    labels <- unique(as.character(unlist(lapply(column$chunks, `[[`, "labels"))))
+    encode <- function(numbers) {
+      recode_chunk <- function(chunk) replace(chunk, "recode", list(numbers[match(chunk$labels, labels)]))
+      list(values = lapply(column$chunks, recode_chunk))
+    }
+    return(list(labels = labels, encode = encode))
+  }
+  if (is.factor(column)) {
+    return(list(labels = as_utf8(levels(column)), encode = function(numbers) list(values = column, recode = numbers)))
+  }
+  column <- as.character(column)
+  distinct <- unique(column)
+  list(
+    labels = as_utf8(distinct),
+    encode = function(numbers) list(values = match(column, distinct), recode = numbers),
+    all_occur = TRUE
+  )
+}
+
+# Whether each label occurs in the rows that are `kept`, which count from 0.
+labels_occur <- function(coded, rows, kept) {
+  if (isTRUE(coded$all_occur) && is.null(kept)) {
+    return(rep(TRUE, length(coded$labels)))
+  }
+  encoded <- coded$encode(seq_along(coded$labels) - 1L)
+  source <- list(
+    form = "columns",
+    rows = rows,
+    kept = kept,
+    values = list(encoded$values),
+    recodes = list(encoded$recode),
+    levels = 1L
+  )
+  engine(engine_levels_used(source, length(coded$labels)))
+}
+
+# The labels that occur, in the order of their UTF-8 bytes, so that neither locale nor level order changes a model.
+used_labels <- function(column, kept = NULL) {
+  coded <- coded_labels(column)
+  sort(unique(coded$labels[labels_occur(coded, length(column), kept)]), method = "radix")
+}
+
+ordered_labels <- function(column) setdiff(coded_labels(column)$labels, NA)
+
+# The column's `values` and `recode` for the engine, and the `unseen` labels: those that occur but that the model lacks.
+encode_labels <- function(column, levels, kept) {
+  coded <- coded_labels(column)
+  numbers <- match_stored(coded$labels, levels) - 1L
+  unknown <- is.na(numbers) & !is.na(coded$labels)
+  encoded <- coded$encode(replace(numbers, is.na(numbers), -1L))
+  if (any(unknown)) {
+    encoded$unseen <- coded$labels[unknown & labels_occur(coded, length(column), kept)]
+  }
+  encoded
+}
+
+report_unseen <- function(labels, unseen, name) {
+  labels <- labels[lengths(labels) > 0]
+  if (length(labels) == 0 || unseen == "missing") {
+    return(invisible())
+  }
+  found <- c(
+    "{.arg {name}} has levels that training did not see, in {.field {names(labels)}}.",
+    x = "In {.field {names(labels)[1]}}: {.val {utils::head(labels[[1]], 5)}}."
+  )
+  if (unseen == "error") {
+    abort(c(found, i = "Recode them, or use {.code unseen = \"missing\"}."), "unseen_level")
+  }
+  warn(c(found, i = "They count as missing."), "unseen_level")
+}

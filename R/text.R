@@ -1,0 +1,46 @@
+# Names and labels as UTF-8, whatever their encoding and the locale.
+
+# Bytes of no declared encoding are in the locale's, except that an ASCII locale has none for them, so there they are
+# taken for UTF-8. Those that are not valid are kept, spelt as <e9>.
+as_utf8 <- function(text) {
+  other <- if (is.character(text)) which(!engine_are_ascii(text))
+  if (length(other) == 0) {
+    return(text)
+  }
+  native_is_known <- !l10n_info()[["UTF-8"]] && !Sys.getlocale("LC_CTYPE") %in% c("C", "POSIX")
+  encoding <- Encoding(text[other])
+  is_known <- encoding == "latin1" | (encoding == "unknown" & native_is_known)
+  text[other[is_known]] <- enc2utf8(text[other[is_known]])
+  text[other[!is_known]] <- bytes_as_utf8(text[other[!is_known]])
+  text
+}
+
+bytes_as_utf8 <- function(text) iconv(text, "UTF-8", "UTF-8", sub = "byte")
+
+# A model that an ASCII locale fitted without a checksum spells each byte of a name or label like <c3>.
+spell_bytes <- function(text) iconv(text, "latin1", "ASCII", sub = "byte")
+
+# Both are UTF-8. `stored` comes from a model.
+match_stored <- function(text, stored) {
+  found <- match(text, stored)
+  if (anyNA(found)) {
+    found[is.na(found)] <- match(spell_bytes(text[is.na(found)]), stored)
+  }
+  found
+}
+
+# The names that symbols stand for. R spells a character that the locale lacks like <U+00E9> there.
+symbol_text <- function(spelling) {
+  escaped <- grep("<U+", spelling, fixed = TRUE, useBytes = TRUE)
+  spelling[escaped] <- vapply(spelling[escaped], function(one) rlang::as_string(as.name(one)), "")
+  as_utf8(spelling)
+}
+
+as_symbol <- function(name) suppressWarnings(as.name(name))
+
+# Labels made from numbers, as by factor() or cut(), must not depend on how the session prints them.
+with_plain_numbers <- function(code) {
+  old <- options(OutDec = ".", scipen = 0)
+  on.exit(options(old))
+  code
+}

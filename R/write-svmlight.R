@@ -1,0 +1,77 @@
+#' Write a LIBSVM, SVMlight or LETOR file
+#'
+#' Writes a line for each row, in order, with as many digits as [hb_read_svmlight()] needs to give the same numbers
+#' back. Zeros are left out, except that the first row shows the last column. Missing values are written as `nan`.
+#' Columns count from 1, unless they are named `f0`, `f1`, ... as the reader names them, and so give their own indices.
+#'
+#' The file is written under another name and then renamed, so a failure leaves any earlier file as it was.
+#' @param x A data frame or Arrow table of numeric columns, a numeric matrix, a sparse Matrix, or the result of
+#'   [hb_read_svmlight()], which also gives `y`, `query` and `comment`.
+#' @param y The labels, as numbers.
+#' @param file A path. If it ends in `.gz`, `.bz2` or `.xz`, the file is compressed.
+#' @param query Optionally, each row's query id. An id cannot hold a blank or `#`.
+#' @param comment Optionally, each row's comment, or `NA`.
+#' @inheritParams histboost
+#' @returns `file`, invisibly.
+#' @examples
+#' file <- tempfile()
+#' hb_write_svmlight(mtcars[1:3, c("wt", "am")], mtcars$gear[1:3], file, query = mtcars$cyl[1:3])
+#' readLines(file)
+#' @export
+hb_write_svmlight <- function(x, y = NULL, file, query = NULL, comment = NULL, threads = NULL) {
+  require_argument(missing(x), "x")
+  require_argument(missing(file), "file")
+  if (is_svmlight(x)) {
+    comment <- comment %||% x$comment
+  }
+  set <- read_xy(x, y, query, NULL, NULL)
+  table <- set$table
+  if (table$form == "device") {
+    abort("{.arg x} must lie on the host. Copy the columns from the GPU first.", "type")
+  }
+  features <- learn_features(table, "x")
+  labelled <- features$name[features$kind %in% c("factor", "ordered")]
+  if (length(labelled) > 0) {
+    abort(
+      c(
+        "Column {.field {labelled[1]}} of {.arg x} has labels, and the format holds only numbers.",
+        i = "Convert it, as with {.fn Matrix::sparse.model.matrix}."
+      ),
+      "column_type",
+      column = labelled[[1]]
+    )
+  }
+  labels <- as_numbers(set$y, "y")
+  check_row_count(labels, "y", table$rows)
+  queries <- if (!is.null(set$query)) query_texts(as_r_vector(set$query), table$rows)
+  comments <- if (!is.null(comment)) comment_texts(comment, table$rows)
+  source <- as_source(table, features, "x")
+  threads <- check_threads(threads)
+  write_pieces(file, function(write) {
+    engine(engine_write_svmlight(source, labels, column_indices(features$name), queries, comments, write, threads))
+  })
+  invisible(file)
+}
+
+column_indices <- function(names) {
+  indices <- if (all(grepl("^f(0|[1-9][0-9]{0,7})$", names))) as.integer(substring(names, 2))
+  if (is.null(indices) || is.unsorted(indices, strictly = TRUE)) seq_along(names) else indices
+}
+
+query_texts <- function(query, rows) {
+  check_row_count(query, "query", rows)
+  check_rows(has_missing(query), is.na(query), query, "query", "free of missing values")
+  is_number <- is.double(query) && !inherits(query, "integer64")
+  texts <- if (is_number) sprintf("%.17g", as.double(query) + 0) else as_utf8(as.character(query))
+  unfit <- grepl("^$|[ \t\r\n#]", texts, useBytes = TRUE)
+  check_rows(any(unfit), unfit, texts, "query", "ids without blanks or #")
+  texts
+}
+
+comment_texts <- function(comment, rows) {
+  check_row_count(comment, "comment", rows)
+  texts <- as_utf8(with_plain_numbers(as.character(comment)))
+  unfit <- grepl("[\r\n]", texts, useBytes = TRUE)
+  check_rows(any(unfit), unfit, texts, "comment", "one line for each row")
+  texts
+}

@@ -1,0 +1,92 @@
+#include <fstream>
+
+#include "convert.h"
+#include "io/svmlight_reader.h"
+#include "io/svmlight_writer.h"
+#include "runtime/error.h"
+
+namespace {
+
+// Reading into one buffer spares the allocation that R would make for each piece.
+void FeedFile(const std::string& path, hb::SvmlightReader* reader) {
+  std::ifstream file(path, std::ios::binary);
+  const hb::Buffer<char> piece({}, 1 << 24);
+  while (file.read(piece.data(), piece.size()) || file.gcount() > 0) {
+    reader->Feed({piece.data(), static_cast<size_t>(file.gcount())});
+  }
+  if (!file.eof()) hb::Fail("Reading it failed. Check its permissions.");
+}
+
+void FeedPieces(const Rcpp::Function& next_piece, hb::SvmlightReader* reader) {
+  for (Rcpp::RawVector piece = next_piece(); piece.size() > 0; piece = next_piece()) {
+    reader->Feed({reinterpret_cast<const char*>(piece.begin()), static_cast<size_t>(piece.size())});
+  }
+}
+
+template <class Vector>
+Vector Uninitialised(R_xlen_t size) {
+  Vector vector = Rcpp::no_init(size);
+  hb::PreferHugePages(vector.begin(), size * sizeof(*vector.begin()));
+  return vector;
+}
+
+// Empty text is NA.
+Rcpp::CharacterVector FromTexts(const std::vector<std::string_view>& texts) {
+  Rcpp::CharacterVector strings(texts.size());
+  for (R_xlen_t i = 0; i < strings.size(); ++i) {
+    SET_STRING_ELT(strings, i,
+                   texts[i].empty() ? NA_STRING : Rf_mkCharLen(texts[i].data(), static_cast<int>(texts[i].size())));
+  }
+  return strings;
+}
+
+std::vector<std::string_view> AsTexts(SEXP strings) {
+  std::vector<std::string_view> texts(Rf_xlength(strings));
+  for (R_xlen_t i = 0; i < Rf_xlength(strings); ++i) {
+    if (STRING_ELT(strings, i) != NA_STRING) texts[i] = CHAR(STRING_ELT(strings, i));
+  }
+  return texts;
+}
+
+}  // namespace
+
+// `input` is the path of a plain file, or a function that returns raw bytes, and none at the end.
+// [[Rcpp::export(rng = false)]]
+Rcpp::List engine_read_svmlight(SEXP input, int least_columns, int threads) {
+  const hb::InterruptScope interruptible(hb::r::CheckInterrupt);
+  hb::SvmlightReader reader(threads);
+  if (TYPEOF(input) == STRSXP) {
+    FeedFile(Rf_translateChar(STRING_ELT(input, 0)), &reader);
+  } else {
+    FeedPieces(input, &reader);
+  }
+  reader.Finish();
+  constexpr double kBytesOfNamedColumn = 100;
+  hb::RequireMemory(
+      {}, 12.0 * static_cast<double>(reader.Entries()) + kBytesOfNamedColumn * hb::Max(reader.Columns(), least_columns),
+      "the file's matrix");
+  auto offsets = Uninitialised<Rcpp::IntegerVector>(reader.Columns() + 1);
+  auto rows = Uninitialised<Rcpp::IntegerVector>(reader.Entries());
+  auto values = Uninitialised<Rcpp::NumericVector>(reader.Entries());
+  reader.WriteColumns(offsets.begin(), rows.begin(), values.begin());
+  std::vector<std::string> query_ids;
+  std::vector<int> query_rows;
+  for (const hb::QueryRun& run : reader.Queries()) {
+    query_ids.push_back(run.id);
+    query_rows.push_back(static_cast<int>(run.rows));
+  }
+  return Rcpp::List::create(Rcpp::_["labels"] = reader.Labels(), Rcpp::_["query_ids"] = query_ids,
+                            Rcpp::_["query_rows"] = query_rows, Rcpp::_["comments"] = FromTexts(reader.Comments()),
+                            Rcpp::_["offsets"] = offsets, Rcpp::_["rows"] = rows, Rcpp::_["values"] = values,
+                            Rcpp::_["first_index"] = reader.FirstIndex());
+}
+
+// `write` takes raw bytes.
+// [[Rcpp::export(rng = false)]]
+void engine_write_svmlight(const Rcpp::List& source, SEXP labels, const std::vector<int>& indices, SEXP queries,
+                           SEXP comments, const Rcpp::Function& write, int threads) {
+  const hb::InterruptScope interruptible(hb::r::CheckInterrupt);
+  const hb::SvmlightFields fields{hb::r::DoublesOrNull(labels), indices, AsTexts(queries), AsTexts(comments)};
+  hb::WriteSvmlight(threads, hb::r::AsSource(source, {hb::Context::kCpu, threads}), fields,
+                    [&](std::string_view text) { write(Rcpp::RawVector(text.begin(), text.end())); });
+}

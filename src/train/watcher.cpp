@@ -1,0 +1,63 @@
+#include "train/watcher.h"
+
+#include "runtime/error.h"
+#include "runtime/for_each.h"
+
+namespace hb {
+namespace {
+
+void GatherMargins(const Context& context, const double* all, int64_t all_rows, const int32_t* rows, int64_t n,
+                   const Buffer<double>& margins) {
+  double* to = margins.data();
+  ForEach(context, margins.size(), [=] HB_HOST_DEVICE(int64_t i) { to[i] = all[i / n * all_rows + rows[i % n]]; });
+}
+
+}  // namespace
+
+Buffer<double> StartingMargins(const Context& context, const TargetArrays& arrays, TargetView y,
+                               const std::vector<double>& baseline) {
+  Buffer<double> margins(context, y.rows * static_cast<int64_t>(baseline.size()));
+  if (arrays.starts != nullptr) {
+    margins.Upload(arrays.starts);
+    return margins;
+  }
+  for (int64_t k = 0; k < static_cast<int64_t>(baseline.size()); ++k) {
+    const double start = baseline[k];
+    double* to = margins.data() + k * y.rows;
+    ForEach(context, y.rows, [=] HB_HOST_DEVICE(int64_t row) { to[row] = start + y.Offset(row, k); });
+  }
+  return margins;
+}
+
+Watcher::Watcher(const BinnedData& training, const Watch& watch, Link link, const std::vector<double>& baseline,
+                 Grower* grower)
+    : training_(training),
+      watch_(watch),
+      targets_(training.context, watch.targets, static_cast<int>(baseline.size())),
+      rows_(training.context, watch.rows, watch.targets.rows),
+      predictions_{nullptr, static_cast<int>(baseline.size()), link} {
+  if (watch.data == nullptr && watch.rows == nullptr) return;
+  margins_ = StartingMargins(training.context, watch.targets, targets_.View(), baseline);
+  if (watch.data != nullptr) grower->Follow(*watch.data, margins_.data());
+}
+
+std::vector<double> Watcher::Observe(int32_t rounds_done, const double* training_margins) {
+  if (watch_.rows != nullptr) {
+    GatherMargins(training_.context, training_margins, training_.rows, rows_.data(), watch_.targets.rows, margins_);
+  }
+  predictions_.margins = margins_.size() > 0 ? margins_.data() : training_margins;
+  std::vector<double> values = Evaluate(training_.context, watch_.metrics, targets_, predictions_);
+  if (watch_.patience == 0) return values;
+  if (IsMissing(values[0])) {
+    Fail("The metric ", watch_.metrics[0].family, " is undefined on the validation rows, which have a single class or",
+         " no relevant row, so it cannot choose the number of rounds. Use other rows or another metric.");
+  }
+  const double loss = HigherIsBetter(watch_.metrics[0]) ? -values[0] : values[0];
+  if (best_round_ == 0 || loss < least_loss_) {
+    least_loss_ = loss;
+    best_round_ = rounds_done;
+  }
+  return values;
+}
+
+}  // namespace hb

@@ -1,0 +1,13 @@
+// Sends binned rows down the trees of a finished model.
+#pragma once
+
+#include "data/ellpack.h"
+#include "model/forest.h"
+
+namespace hb {
+
+// Adds each tree's leaf values to `margins`, in order. Throws unless every threshold lies between two of the data's
+// bins, as it does if the forest was grown on them.
+void AddForest(const BinnedData& data, const ForestView& forest, double* margins);
+
+}  // namespace hb
