@@ -113,8 +113,8 @@ engine_memory_use <- function(where) {
     .Call(`_histboost_engine_memory_use`, where)
 }
 
-engine_inject_faults <- function(memory = -1, allocation = -1) {
-    invisible(.Call(`_histboost_engine_inject_faults`, memory, allocation))
+engine_inject_faults <- function(memory = -1, allocation = -1, block_entries = -1) {
+    invisible(.Call(`_histboost_engine_inject_faults`, memory, allocation, block_entries))
 }
 
 engine_upload <- function(bytes, where) {

@@ -151,7 +151,7 @@ hb_trees <- function(fit) {
     levels[on_factor],
     fit$features$detail[feature[on_factor]]
   )
-  left <- in_splits(forest$left - forest$root[tree] + 1L)
+  left <- in_splits(forest$left) - forest$root[tree] + 1L
   nodes <- list2DF(list(
     tree = tree,
     round = forest$round[tree] + 1L,

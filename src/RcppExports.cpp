@@ -327,12 +327,13 @@ BEGIN_RCPP
 END_RCPP
 }
 // engine_inject_faults
-void engine_inject_faults(double memory, double allocation);
-RcppExport SEXP _histboost_engine_inject_faults(SEXP memorySEXP, SEXP allocationSEXP) {
+void engine_inject_faults(double memory, double allocation, double block_entries);
+RcppExport SEXP _histboost_engine_inject_faults(SEXP memorySEXP, SEXP allocationSEXP, SEXP block_entriesSEXP) {
 BEGIN_RCPP
     Rcpp::traits::input_parameter< double >::type memory(memorySEXP);
     Rcpp::traits::input_parameter< double >::type allocation(allocationSEXP);
-    engine_inject_faults(memory, allocation);
+    Rcpp::traits::input_parameter< double >::type block_entries(block_entriesSEXP);
+    engine_inject_faults(memory, allocation, block_entries);
     return R_NilValue;
 END_RCPP
 }
@@ -409,7 +410,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_histboost_engine_hold_out_draws", (DL_FUNC) &_histboost_engine_hold_out_draws, 2},
     {"_histboost_engine_trim", (DL_FUNC) &_histboost_engine_trim, 1},
     {"_histboost_engine_memory_use", (DL_FUNC) &_histboost_engine_memory_use, 1},
-    {"_histboost_engine_inject_faults", (DL_FUNC) &_histboost_engine_inject_faults, 2},
+    {"_histboost_engine_inject_faults", (DL_FUNC) &_histboost_engine_inject_faults, 3},
     {"_histboost_engine_upload", (DL_FUNC) &_histboost_engine_upload, 2},
     {"_histboost_engine_range", (DL_FUNC) &_histboost_engine_range, 2},
     {"_histboost_engine_lookup", (DL_FUNC) &_histboost_engine_lookup, 2},

@@ -1,5 +1,6 @@
 // For tests and benchmarks only.
 #include "convert.h"
+#include "data/csr.h"
 
 // The bytes that the engine holds, and the most that it has held since the last call.
 // [[Rcpp::export(rng = false)]]
@@ -11,7 +12,8 @@ Rcpp::NumericVector engine_memory_use(const Rcpp::List& where) {
 
 // A negative number turns each off.
 // [[Rcpp::export(rng = false)]]
-void engine_inject_faults(double memory = -1, double allocation = -1) {
+void engine_inject_faults(double memory = -1, double allocation = -1, double block_entries = -1) {
+  hb::ForceBlockEntries(static_cast<int64_t>(block_entries));
   hb::PretendMemoryIs(static_cast<int64_t>(memory));
   hb::FailAllocationNumber(static_cast<int64_t>(allocation));
 }

@@ -141,7 +141,10 @@ CsrBlock WithoutMissing(const Context& context, const CsrBlock& full) {
   return block;
 }
 
+int64_t forced_block_entries = -1;
+
 int64_t ChooseBlockEntries(const Context& context, const Source& source, int64_t entries) {
+  if (forced_block_entries > 0) return forced_block_entries;
   // Each sparse block searches every column for its rows, so it must be long enough to repay that.
   const int64_t fastest = Max<int64_t>(context.OnGpu() ? 1 << 23 : (1 << 18) * context.threads,
                                        Min<int64_t>(64 * static_cast<int64_t>(source.sparse.size()), 1 << 24));
@@ -185,6 +188,8 @@ void ForEachBlock(const Context& context, const Source& source, int64_t begin, i
     PollInterrupt();
   }
 }
+
+void ForceBlockEntries(int64_t entries) { forced_block_entries = entries; }
 
 HostCsr ToCsr(const Context& context, const Source& source, int64_t block_entries) {
   HostCsr csr;

@@ -46,6 +46,9 @@ struct CsrBlock {
 void ForEachBlock(const Context& context, const Source& source, int64_t begin, int64_t end, int64_t block_entries,
                   const std::function<void(const CsrBlock&)>& visit);
 
+// For tests: the size of block to pick from now on. A negative number turns this off.
+void ForceBlockEntries(int64_t entries);
+
 struct HostCsr {
   std::vector<int64_t> offsets{0};
   std::vector<int32_t> indices;

@@ -74,3 +74,39 @@ example_problem <- function(objective, form, rows, ...) {
 
 all_objectives <- c("squared", "logistic", "softmax", "lambdarank")
 all_forms <- c("dense", "sparse", "factor")
+
+trees_of <- function(...) hb_trees(histboost(..., trees = 4, seed = 1))
+
+# A table with every usual type of column, missing values in each, and a response that depends on all.
+mixed_frame <- function(rows) {
+  gaps <- function(values) replace(values, runif(rows) < runif(1, 0, 0.2), NA)
+  pick <- function(from) gaps(sample(from, rows, replace = TRUE))
+  x <- data.frame(
+    real = gaps(rnorm(rows)),
+    count = pick(-3:sample(c(3, 40, 600), 1)),
+    flag = pick(c(TRUE, FALSE)),
+    day = as.Date("2024-01-01") + pick(0:400),
+    at = as.POSIXct("2024-01-01", tz = "UTC") + pick(0:4000) / 4,
+    wait = as.difftime(pick(1:90 * 2), units = "secs"),
+    word = pick(c(letters[1:5], "", "NA", "caf\u00e9")),
+    town = factor(pick(paste0("town", seq_len(sample(c(2, 30, 1100), 1))))),
+    size = ordered(pick(c("s", "m", "l")), c("s", "m", "l"))
+  )
+  effect <- function(column) {
+    sin(match(column, sort(unique(column), na.last = TRUE, method = "radix")) %/% (1 + length(unique(column)) %/% 9))
+  }
+  list(x = x, y = rowSums(vapply(x, effect, numeric(rows))) + rnorm(rows, sd = 0.1))
+}
+
+where_is <- function(device) histboost:::choose_device(device, 2, NULL)
+
+# Evaluates `code` with another LC_CTYPE and LC_COLLATE.
+in_locale <- function(locale, code) {
+  old <- vapply(c("LC_CTYPE", "LC_COLLATE"), Sys.getlocale, "")
+  on.exit(Map(Sys.setlocale, names(old), old))
+  skip_if(
+    any(vapply(names(old), function(part) suppressWarnings(Sys.setlocale(part, locale)), "") == ""),
+    paste("no locale", locale)
+  )
+  code
+}

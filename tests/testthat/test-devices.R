@@ -62,3 +62,9 @@ test_on_devices("a forked child fits the parent's model", function(device) {
   child <- parallel::mcparallel(grow("auto"))
   expect_identical(parallel::mccollect(child, wait = FALSE, timeout = 60)[[1]], expected)
 })
+
+test_that("auto takes the GPU for a job that repays starting it [gpu]", {
+  skip_without_gpu()
+  x <- matrix(runif(2e6), ncol = 20)
+  expect_match(histboost(x, x[, 1], trees = 500, threads = 2, device = "auto")$device, "cuda")
+})

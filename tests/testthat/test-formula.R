@@ -39,3 +39,22 @@ test_that("awkward formulas are read or refused", {
   expect_refusal(histboost(gear ~ ., mtcars, query = mtcars$qid), "is NULL")
   expect_refusal((function(cyl) histboost(gear ~ ., mtcars, query = cyl))(1:32), "ambiguous")
 })
+
+test_that("a formula can have 20,000 columns, by a dot or by name", {
+  set.seed(1)
+  wide <- as.data.frame(matrix(runif(20000 * 12), 12))
+  y <- runif(12)
+  expected <- trees_of(wide[-2], y)
+  expect_identical(trees_of(y ~ . - V2, wide), expected)
+  by_name <- stats::as.formula(paste("y ~", paste(names(wide), collapse = " + "), "- V2"))
+  fit <- histboost(by_name, wide, trees = 4, seed = 1)
+  expect_identical(hb_trees(fit), expected)
+  expect_identical(predict(fit, rev(wide[-2])), predict(fit, Matrix::Matrix(as.matrix(wide), sparse = TRUE)))
+  expect_identical(features_of(y ~ V1 + V2 - V1 - V2 + V1 + stats::offset(V3), wide), "V1")
+})
+
+test_that("a term that depends on the other rows gets a warning", {
+  expect_warning(features_of(mpg ~ I(wt - mean(wt)), mtcars), "I(wt - mean(wt))", fixed = TRUE)
+  expect_warning(features_of(mpg ~ cut(hp, 3), mtcars), "depends on the other rows")
+  expect_silent(features_of(mpg ~ scale(wt) + poly(hp, 3) + factor(cyl) + cut(disp, c(0, 200, Inf)), mtcars))
+})

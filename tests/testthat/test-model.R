@@ -52,3 +52,49 @@ test_that("printing says what was fitted and how well", {
     )
   )
 })
+
+test_that("an edit that leaves the model well formed is refused too", {
+  cars <- transform(mtcars, cyl = factor(cyl))
+  fit <- histboost(am > 0 ~ cyl + qsec, cars, trees = 3)
+  predict(fit, cars)
+  edits <- alist(
+    edited$forest$value[3] <- 0.5,
+    edited$forest$threshold[1] <- 17,
+    edited$forest$missing_left[1] <- xor(edited$forest$missing_left[1], as.raw(1)),
+    edited$features$detail[[1]] <- rev(edited$features$detail[[1]]),
+    edited$features$name <- rev(edited$features$name),
+    edited$response$positive <- 1L,
+    edited$recipe$terms <- "qsec",
+    edited$recipe <- NULL,
+    edited$settings$trees <- 2L
+  )
+  for (edit in edits) {
+    edited <- fit
+    eval(edit)
+    expect_refusal(predict(edited, cars), "damaged")
+  }
+})
+
+test_that("no damage to a model without a checksum crashes", {
+  set.seed(1)
+  data <- mixed_frame(2500)
+  data$x$town <- paste0("town", sample(1200, 2500, TRUE))
+  fit <- histboost(data$x, data$y, trees = 2, depth = 3)
+  fit$checksum <- NULL
+  outcomes <- replicate(600, {
+    array <- sample(names(fit$forest), 1)
+    values <- fit$forest[[array]]
+    fit$forest[[array]][sample(length(values), 1)] <- suppressWarnings(as.vector(
+      sample(c(-2:20, NA, Inf, 2^31 - 1), 1),
+      typeof(values)
+    ))
+    tryCatch(all(is.finite(predict(fit, data$x))) && is.data.frame(hb_trees(fit)), histboost_error = function(e) NA)
+  })
+  expect_setequal(outcomes, c(TRUE, NA))
+})
+
+test_that("a saved model with a checksum opens and predicts as it did", {
+  saved <- readRDS(test_path("models", "format-1-checksum.rds"))
+  expect_type(saved$fit$checksum, "double")
+  expect_identical(predict(saved$fit, saved$data), saved$predictions)
+})

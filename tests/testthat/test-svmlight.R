@@ -59,3 +59,29 @@ test_on_devices("a ranker of MQ2008 is far better than chance", function(device)
   chance <- summary(hb_rank_metrics(test$y, numeric(length(test$y)), test$query))$mean
   expect_gt(hb_evaluate(fit, test, device = device), chance + 0.15)
 })
+
+test_that("public files hold what a plain reading of their text finds", {
+  files <- list.files(public_file(), "[.](txt|dat|train|test)[.]xz$", recursive = TRUE, full.names = TRUE)
+  files <- grep("(mq2008|lightgbm-rank|reuters-acq|mslr-sample|ohsumed-null)/|agaricus.txt", files, value = TRUE)
+  expect_gt(length(files), 1)
+  for (file in files) {
+    fields <- strsplit(trimws(sub("#.*", "", readLines(file))), "[ \t]+")
+    pairs <- lapply(fields, function(line) line[-1][!startsWith(line[-1], "qid:")])
+    values <- suppressWarnings(as.numeric(sub(".*:", "", unlist(pairs))))
+    expected <- Matrix::sparseMatrix(
+      rep(seq_along(pairs), lengths(pairs)),
+      as.integer(sub(":.*", "", unlist(pairs))),
+      x = values
+    )
+    read <- hb_read_svmlight(file)
+    expect_identical(read$y, as.numeric(vapply(fields, `[[`, "", 1)))
+    expected <- Matrix::drop0(expected)
+    expect_identical(list(read$x@i, read$x@p), list(expected@i, expected@p))
+    expect_equal(read$x@x, expected@x, tolerance = 1e-15)
+  }
+})
+
+test_that("a file is not padded to columns that it could never name", {
+  fit <- histboost(mtcars[c("wt", "hp")], mtcars$mpg, trees = 1)
+  expect_refusal(predict(fit, hb_read_svmlight(text_file("1 1:3 2:100"))), "lacks the columns wt and hp")
+})

@@ -83,4 +83,38 @@ TEST(Cuts, NeverExceedTheBinsAllowed) {
   }
 }
 
+HB_DEVICE_SUITE(DeviceColumns);
+
+TEST_P(DeviceColumns, GiveTheCutsAndBinsOfTheirCopyOnTheHost) {
+  constexpr int64_t kRows = 100000;
+  Draws draws(8);
+  const Table table(kRows, 6, [&](int64_t row, int32_t j) -> double {
+    const double rare = row % 997 == 1 ? static_cast<double>(row) : 1;
+    return std::array<double, 6>{draws.Uniform(),
+                                 rare,
+                                 row % 3 == 0 ? 0 : draws.Uniform(-1, 1),
+                                 kMissing,
+                                 row % 293 == 0 ? static_cast<double>(row) : 2,
+                                 row % 5 == 0 ? kMissing : draws.Below(255)}[j];
+  });
+  std::vector<int32_t> kept;
+  for (int32_t row = 0; row < kRows; ++row) {
+    if (draws.Uniform() < 0.8) kept.push_back(row);
+  }
+  for (const bool drops_rows : {false, true}) {
+    Source host = table.Dense();
+    host.kept = drops_rows ? kept.data() : nullptr;
+    host.rows = drops_rows ? static_cast<int64_t>(kept.size()) : kRows;
+    Source device = host;
+    device.on_device = true;
+    std::vector<Buffer<double>> copies;
+    for (ColumnView& column : device.dense)
+      column.data = copies.emplace_back(context, column.PlainDoubles(), kRows).data();
+    const BinnedData expected = BinData({}, host, 255);
+    const BinnedData found = BinData(context, device, 255, {/*block_entries=*/100000});
+    EXPECT_EQ(found.cuts->lower_bounds, expected.cuts->lower_bounds);
+    EXPECT_TRUE(found.pages[0].words.ToHost() == expected.pages[0].words.ToHost());
+  }
+}
+
 }  // namespace hb

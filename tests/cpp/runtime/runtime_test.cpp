@@ -1,8 +1,10 @@
 #include <atomic>
 #include <numeric>
+#include <thread>
 
 #include "runtime/arithmetic.h"
 #include "runtime/error.h"
+#include "runtime/interrupt.h"
 #include "runtime/random.h"
 #include "runtime/sort.h"
 #include "support.h"
@@ -55,6 +57,19 @@ TEST(ThreadPool, RunsEachTaskOnceAndSurvivesAnException) {
     std::atomic<int64_t> sum{0};
     RunTasks(threads, 1000, [&](int64_t task, int worker) { sum += worker < threads ? task : -1; });
     EXPECT_EQ(sum, 499500);
+  }
+}
+
+TEST(ThreadPool, AnInterruptStopsTheTasksNotYetBegun) {
+  for (const int threads : {1, 4}) {
+    const InterruptScope scope([] { Fail("interrupt"); });
+    std::atomic<int> begun{0};
+    const auto nap = [&](int64_t, int) {
+      ++begun;
+      std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    };
+    EXPECT_THROW(RunTasks(threads, 100000, nap), Error);
+    EXPECT_LT(begun, 100000);
   }
 }
 
