@@ -89,7 +89,8 @@ void CheckForest(const ForestView& forest) {
     const int64_t end = tree + 1 < trees ? forest.root[tree + 1] : nodes;
     Require(forest.root[tree] < end && end <= nodes, "a tree lies outside the nodes");
     Require(forest.output[tree] >= 0 && forest.output[tree] < forest.baseline.size, "a tree belongs to no output");
-    Require(forest.round[tree] >= (tree == 0 ? 0 : forest.round[tree - 1]), "its rounds are out of order");
+    Require(forest.round[tree] >= (tree == 0 ? 0 : forest.round[tree - 1]) && forest.round[tree] <= tree,
+            "its rounds are out of order");
   }
   const bool has_factors = HasFactors(forest);
   for (int64_t tree = 0; tree < trees; ++tree) {

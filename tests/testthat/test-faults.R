@@ -18,7 +18,7 @@ test_on_devices("too little memory is found before allocating", function(device)
   expect_match(gsub("\\s+", " ", conditionMessage(refusal)), "boosting: 11[5-9] MiB are needed, and 1 MiB are free")
   expect_identical(histboost:::engine_memory_use(where_is(device))[["peak"]], held)
   expect_refusal(
-    with_faults(hb_data(x, x[, 1], device = device), memory = held + 2^21 + 2^20 * (device == "cpu")),
+    with_faults(hb_data(x, x[, 1], device = device, threads = 1), memory = held + 2^21 + 2^20 * (device == "cpu")),
     "binning the data: 4 MiB"
   )
 })
