@@ -61,12 +61,24 @@ engine_boost <- function(binned, targets, settings, watched, threads, report, in
     .Call(`_histboost_engine_boost`, binned, targets, settings, watched, threads, report, init, salvage)
 }
 
+engine_cross_validate <- function(binned, folds, settings, threads, report, init, salvage) {
+    .Call(`_histboost_engine_cross_validate`, binned, folds, settings, threads, report, init, salvage)
+}
+
 engine_evaluate <- function(targets, margins, outputs, objective, metrics, rules, where) {
     .Call(`_histboost_engine_evaluate`, targets, margins, outputs, objective, metrics, rules, where)
 }
 
 engine_rank_metrics <- function(targets, scores, metrics, rules, where) {
     .Call(`_histboost_engine_rank_metrics`, targets, scores, metrics, rules, where)
+}
+
+engine_rank <- function(query, scores, where) {
+    .Call(`_histboost_engine_rank`, query, scores, where)
+}
+
+engine_subset_means <- function(values, weights, count, enumerate, seed, where) {
+    .Call(`_histboost_engine_subset_means`, values, weights, count, enumerate, seed, where)
 }
 
 engine_check_forest <- function(forest) {
@@ -83,6 +95,10 @@ engine_leaves <- function(forest, source, rounds, where) {
 
 engine_left_levels <- function(forest) {
     .Call(`_histboost_engine_left_levels`, forest)
+}
+
+engine_invert_link <- function(margins, outputs, objective) {
+    .Call(`_histboost_engine_invert_link`, margins, outputs, objective)
 }
 
 engine_devices <- function() {
@@ -119,6 +135,10 @@ engine_inject_faults <- function(memory = -1, allocation = -1, block_entries = -
 
 engine_upload <- function(bytes, where) {
     .Call(`_histboost_engine_upload`, bytes, where)
+}
+
+engine_ranking_draws <- function(seed, round, sample, n) {
+    .Call(`_histboost_engine_ranking_draws`, seed, round, sample, n)
 }
 
 engine_range <- function(doubles, threads = 1L) {

@@ -51,7 +51,11 @@ bin_rows <- function(
       y = set$y,
       query = set$query,
       weights = set$weights,
-      offset = set$offset
+      offset = set$offset,
+      position = set$position,
+      group = set$group,
+      time = set$time,
+      kept = set$kept
     ),
     class = "hb_data"
   )

@@ -8,7 +8,8 @@
 #' | `"logloss"` | logistic, softmax | Mean negative log probability of the true class. |
 #' | `"error"` | logistic, softmax | Share of rows whose likeliest class is wrong. |
 #' | `"auc"` | logistic | Area under the ROC curve; ties count half. `NA` unless both classes occur. |
-#' | `"ndcg"`, `"map"` | all but softmax | Means over queries of [hb_rank_metrics()], with an optional `@k`. |
+#' | `"ndcg"`, `"map"`, `"mrr"`, `"precision"`, `"recall"`, `"err"` | all but softmax | Means over queries of
+#' [hb_rank_metrics()], with an optional `@k`. |
 #'
 #' @param fit A model from [histboost()].
 #' @param newdata The rows, in any form that [predict.histboost()] takes.
@@ -35,14 +36,14 @@ hb_evaluate <- function(
   empty = NA,
   device = getOption("histboost.device", "auto"),
   threads = NULL,
-  ...
+  ...,
+  max_grade = NULL
 ) {
   check_dots_empty(...)
   require_argument(missing(fit), "fit")
   require_argument(missing(newdata), "newdata")
   check_model(fit, "fit")
   metrics <- model_metrics(metrics, fit$response)
-  rules <- ranking_rules(gain, ties, empty)
   given <- if (!uses_recipe(fit, newdata)) {
     list(y = y, query = query, weights = weights, offset = offset)
   } else {
@@ -53,7 +54,8 @@ hb_evaluate <- function(
   given <- given[lengths(given) > 0 | (names(given) == "weights" & !missing(weights))]
   by_query <- any(metrics$by_query)
   set <- labelled_rows(fit, newdata, given, by_query, "newdata")
-  targets <- as_targets(set, fit$response, by_query)
+  targets <- as_targets(set, fit$response, by_query, check_gain(gain, allow_function = TRUE))
+  rules <- ranking_rules(gain, ties, empty, max_grade, targets$labels)
   where <- choose_device(device, threads, predict_cost(set$table, fit), set$table$home)
   margins <- engine(engine_predict(fit$forest, set$source, fit$settings$trees, targets$offset, NULL, where))
   values <- engine(engine_evaluate(

@@ -50,14 +50,16 @@ read_pieces <- function(file, read) {
 }
 
 read_lines <- function(file) {
-  bytes <- raw()
+  pieces <- list(raw())
   read_pieces(file, function(next_piece) {
     while (length(piece <- next_piece()) > 0) {
-      bytes <<- c(bytes, piece)
+      pieces[[length(pieces) + 1]] <<- piece
     }
   })
+  bytes <- unlist(pieces)
   text <- bytes_as_utf8(rawToChar(replace(bytes, bytes == 0, charToRaw("?"))))
-  strsplit(sub("^\ufeff", "", text), "\r\n?|\n")[[1]]
+  text <- gsub("\r", "\n", gsub("\r\n", "\n", text, fixed = TRUE), fixed = TRUE)
+  sub("^\ufeff", "", strsplit(text, "\n", fixed = TRUE)[[1]])
 }
 
 # Calls fill(write), where write() takes raw bytes. The file appears whole or not at all.
@@ -81,4 +83,26 @@ write_pieces <- function(file, fill) {
     }
     file.rename(draft, target)
   })
+}
+
+write_lines <- function(lines, file) {
+  force(lines)
+  write_pieces(file, function(write) {
+    for (some in split(lines, seq_along(lines) %/% 100000L)) {
+      write(charToRaw(paste0(some, "\n", collapse = "")))
+    }
+  })
+  invisible(file)
+}
+
+field_texts <- function(texts, name, unfit = "^$|^#|[ \t\r\n]") {
+  is_unfit <- grepl(unfit, texts, useBytes = TRUE) | is.na(texts)
+  check_rows(any(is_unfit), is_unfit, texts, name, "text without blanks or #")
+  texts
+}
+
+check_file <- function(file) {
+  if (!is_string(file) || !file.exists(file) || dir.exists(file)) {
+    abort(c("{.arg file} must be the path of a file that exists.", x = "It is {describe(file)}."), "file")
+  }
 }

@@ -84,7 +84,7 @@ as_formula_data <- function(data, name) {
   data
 }
 
-# Reads `query`, `weights` or `offset` of a formula fit. Returns its values, the columns that it mentions, and an
+# Reads `query`, `weights` or the like of a formula fit. Returns its values, the columns that it mentions, and an
 # expression that finds it again in other data.
 read_row_argument <- function(quosure, name, data) {
   expression <- rlang::quo_get_expr(quosure)
@@ -198,6 +198,9 @@ read_formula <- function(formula, data, row_arguments) {
     y = y,
     query = given$query$values,
     weights = given$weights$values,
+    position = given$position$values,
+    group = given$group$values,
+    time = given$time$values,
     offset = sum_offsets(offset_values)
   )
 }

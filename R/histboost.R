@@ -12,7 +12,8 @@
 #' * `NA` and `NaN` are missing, and each split learns where they go. `Inf` is a value. An entry that a sparse matrix
 #'   does not store is 0.
 #' * Rows with a missing response are dropped with a warning. A row of weight 0 is as if dropped.
-#' * In a formula, `.` leaves out the columns that `query`, `weights`, `offset` and `offset()` terms mention. Trees find
+#' * In a formula, `.` leaves out the columns that `query`, `weights`, `offset`, `position`, `group`, `time` and
+#' `offset()` terms mention. Trees find
 #'   interactions themselves, so `a * b` and `a:b` mean `a + b`. A term that depends on the other rows, such as `x -
 #'   mean(x)`, gets a warning.
 #' * A matrix column `m` gives the predictors `m.1`, `m.2`, ..., or its own column names after the dot.
@@ -23,12 +24,24 @@
 #'
 #' @section Choosing the number of rounds:
 #' With `trees = NULL`, rounds are added until the first metric has not improved on held-out rows for `patience` rounds
-#' (50 unless given), up to 5,000, and the best is kept. Data passed as `validation` are the held-out rows, and are
-#' never trained on. Otherwise the package holds out rows itself, and then fits again on all of them: a `validation`
-#' fraction if one is given, else a fifth, which below 20,000 rows is done for each fifth in turn. Data too small to
-#' hold anything out get 100 rounds. `history` is then that of the held-out rows: for five fifths their mean, up to the
-#' round that all reached. Rows that `init` was fitted on judge it too kindly, so give a continued fit `trees` or new
+#' (50 unless given), up to 5,000, and the best is kept. A ranking objective also gets smaller steps on samples of the
+#' rows and columns, unless those settings are given, and more patience; `settings` shows what was used.
+#'
+#' Data passed as `validation` are the held-out rows, and are never trained on. Otherwise the package holds out rows
+#' itself, and then fits again on all of them: a `validation` fraction if one is given, else a fifth, or below 20,000
+#' rows the five folds of [hb_cv()]. `history` is then that of the held-out rows. Data too small to hold anything out
+#' get 100 rounds. Rows that `init` was fitted on judge it too kindly, so give a continued fit `trees` or new
 #' `validation` data.
+#'
+#' @section Learning from clicks:
+#' Rows shown higher are clicked more, whatever their worth. With `position`, a first fit estimates that bias: it takes
+#' a row's chance of a click to be the bias of its position times a function of its predictors. The ranker is then
+#' fitted with the logarithm of the bias as an offset, which prediction leaves out. The model's `position_bias` is a
+#' data frame of each `position`, its `bias` relative to the first, and the `log_bias`.
+#'
+#' The bias can be told from worth only if rows with like predictors were shown in several positions. Held-out rows that
+#' have a position are judged with its bias added to their scores. `validation` data without one, such as judged grades,
+#' are judged on the scores alone.
 #'
 #' @section Stopping early:
 #' An interrupt stops the fit within a second, and [hb_interrupted()] then gives the rounds grown so far.
@@ -38,13 +51,16 @@
 #' @param y The response; or, after a formula, its data.
 #' @param ... Must be empty. An unknown argument is refused, with our name for it if another package calls it so.
 #' @param formula,data A formula and its data frame or Arrow table, by name.
-#' @param query The query of each row: ids of any atomic type, in any order. In a formula fit, `query`, `weights` and
-#'   `offset` are looked up in `data` first, and a single string names a column.
+#' @param query The query of each row: ids of any atomic type, in any order. In a formula fit, this and the next five
+#'   are looked up in `data` first, and a single string names a column.
 #' @param weights They multiply each row's loss, and are not rescaled. For ranking, a query's rows must share one.
 #' @param offset Added to each row's prediction on the link scale. For `"softmax"`, a matrix with a column for each
 #'   class.
+#' @param position For ranking from clicks: where each row was shown. See below.
+#' @param group,time They decide only how rows are held out, by a `validation` fraction, automatic mode and [hb_cv()]:
+#'   each group stays whole, and the latest rows are the ones held out. `time` is numeric, a date or a date-time.
 #' @param positive The class whose probability a two-class model gives; by default the second.
-#' @param objective `"squared"`, `"logistic"`, `"softmax"` or `"lambdarank"`. The default is `"lambdarank"` with a
+#' @param objective A name or the result of [hb_objective()], which lists them. The default is `"lambdarank"` with a
 #'   `query`, `"squared"` for a numeric response, `"logistic"` for two classes and `"softmax"` for more. Relevance is
 #'   any number from 0 to 1,000. `"logistic"` also takes proportions.
 #' @param trees The number of boosting rounds, or `NULL` to choose it. A `"softmax"` round grows a tree for each class.
@@ -58,7 +74,7 @@
 #' @param row_sample,column_sample The fractions of rows and of columns drawn for each tree.
 #' @param bins The most bins for a numeric column, from 2 to 65,535. Missing values come on top.
 #' @param validation Rows to evaluate after each round: a fraction to hold out (whole queries, stratified by class), a
-#'   data frame for a formula fit, `list(x =, y =, query =, weights =, offset =)`, or the result of
+#'   data frame for a formula fit, `list(x =, y =, query =, weights =, offset =, position =)`, or the result of
 #'   [hb_read_svmlight()].
 #' @param metrics Names of metrics, as in [hb_evaluate()]. Without validation rows they are computed on the training
 #'   rows.
@@ -94,6 +110,9 @@ histboost <- function(
   query = NULL,
   weights = NULL,
   offset = NULL,
+  position = NULL,
+  group = NULL,
+  time = NULL,
   positive = NULL,
   objective = NULL,
   trees = NULL,
@@ -119,90 +138,12 @@ histboost <- function(
   verbose = interactive()
 ) {
   check_dots_empty(..., unbuilt = unbuilt_arguments)
-  interrupted$model <- NULL
-  deadline <- seconds_now() + check_number(time_limit, "time_limit", "a number of seconds above 0", function(x) x > 0)
-  frame <- environment()
-  given <- Filter(function(name) !eval(call("missing", as.name(name)), frame), names(setting_checks))
-  sets_bins <- "bins" %in% c(given, names(settings))
-  if (!is.null(init)) {
-    check_model(init, "init")
-    settings <- inherit_settings(init, settings)
-  }
-  settings <- resolve_settings(mget(names(setting_checks)), given, settings)
-  verbose <- check_flag(verbose, "verbose")
-  if (!is.null(patience)) {
-    patience <- check_count(patience, "patience")
-  }
-  inputs <- sort_inputs(x, y, formula, data)
-  name <- if (is.null(inputs$formula)) "x" else "data"
-
-  if (inherits(x, "hb_data")) {
-    if (!sets_bins) {
-      settings$bins <- x$bins
-    }
-    check_binned(
-      x,
-      list(
-        y = y,
-        query = query,
-        weights = weights,
-        offset = offset,
-        bins = settings$bins,
-        device = if (!missing(device)) device
-      )
-    )
-    set <- x
-  } else if (is.null(inputs$formula)) {
-    set <- usable_rows(read_xy(x, y, query, weights, offset), name)
-  } else {
-    row_arguments <- list(query = rlang::enquo(query), weights = rlang::enquo(weights), offset = rlang::enquo(offset))
-    set <- usable_rows(
-      continued_formula(read_formula(inputs$formula, inputs$data, row_arguments), init, inputs$data),
-      name
-    )
-  }
-  response <- if (is.null(init)) {
-    learn_response(set$y, settings$objective, positive, !is.null(set$query))
-  } else {
-    check_continued(init, set, settings$objective, positive)
-  }
-  settings$objective <- response$objective
-
-  job <- list(binned = x, init = init, deadline = deadline, threads = check_threads(threads), verbose = verbose)
-  if (!inherits(x, "hb_data")) {
-    cost <- training_cost(
-      set$table,
-      settings$bins,
-      (settings$trees %||% 500) * as.double(response$outputs),
-      settings$depth
-    )
-    where <- choose_device(device, threads, cost, set$table$home)
-    features <- init$features %||% learn_features(set$table, name)
-    job$source <- as_source(set$table, features, name, pad = is_svmlight(x))
-    # A fit that ends well leaves some memory with the process, for the next.
-    on.exit(if (is.null(returnValue())) engine_trim(where))
-    job$binned <- bin_rows(set, settings$bins, where, name, features, job$source)
-    on.exit(engine_release(job$binned$pointer), add = TRUE, after = FALSE)
-  }
-  model <- list(
-    format = model_format,
-    settings = settings,
-    device = job$binned$where$name,
-    history = NULL,
-    features = job$binned$features,
-    response = response,
-    recipe = set$recipe,
-    has_offset = !is.null(set$offset),
-    rows = job$binned$rows,
-    forest = NULL
-  )
-  train(model, job, validation, metrics, patience)
+  with_job(environment(), function(job) train(job, validation, check_patience(patience)))
 }
 
+check_patience <- function(patience) if (!is.null(patience)) check_count(patience, "patience")
+
 unbuilt_arguments <- c(
-  "position",
-  "group",
-  "time",
   "class_weights",
   "leaves",
   "node_sample",
@@ -212,16 +153,3 @@ unbuilt_arguments <- c(
   "cluster",
   "checkpoint"
 )
-
-# Finds the formula and its data among the arguments, in whichever order they came. Empty for a fit without a formula.
-sort_inputs <- function(x, y, formula, data) {
-  inputs <- Filter(Negate(is.null), list(x, y, formula, data))
-  is_formula <- vapply(inputs, inherits, NA, what = "formula")
-  if (sum(is_formula) == 1 && length(inputs) <= 2) {
-    return(list(formula = inputs[is_formula][[1]], data = if (length(inputs) == 2) inputs[!is_formula][[1]]))
-  }
-  if (any(is_formula) || is.null(x) || !is.null(formula) || !is.null(data)) {
-    abort("Give a {.arg formula} and its {.arg data}, or else {.arg x} and {.arg y}.", "argument")
-  }
-  list()
-}

@@ -1,17 +1,17 @@
 # Metric names, and which objectives each can judge.
 
-metric_objectives <- list(
-  rmse = c("squared", "logistic"),
-  logloss = c("logistic", "softmax"),
-  error = c("logistic", "softmax"),
-  auc = "logistic",
-  ndcg = c("lambdarank", "squared", "logistic"),
-  map = c("lambdarank", "squared", "logistic")
-)
+ranking_families <- c("ndcg", "map", "mrr", "precision", "recall", "err")
 
-ranking_families <- c("ndcg", "map")
-
-default_metrics <- c(squared = "rmse", logistic = "logloss", softmax = "logloss", lambdarank = "ndcg@10")
+# The first is the default.
+metric_families <- function(objective) {
+  switch(
+    objective,
+    squared = c("rmse", ranking_families),
+    logistic = c("logloss", "rmse", "error", "auc", ranking_families),
+    softmax = c("logloss", "error"),
+    ranking_families
+  )
+}
 
 parse_metrics <- function(metrics, families, purpose) {
   if (!is.character(metrics) || length(metrics) == 0 || anyNA(metrics) || anyDuplicated(metrics)) {
@@ -39,20 +39,76 @@ parse_metrics <- function(metrics, families, purpose) {
 }
 
 model_metrics <- function(metrics, response) {
-  objective <- response$objective
-  families <- names(Filter(function(judged) objective %in% judged, metric_objectives))
-  parse_metrics(metrics %||% default_metrics[[objective]], families, paste("the", objective, "objective"))
+  families <- metric_families(response$objective)
+  default <- if (response$objective %in% ranking_objectives) "ndcg@10" else families[[1]]
+  parse_metrics(metrics %||% default, families, paste("the", response$objective, "objective"))
 }
 
-ranking_rules <- function(gain, ties, empty) {
+# `max_grade` is checked against `relevance`.
+ranking_rules <- function(gain, ties, empty, max_grade = NULL, relevance = NULL) {
   if (!(is.atomic(empty) && length(empty) == 1 && is.na(empty))) {
     empty <- check_number(empty, "empty", "a finite number or NA", is.finite)
   }
+  gain <- check_gain(gain, allow_function = TRUE)
+  greatest_gain <- NA_real_
+  if (!is.null(max_grade)) {
+    max_grade <- check_number(max_grade, "max_grade", "from the highest grade to 1,000", function(x) {
+      x >= max(relevance, 0) && x <= 1000
+    })
+    grades <- c(max_grade, unique(relevance))
+    greatest_gain <- max(row_gains(grades, gain) %||% (2^grades - 1))
+  }
   list(
-    gain = check_choice(gain, "gain", c("exponential", "linear")),
+    gain = gain,
     ties = check_choice(ties, "ties", c("average", "first")),
-    empty = as.double(empty)
+    empty = as.double(empty),
+    greatest_gain = greatest_gain,
+    retrieved = NULL
   )
+}
+
+check_gain <- function(gain, allow_function) {
+  if (is.numeric(gain) && length(gain) > 0) {
+    return(check_gain_values(gain))
+  }
+  if (!(allow_function && is.function(gain)) && !isTRUE(gain %in% c("exponential", "linear"))) {
+    abort(
+      c(
+        paste0(
+          "{.arg gain} must be one of {.val exponential}, {.val linear}, ",
+          if (allow_function) "a function of the grade, ",
+          "or the gains of the grades 0, 1, 2, ..."
+        ),
+        x = "It is {describe(gain)}."
+      ),
+      "argument"
+    )
+  }
+  if (is.function(gain)) gain else as.character(gain)
+}
+
+check_gain_values <- function(gains) check_range(as_numbers(gains, "gain"), "gain", "from 0 to 1e301", 0, 1.1e301)
+
+# NULL for exponential gains, which the engine works out.
+row_gains <- function(grades, gain) {
+  if (is.function(gain)) {
+    distinct <- unique(grades)
+    gains <- attempt(gain(distinct), "Calling `gain`", "argument")
+    check_row_count(gains, "gain(relevance)", length(distinct))
+    return(check_gain_values(gains)[match(grades, distinct)])
+  }
+  if (is.numeric(gain)) {
+    at <- match(grades, seq_along(gain) - 1)
+    check_rows(
+      anyNA(at),
+      is.na(at),
+      grades,
+      "relevance",
+      paste("a whole grade from 0 to", length(gain) - 1, "for which `gain` has a value")
+    )
+    return(gain[at])
+  }
+  if (gain == "linear") grades
 }
 
 # Devices need not agree on a NaN's bits, by which R tells NA from NaN.

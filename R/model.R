@@ -68,14 +68,15 @@ is_whole_model <- function(model) {
   features <- model$features
   response <- model$response
   forest <- model$forest
-  classes <- switch(response$objective, logistic = 2, softmax = response$outputs, squared = , lambdarank = 0, NA)
+  classes <- switch(response$objective, logistic = 2, softmax = response$outputs, 0)
   all(
     identical(model$format, model_format),
     is.character(features$name),
     features$kind %in% names(kind_names),
     lengths(features[c("name", "kind", "detail")]) == length(forest$levels),
     isTRUE(features$named) || isFALSE(features$named),
-    identical(model$settings$objective, response$objective),
+    response$objective %in% names(objective_defaults),
+    identical(objective_name(model$settings$objective), response$objective),
     response$objective != "logistic" || isTRUE(response$positive %in% 1:2),
     identical(response$outputs, length(forest$baseline)),
     response$outputs == 1 || response$objective == "softmax",
@@ -102,10 +103,10 @@ print.histboost <- function(x, ...) {
     squared = "regression",
     logistic = paste0("probability of \"", class_labels(x$response$classes)[[x$response$positive]], "\""),
     softmax = paste(x$response$outputs, "classes"),
-    lambdarank = "ranking"
+    "ranking"
   )
   writeLines(c(
-    paste0("histboost model: ", task, " (", settings$objective, ")"),
+    paste0("histboost model: ", task, " (", x$response$objective, ")"),
     cli::pluralize("{settings$trees} round{?s} of depth {settings$depth}, learning rate {settings$learning_rate}"),
     cli::pluralize("Trained on {x$device} with {x$rows} row{?s} and {length(x$features$name)} feature{?s}")
   ))

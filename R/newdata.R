@@ -82,6 +82,12 @@ labelled_rows <- function(model, newdata, given, by_query, name) {
     set$query <- find("query")
   }
   set$weights <- find("weights")
+  if (
+    name == "validation" &&
+      ("position" %in% names(given) || all(model$recipe$row_arguments$position$columns %in% names(newdata)))
+  ) {
+    set$position <- find("position")
+  }
   set$offset <- new_offset(model, newdata, given[["offset"]], set$table$rows, name)
   set <- usable_rows(set, name)
   set$source <- new_source(model, set$table, newdata, name)

@@ -1,7 +1,5 @@
 # The objective, and how a response becomes the engine's labels.
 
-objectives <- c("squared", "logistic", "softmax", "lambdarank")
-
 is_labels <- function(y) is.factor(y) || is.character(y) || is.logical(y)
 
 response_classes <- function(y) {
@@ -26,16 +24,13 @@ learn_response <- function(y, objective, positive, has_query) {
   if (!is_labels(y) && !is.numeric(y)) {
     abort(c("The response must be numeric, logical, a factor or character.", x = "It is {describe(y)}."), "response")
   }
-  if (!is.null(objective)) {
-    objective <- check_choice(objective, "objective", objectives)
-  }
   objective <- objective %||%
     if (has_query) {
       "lambdarank"
     } else if (!is_labels(y)) {
       "squared"
     }
-  response <- if (isTRUE(objective %in% c("squared", "lambdarank"))) {
+  response <- if (isTRUE(objective %in% c("squared", ranking_objectives))) {
     list(objective = objective, outputs = 1L)
   } else {
     learn_classes(y, objective)

@@ -1,4 +1,4 @@
-# The values that come with each row: response, query, weight and offset.
+# The values that come with each row: response, query, weight, offset, position, group and time.
 
 check_offset_shape <- function(offset, rows) {
   offset <- as_r_vector(offset)
@@ -34,8 +34,8 @@ check_weights <- function(weights, rows) {
 }
 
 # The engine groups by integers. Any that tell the queries apart will do.
-query_codes <- function(query) {
-  check_rows(has_missing(query), is.na(query), query, "query", "free of missing values")
+query_codes <- function(query, name = "query") {
+  check_rows(has_missing(query), is.na(query), query, name, "free of missing values")
   if (typeof(query) == "integer") {
     return(query)
   }
@@ -76,6 +76,8 @@ usable_rows <- function(set, name) {
     set$offset <- check_offset_shape(set$offset, rows)
   }
   set <- drop_rows(set, name)
+  extras <- c("position", "group", "time")
+  set[extras] <- check_row_extras(stats::setNames(set[extras], extras), rows, set$kept)
   if (set$table$rows == 0) {
     abort("{.arg {name}} has no row with a response and a weight above 0.", "no_rows")
   }
@@ -86,6 +88,32 @@ usable_rows <- function(set, name) {
     check_range(set$offset, "offset", "finite")
   }
   set
+}
+
+# Checks a list of `position`, `group` and `time` for all the `rows`, and gives them for those `kept`.
+check_row_extras <- function(extras, rows, kept) {
+  Map(
+    function(values, name) {
+      if (is.null(values)) {
+        return(NULL)
+      }
+      values <- if (inherits(values, "POSIXlt")) as.POSIXct(values) else as_r_vector(values)
+      check_row_count(values, name, rows)
+      values <- if (is.null(kept)) values else values[kept]
+      check_rows(has_missing(values), is.na(values), values, name, "free of missing values")
+      if (name == "time" && column_kind(values) %in% c("factor", "other")) {
+        abort(c("{.arg time} must be numeric, a date or a date-time.", x = "It is {describe(values)}."), "type")
+      }
+      switch(
+        name,
+        group = as.integer(query_codes(values, name)),
+        time = as.double(values),
+        if (is.factor(values)) values else as_utf8(as.vector(values))
+      )
+    },
+    extras,
+    names(extras)
+  )
 }
 
 drop_rows <- function(set, name) {
@@ -101,6 +129,7 @@ drop_rows <- function(set, name) {
     warn("Dropped {unlabelled} row{?s} of {.arg {name}} with a missing response.", "dropped_rows")
   }
   kept <- !is.na(set$y) & weighted
+  set$kept <- kept
   set$table <- table_rows(set$table, kept)
   for (field in c("y", "query", "weights", "offset")) {
     set[field] <- list(pick_rows(set[[field]], kept))
@@ -109,7 +138,7 @@ drop_rows <- function(set, name) {
 }
 
 # What the engine fits to or judges against. Queries are passed only where something uses them.
-as_targets <- function(set, response, by_query) {
+as_targets <- function(set, response, by_query, gain = "exponential") {
   labels <- encode_response(set$y, response)
   if (by_query) {
     if (is.null(set$query)) {
@@ -122,7 +151,8 @@ as_targets <- function(set, response, by_query) {
     labels = labels,
     weights = set$weights,
     offset = check_offset_outputs(set$offset, response$outputs),
-    query = if (by_query) set$query
+    query = if (by_query) set$query,
+    gains = if (by_query) row_gains(labels, gain)
   )
 }
 

@@ -7,7 +7,7 @@ check_penalty <- function(value, name) check_number(value, name, "from 0 to 1e10
 check_bins <- function(value, name = "bins") check_count(value, name, from = 2L, to = 65535L)
 
 setting_checks <- list(
-  objective = function(value, name) if (!is.null(value)) check_choice(value, name, objectives),
+  objective = function(value, name) check_objective(value, name),
   trees = function(value, name) if (!is.null(value)) check_count(value, name),
   learning_rate = function(value, name) check_number(value, name, "a number above 0", function(x) x > 0 && x < Inf),
   depth = function(value, name) check_count(value, name, to = 30L),

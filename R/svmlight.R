@@ -21,9 +21,7 @@
 #' @export
 hb_read_svmlight <- function(file, columns = NULL, threads = NULL) {
   require_argument(missing(file), "file")
-  if (!is_string(file) || !file.exists(file) || dir.exists(file)) {
-    abort(c("{.arg file} must be the path of a file that exists.", x = "It is {describe(file)}."), "file")
-  }
+  check_file(file)
   if (!is.null(columns)) {
     columns <- check_count(columns, "columns", from = 0L, to = limits[["columns"]])
   }

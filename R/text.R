@@ -44,3 +44,13 @@ with_plain_numbers <- function(code) {
   on.exit(options(old))
   code
 }
+
+# Ids as a file would spell them: 100000 and not 1e+05.
+id_texts <- function(ids) {
+  ids <- as_r_vector(ids)
+  if (is.double(ids) && !inherits(ids, "integer64")) {
+    sprintf("%.17g", as.double(ids) + 0)
+  } else {
+    as_utf8(as.character(ids))
+  }
+}

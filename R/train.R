@@ -2,25 +2,14 @@
 
 automatic <- list(most_rounds = 5000L, patience = 50L, fallback_rounds = 100L, folds = 5L, rows_for_one_fold = 20000)
 
-# Completes `model` with its forest and history. `job` has the `binned` data, their `source` if it is at hand, a model to
-# continue as `init`, the `deadline`, `threads` and `verbose`.
-train <- function(model, job, validation, metrics, patience) {
-  response <- model$response
-  job$model <- model
-  job$targets <- as_targets(job$binned, response, response$objective == "lambdarank")
-  job$targets$starts <- starting_margins(job, job$source, job$targets)
-  job$response <- response
-  job$settings <- c(model$settings, outputs = response$outputs)
-  job$metrics <- model_metrics(metrics, response)
-  check_gradient_range(job$targets, response$objective)
-  watch <- read_validation(validation, model, job)
-  run <- if (is.null(model$settings$trees)) {
-    boost_automatically(job, watch, patience %||% automatic$patience)
-  } else if (!is.null(watch)) {
-    boost(job, model$settings$trees, watch, patience)
-  } else if (is.null(patience)) {
-    boost(job, model$settings$trees, if (!is.null(metrics)) watch_training(job))
-  } else {
+# Gives the model that a job from with_job() describes.
+train <- function(job, validation, patience) {
+  watch <- read_validation(validation, job)
+  trees <- job$settings$trees
+  if (is.null(trees)) {
+    return(boost_automatically(job, watch, patience %||% job$patience))
+  }
+  if (is.null(watch) && !is.null(patience)) {
     abort(
       c(
         "{.arg patience} needs rows to judge each round on.",
@@ -29,25 +18,14 @@ train <- function(model, job, validation, metrics, patience) {
       "argument"
     )
   }
-  finish_model(job, run)
-}
-
-finish_model <- function(job, run) {
-  model <- job$model
-  model$settings$trees <- run$rounds
-  model$history <- run$history
-  if (!is.null(job$init)) {
-    before <- job$init$history
-    model$history <- list2DF(Map(c, before[before$round <= earlier_rounds(job), ], run$history))
-  }
-  model$forest <- run$forest
-  model$checksum <- model_checksum(model)
-  structure(model, class = "histboost")
+  boost(job, trees, watch %||% if (job$has_metrics) watch_training(job), patience)
 }
 
 earlier_rounds <- function(job) job$init$settings$trees %||% 0L
 
 seconds_now <- function() proc.time()[["elapsed"]]
+
+seconds_left <- function(job) job$deadline - seconds_now()
 
 boost_automatically <- function(job, watch, patience) {
   if (!is.null(watch$source)) {
@@ -57,65 +35,116 @@ boost_automatically <- function(job, watch, patience) {
   if (length(watches) == 0) {
     return(boost(job, automatic$fallback_rounds))
   }
-  trials <- lapply(seq_along(watches), function(k) {
-    # The trials left and the final fit share the time left equally.
-    job$deadline <- seconds_now() + (job$deadline - seconds_now()) / (length(watches) - k + 2)
-    boost(job, automatic$most_rounds, watches[[k]], patience)[c("rounds", "history")]
-  })
-  run <- boost(job, round(mean(vapply(trials, `[[`, 0L, "rounds"))) - earlier_rounds(job))
-  run$history <- mean_history(lapply(trials, `[[`, "history"))
-  run
+  # The folds and the final fit share the time equally.
+  trial <- replace(job, "deadline", seconds_now() + seconds_left(job) * length(watches) / (length(watches) + 1))
+  trial <- boost_folds(trial, automatic$most_rounds, watches, patience)
+  model <- boost(job, trial$rounds - earlier_rounds(job))
+  model$history <- whole_history(job, trial$history, "validation")
+  model
 }
 
-# Over the rounds that every trial reached.
-mean_history <- function(histories) {
-  shared <- seq_len(min(vapply(histories, nrow, 0L)))
-  history <- histories[[1]][shared, ]
-  history$value <- Reduce(`+`, lapply(histories, function(one) one$value[shared])) / length(histories)
-  history
-}
-
-boost <- function(job, rounds, watch = NULL, patience = NULL) {
-  job$settings$trees <- rounds
+# What the engine needs for one fit: its `targets` and the `watched` rows; and the `bias` of positions that it uses.
+prepare_fit <- function(job, watch) {
+  targets <- job$targets
   # Held-out rows stay in the binned data, with no weight, so nothing is binned twice.
-  if (!is.null(watch$rows)) {
-    job$targets$weights <- replace(job$targets$weights %||% rep(1, job$binned$rows), watch$rows, 0)
+  split <- watch$split
+  if (!is.null(split)) {
+    copies <- if (is.null(split$train)) {
+      replace(rep(1, job$binned$rows), split$test, 0)
+    } else {
+      tabulate(split$train, job$binned$rows)
+    }
+    targets$weights <- (targets$weights %||% 1) * copies
+    if (!is.null(split$train) && !is.null(targets$query)) check_query_weights(targets$weights, targets$query)
+  }
+  bias <- if (!is.null(job$binned$position)) job$init$position_bias %||% estimate_bias(job, targets)
+  targets <- with_bias(targets, job$binned$position, bias, "position")
+  targets$starts <- starting_margins(job, job$source, targets)
+  if (!is.null(watch$source)) {
+    watch$targets <- with_bias(watch$targets, watch$position, bias, "validation$position")
+    watch$targets$starts <- starting_margins(job, watch$source, watch$targets)
   }
   watched <- if (!is.null(watch)) {
     list(
       targets = watch$targets,
       source = watch$source,
-      rows = if (!is.null(watch$rows)) watch$rows - 1L,
-      metrics = job$metrics,
-      patience = patience %||% 0L
+      rows = if (!is.null(split)) split$test - 1L,
+      metrics = job$metrics
     )
   }
+  list(targets = targets, watched = watched, bias = bias)
+}
+
+engine_settings <- function(job, rounds, patience) {
+  replace(job$settings, c("trees", "patience", "seconds"), list(rounds, patience %||% 0L, seconds_left(job)))
+}
+
+boost <- function(job, rounds, watch = NULL, patience = NULL) {
+  fit <- prepare_fit(job, watch)
   report <- if (job$verbose) progress_reporter(rounds, job$metrics$name[[1]], environment())
-  salvage <- function(run) interrupted$model <- finish_model(job, with_history(run, job, watch))
-  job$settings$seconds <- job$deadline - seconds_now()
-  run <- engine(engine_boost(
+  finish <- function(run) finish_model(job, run, watch$set, fit$bias)
+  salvage <- function(run) interrupted$model <- finish(run)
+  settings <- engine_settings(job, rounds, patience)
+  finish(engine(engine_boost(
     job$binned$pointer,
-    job$targets,
-    job$settings,
-    watched,
+    fit$targets,
+    settings,
+    fit$watched,
+    job$threads,
+    report,
+    job$init$forest,
+    salvage
+  )))
+}
+
+# Gives the `rounds` to keep, the folds' mean `history`, and each fold's held-out `margins` without the bias of positions.
+boost_folds <- function(job, rounds, watches, patience) {
+  folds <- lapply(watches, prepare_fit, job = job)
+  report <- if (job$verbose) progress_reporter(rounds, job$metrics$name[[1]], environment())
+  salvage <- function(run) interrupted$model <- finish_model(job, run, NULL, folds[[1]]$bias)
+  settings <- engine_settings(job, rounds, patience)
+  run <- engine(engine_cross_validate(
+    job$binned$pointer,
+    folds,
+    settings,
     job$threads,
     report,
     job$init$forest,
     salvage
   ))
-  with_history(run, job, watch)
+  run$margins <- Map(
+    function(margins, fold, watch) {
+      margins - (with_bias(list(), job$binned$position[watch$split$test], fold$bias, "position")$offset %||% 0)
+    },
+    run$margins,
+    folds,
+    watches
+  )
+  run
 }
 
-with_history <- function(run, job, watch) {
+finish_model <- function(job, run, set, bias) {
+  model <- job$model
+  model$settings$trees <- run$rounds
+  model$history <- whole_history(job, run$history, set)
+  model$forest <- run$forest
+  model$position_bias <- bias
+  model$checksum <- model_checksum(model)
+  structure(model, class = "histboost")
+}
+
+# `values` has each metric in turn for each round that was added.
+whole_history <- function(job, values, set) {
   names <- job$metrics$name
-  evaluated <- length(run$history) / length(names)
-  run$history <- list2DF(list(
+  evaluated <- length(values) / length(names)
+  added <- list(
     round = rep(earlier_rounds(job) + seq_len(evaluated), each = length(names)),
-    set = rep(watch$set %||% "", length(run$history)),
+    set = rep(set %||% "", length(values)),
     metric = rep(names, evaluated),
-    value = nan_to_na(run$history)
-  ))
-  run
+    value = nan_to_na(values)
+  )
+  before <- job$init$history
+  list2DF(if (is.null(before)) added else Map(c, before[before$round <= earlier_rounds(job), ], added))
 }
 
 # The bar closes when `frame` ends.

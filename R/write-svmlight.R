@@ -61,11 +61,7 @@ column_indices <- function(names) {
 query_texts <- function(query, rows) {
   check_row_count(query, "query", rows)
   check_rows(has_missing(query), is.na(query), query, "query", "free of missing values")
-  is_number <- is.double(query) && !inherits(query, "integer64")
-  texts <- if (is_number) sprintf("%.17g", as.double(query) + 0) else as_utf8(as.character(query))
-  unfit <- grepl("^$|[ \t\r\n#]", texts, useBytes = TRUE)
-  check_rows(any(unfit), unfit, texts, "query", "ids without blanks or #")
-  texts
+  field_texts(id_texts(query), "query", "^$|[ \t\r\n#]")
 }
 
 comment_texts <- function(comment, rows) {

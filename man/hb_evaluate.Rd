@@ -17,7 +17,8 @@ hb_evaluate(
   empty = NA,
   device = getOption("histboost.device", "auto"),
   threads = NULL,
-  ...
+  ...,
+  max_grade = NULL
 )
 }
 \arguments{
@@ -30,7 +31,8 @@ data, and looks there first for any that are given; \code{weights = NULL} evalua
 
 \item{metrics}{Names from the table. The default is \code{"ndcg@10"}, \code{"logloss"} or \code{"rmse"}, by the objective.}
 
-\item{gain}{\code{"exponential"} for \code{2^relevance - 1}, or \code{"linear"}.}
+\item{gain}{\code{"exponential"} for \code{2^relevance - 1}, \code{"linear"}, a vector of the gains of the grades 0, 1, 2, ..., or a
+vectorised function of the grade.}
 
 \item{ties}{\code{"average"} gives the expected value over all orders of tied scores; \code{"first"} keeps them in row order.}
 
@@ -42,6 +44,8 @@ XGBoost's NDCG.}
 \item{threads}{The number of CPU threads; by default the cores that this process may use.}
 
 \item{...}{Must be empty.}
+
+\item{max_grade}{The grade of a perfect row, for \code{"err"}. By default it is the highest in the data.}
 }
 \value{
 A named numeric vector.
@@ -56,7 +60,8 @@ Predicts, and computes the metrics on the device.
    \code{"logloss"} \tab logistic, softmax \tab Mean negative log probability of the true class. \cr
    \code{"error"} \tab logistic, softmax \tab Share of rows whose likeliest class is wrong. \cr
    \code{"auc"} \tab logistic \tab Area under the ROC curve; ties count half. \code{NA} unless both classes occur. \cr
-   \code{"ndcg"}, \code{"map"} \tab all but softmax \tab Means over queries of \code{\link[=hb_rank_metrics]{hb_rank_metrics()}}, with an optional \verb{@k}. \cr
+   \code{"ndcg"}, \code{"map"}, \code{"mrr"}, \code{"precision"}, \code{"recall"}, \code{"err"} \tab all but softmax \tab Means over queries of \cr
+   \code{\link[=hb_rank_metrics]{hb_rank_metrics()}}, with an optional \verb{@k}. \tab  \tab  \cr
 }
 }
 \examples{

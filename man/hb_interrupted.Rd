@@ -15,7 +15,8 @@ Ctrl-C, Esc or a limit from \code{\link[=setTimeLimit]{setTimeLimit()}} stops \c
 finished by then are kept. They make a whole model, which can predict, or be passed as \code{init} to go on.
 }
 \details{
-A fit that was still choosing its number of rounds gives the trial that was running, which left some rows out.
+A fit that was still choosing its number of rounds, or \code{\link[=hb_cv]{hb_cv()}}, gives the model of its first fold, which left some
+rows out.
 }
 \examples{
 fit <- tryCatch(histboost(mpg ~ ., mtcars, trees = 50), interrupt = function(e) hb_interrupted())

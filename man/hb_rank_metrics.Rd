@@ -14,7 +14,9 @@ hb_rank_metrics(
   empty = NA,
   device = getOption("histboost.device", "auto"),
   threads = NULL,
-  ...
+  ...,
+  weights = NULL,
+  max_grade = NULL
 )
 }
 \arguments{
@@ -23,7 +25,8 @@ of any atomic type. The rows may be in any order.}
 
 \item{metrics}{Names such as \code{"ndcg@10"} or \code{"map"}.}
 
-\item{gain}{\code{"exponential"} for \code{2^relevance - 1}, or \code{"linear"}.}
+\item{gain}{\code{"exponential"} for \code{2^relevance - 1}, \code{"linear"}, a vector of the gains of the grades 0, 1, 2, ..., or a
+vectorised function of the grade.}
 
 \item{ties}{\code{"average"} gives the expected value over all orders of tied scores; \code{"first"} keeps them in row order.}
 
@@ -35,15 +38,30 @@ XGBoost's NDCG.}
 \item{threads}{The number of CPU threads; by default the cores that this process may use.}
 
 \item{...}{Must be empty.}
+
+\item{weights}{Each row's weight, the same throughout its query, for the means of \code{summary()} and \code{\link[=hb_compare]{hb_compare()}}.}
+
+\item{max_grade}{The grade of a perfect row, for \code{"err"}. By default it is the highest in the data.}
 }
 \value{
-A data frame of \code{query}, in order of first appearance, and a column for each metric. Its \code{summary()} is a
-data frame of each \code{metric}, its \code{mean} and the number of \code{queries} counted.
+A data frame of \code{query}, in order of first appearance, a column for each metric, and \code{weight} if there are
+weights. Its \code{summary()} is a data frame of each \code{metric}, its \code{mean} and the number of \code{queries} counted.
 }
 \description{
-\code{"ndcg"} sums each row's gain times \code{1 / log2(rank + 1)}, and divides by that sum for the best order. \code{"map"}
-averages the precision at each relevant row, which is one whose grade is above 0. With a cut-off, as in \code{"ndcg@10"},
-only the top ranks count, and \code{"map@k"} divides by the lesser of \code{k} and the number of relevant rows.
+Each metric may have a cut-off, as in \code{"ndcg@10"}, and then only so many top ranks count. A row is relevant if its
+grade is above 0.
+}
+\details{
+\tabular{ll}{
+   Metric \tab Value \cr
+   \code{"ndcg"} \tab The sum of each row's gain times \code{1 / log2(rank + 1)}, over that sum for the best order. \cr
+   \code{"map"} \tab The sum of the precision at each relevant row, over the lesser of the cut-off and the number of relevant \cr
+   rows. \tab  \cr
+   \code{"precision"} \tab The relevant rows among the top ranks, over the cut-off even if the query is shorter. \cr
+   \code{"recall"} \tab The same, over all the relevant rows. \cr
+   \code{"err"} \tab The mean of one over the rank at which a reader stops, who does so at a row with the chance `gain / (1 + \cr
+   gain of max_grade)`. \tab  \cr
+}
 }
 \examples{
 by_query <- hb_rank_metrics(

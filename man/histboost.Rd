@@ -13,6 +13,9 @@ histboost(
   query = NULL,
   weights = NULL,
   offset = NULL,
+  position = NULL,
+  group = NULL,
+  time = NULL,
   positive = NULL,
   objective = NULL,
   trees = NULL,
@@ -48,17 +51,22 @@ or the result of \code{\link[=hb_data]{hb_data()}}, \code{\link[=hb_read_svmligh
 
 \item{formula, data}{A formula and its data frame or Arrow table, by name.}
 
-\item{query}{The query of each row: ids of any atomic type, in any order. In a formula fit, \code{query}, \code{weights} and
-\code{offset} are looked up in \code{data} first, and a single string names a column.}
+\item{query}{The query of each row: ids of any atomic type, in any order. In a formula fit, this and the next five
+are looked up in \code{data} first, and a single string names a column.}
 
 \item{weights}{They multiply each row's loss, and are not rescaled. For ranking, a query's rows must share one.}
 
 \item{offset}{Added to each row's prediction on the link scale. For \code{"softmax"}, a matrix with a column for each
 class.}
 
+\item{position}{For ranking from clicks: where each row was shown. See below.}
+
+\item{group, time}{They decide only how rows are held out, by a \code{validation} fraction, automatic mode and \code{\link[=hb_cv]{hb_cv()}}:
+each group stays whole, and the latest rows are the ones held out. \code{time} is numeric, a date or a date-time.}
+
 \item{positive}{The class whose probability a two-class model gives; by default the second.}
 
-\item{objective}{\code{"squared"}, \code{"logistic"}, \code{"softmax"} or \code{"lambdarank"}. The default is \code{"lambdarank"} with a
+\item{objective}{A name or the result of \code{\link[=hb_objective]{hb_objective()}}, which lists them. The default is \code{"lambdarank"} with a
 \code{query}, \code{"squared"} for a numeric response, \code{"logistic"} for two classes and \code{"softmax"} for more. Relevance is
 any number from 0 to 1,000. \code{"logistic"} also takes proportions.}
 
@@ -82,7 +90,7 @@ for sums of gradients \code{G} and hessians \code{H}.}
 \item{bins}{The most bins for a numeric column, from 2 to 65,535. Missing values come on top.}
 
 \item{validation}{Rows to evaluate after each round: a fraction to hold out (whole queries, stratified by class), a
-data frame for a formula fit, \code{list(x =, y =, query =, weights =, offset =)}, or the result of
+data frame for a formula fit, \code{list(x =, y =, query =, weights =, offset =, position =)}, or the result of
 \code{\link[=hb_read_svmlight]{hb_read_svmlight()}}.}
 
 \item{metrics}{Names of metrics, as in \code{\link[=hb_evaluate]{hb_evaluate()}}. Without validation rows they are computed on the training
@@ -127,7 +135,8 @@ sets of levels, however many they have.
 \item \code{NA} and \code{NaN} are missing, and each split learns where they go. \code{Inf} is a value. An entry that a sparse matrix
 does not store is 0.
 \item Rows with a missing response are dropped with a warning. A row of weight 0 is as if dropped.
-\item In a formula, \code{.} leaves out the columns that \code{query}, \code{weights}, \code{offset} and \code{offset()} terms mention. Trees find
+\item In a formula, \code{.} leaves out the columns that \code{query}, \code{weights}, \code{offset}, \code{position}, \code{group}, \code{time} and
+\code{offset()} terms mention. Trees find
 interactions themselves, so \code{a * b} and \code{a:b} mean \code{a + b}. A term that depends on the other rows, such as \code{x - mean(x)}, gets a warning.
 \item A matrix column \code{m} gives the predictors \code{m.1}, \code{m.2}, ..., or its own column names after the dot.
 \item Names and labels match in any encoding and locale. In the C locale, bytes of no declared encoding are read as
@@ -140,12 +149,26 @@ they get up to 60, which is several times slower on a GPU.
 \section{Choosing the number of rounds}{
 
 With \code{trees = NULL}, rounds are added until the first metric has not improved on held-out rows for \code{patience} rounds
-(50 unless given), up to 5,000, and the best is kept. Data passed as \code{validation} are the held-out rows, and are
-never trained on. Otherwise the package holds out rows itself, and then fits again on all of them: a \code{validation}
-fraction if one is given, else a fifth, which below 20,000 rows is done for each fifth in turn. Data too small to
-hold anything out get 100 rounds. \code{history} is then that of the held-out rows: for five fifths their mean, up to the
-round that all reached. Rows that \code{init} was fitted on judge it too kindly, so give a continued fit \code{trees} or new
+(50 unless given), up to 5,000, and the best is kept. A ranking objective also gets smaller steps on samples of the
+rows and columns, unless those settings are given, and more patience; \code{settings} shows what was used.
+
+Data passed as \code{validation} are the held-out rows, and are never trained on. Otherwise the package holds out rows
+itself, and then fits again on all of them: a \code{validation} fraction if one is given, else a fifth, or below 20,000
+rows the five folds of \code{\link[=hb_cv]{hb_cv()}}. \code{history} is then that of the held-out rows. Data too small to hold anything out
+get 100 rounds. Rows that \code{init} was fitted on judge it too kindly, so give a continued fit \code{trees} or new
 \code{validation} data.
+}
+
+\section{Learning from clicks}{
+
+Rows shown higher are clicked more, whatever their worth. With \code{position}, a first fit estimates that bias: it takes
+a row's chance of a click to be the bias of its position times a function of its predictors. The ranker is then
+fitted with the logarithm of the bias as an offset, which prediction leaves out. The model's \code{position_bias} is a
+data frame of each \code{position}, its \code{bias} relative to the first, and the \code{log_bias}.
+
+The bias can be told from worth only if rows with like predictors were shown in several positions. Held-out rows that
+have a position are judged with its bias added to their scores. \code{validation} data without one, such as judged grades,
+are judged on the scores alone.
 }
 
 \section{Stopping early}{

@@ -184,6 +184,22 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// engine_cross_validate
+Rcpp::List engine_cross_validate(SEXP binned, const Rcpp::List& folds, const Rcpp::List& settings, int threads, SEXP report, SEXP init, const Rcpp::Function& salvage);
+RcppExport SEXP _histboost_engine_cross_validate(SEXP binnedSEXP, SEXP foldsSEXP, SEXP settingsSEXP, SEXP threadsSEXP, SEXP reportSEXP, SEXP initSEXP, SEXP salvageSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type binned(binnedSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type folds(foldsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type settings(settingsSEXP);
+    Rcpp::traits::input_parameter< int >::type threads(threadsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type report(reportSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type init(initSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::Function& >::type salvage(salvageSEXP);
+    rcpp_result_gen = Rcpp::wrap(engine_cross_validate(binned, folds, settings, threads, report, init, salvage));
+    return rcpp_result_gen;
+END_RCPP
+}
 // engine_evaluate
 std::vector<double> engine_evaluate(const Rcpp::List& targets, SEXP margins, int outputs, const std::string& objective, const Rcpp::List& metrics, const Rcpp::List& rules, const Rcpp::List& where);
 RcppExport SEXP _histboost_engine_evaluate(SEXP targetsSEXP, SEXP marginsSEXP, SEXP outputsSEXP, SEXP objectiveSEXP, SEXP metricsSEXP, SEXP rulesSEXP, SEXP whereSEXP) {
@@ -211,6 +227,33 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< const Rcpp::List& >::type rules(rulesSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type where(whereSEXP);
     rcpp_result_gen = Rcpp::wrap(engine_rank_metrics(targets, scores, metrics, rules, where));
+    return rcpp_result_gen;
+END_RCPP
+}
+// engine_rank
+Rcpp::List engine_rank(SEXP query, SEXP scores, const Rcpp::List& where);
+RcppExport SEXP _histboost_engine_rank(SEXP querySEXP, SEXP scoresSEXP, SEXP whereSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type query(querySEXP);
+    Rcpp::traits::input_parameter< SEXP >::type scores(scoresSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type where(whereSEXP);
+    rcpp_result_gen = Rcpp::wrap(engine_rank(query, scores, where));
+    return rcpp_result_gen;
+END_RCPP
+}
+// engine_subset_means
+std::vector<double> engine_subset_means(const std::vector<double>& values, const std::vector<double>& weights, int count, bool enumerate, int seed, const Rcpp::List& where);
+RcppExport SEXP _histboost_engine_subset_means(SEXP valuesSEXP, SEXP weightsSEXP, SEXP countSEXP, SEXP enumerateSEXP, SEXP seedSEXP, SEXP whereSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const std::vector<double>& >::type values(valuesSEXP);
+    Rcpp::traits::input_parameter< const std::vector<double>& >::type weights(weightsSEXP);
+    Rcpp::traits::input_parameter< int >::type count(countSEXP);
+    Rcpp::traits::input_parameter< bool >::type enumerate(enumerateSEXP);
+    Rcpp::traits::input_parameter< int >::type seed(seedSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type where(whereSEXP);
+    rcpp_result_gen = Rcpp::wrap(engine_subset_means(values, weights, count, enumerate, seed, where));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -258,6 +301,18 @@ BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type forest(forestSEXP);
     rcpp_result_gen = Rcpp::wrap(engine_left_levels(forest));
+    return rcpp_result_gen;
+END_RCPP
+}
+// engine_invert_link
+std::vector<double> engine_invert_link(std::vector<double> margins, int outputs, const std::string& objective);
+RcppExport SEXP _histboost_engine_invert_link(SEXP marginsSEXP, SEXP outputsSEXP, SEXP objectiveSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< std::vector<double> >::type margins(marginsSEXP);
+    Rcpp::traits::input_parameter< int >::type outputs(outputsSEXP);
+    Rcpp::traits::input_parameter< const std::string& >::type objective(objectiveSEXP);
+    rcpp_result_gen = Rcpp::wrap(engine_invert_link(margins, outputs, objective));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -348,6 +403,19 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// engine_ranking_draws
+Rcpp::NumericVector engine_ranking_draws(int seed, int round, int sample, int n);
+RcppExport SEXP _histboost_engine_ranking_draws(SEXP seedSEXP, SEXP roundSEXP, SEXP sampleSEXP, SEXP nSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< int >::type seed(seedSEXP);
+    Rcpp::traits::input_parameter< int >::type round(roundSEXP);
+    Rcpp::traits::input_parameter< int >::type sample(sampleSEXP);
+    Rcpp::traits::input_parameter< int >::type n(nSEXP);
+    rcpp_result_gen = Rcpp::wrap(engine_ranking_draws(seed, round, sample, n));
+    return rcpp_result_gen;
+END_RCPP
+}
 // engine_range
 Rcpp::NumericVector engine_range(SEXP doubles, int threads);
 RcppExport SEXP _histboost_engine_range(SEXP doublesSEXP, SEXP threadsSEXP) {
@@ -397,12 +465,16 @@ static const R_CallMethodDef CallEntries[] = {
     {"_histboost_engine_release", (DL_FUNC) &_histboost_engine_release, 1},
     {"_histboost_engine_binned_margins", (DL_FUNC) &_histboost_engine_binned_margins, 4},
     {"_histboost_engine_boost", (DL_FUNC) &_histboost_engine_boost, 8},
+    {"_histboost_engine_cross_validate", (DL_FUNC) &_histboost_engine_cross_validate, 7},
     {"_histboost_engine_evaluate", (DL_FUNC) &_histboost_engine_evaluate, 7},
     {"_histboost_engine_rank_metrics", (DL_FUNC) &_histboost_engine_rank_metrics, 5},
+    {"_histboost_engine_rank", (DL_FUNC) &_histboost_engine_rank, 3},
+    {"_histboost_engine_subset_means", (DL_FUNC) &_histboost_engine_subset_means, 6},
     {"_histboost_engine_check_forest", (DL_FUNC) &_histboost_engine_check_forest, 1},
     {"_histboost_engine_predict", (DL_FUNC) &_histboost_engine_predict, 6},
     {"_histboost_engine_leaves", (DL_FUNC) &_histboost_engine_leaves, 4},
     {"_histboost_engine_left_levels", (DL_FUNC) &_histboost_engine_left_levels, 1},
+    {"_histboost_engine_invert_link", (DL_FUNC) &_histboost_engine_invert_link, 3},
     {"_histboost_engine_devices", (DL_FUNC) &_histboost_engine_devices, 0},
     {"_histboost_engine_gpu_started", (DL_FUNC) &_histboost_engine_gpu_started, 0},
     {"_histboost_engine_cores", (DL_FUNC) &_histboost_engine_cores, 0},
@@ -412,6 +484,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_histboost_engine_memory_use", (DL_FUNC) &_histboost_engine_memory_use, 1},
     {"_histboost_engine_inject_faults", (DL_FUNC) &_histboost_engine_inject_faults, 3},
     {"_histboost_engine_upload", (DL_FUNC) &_histboost_engine_upload, 2},
+    {"_histboost_engine_ranking_draws", (DL_FUNC) &_histboost_engine_ranking_draws, 4},
     {"_histboost_engine_range", (DL_FUNC) &_histboost_engine_range, 2},
     {"_histboost_engine_lookup", (DL_FUNC) &_histboost_engine_lookup, 2},
     {"_histboost_engine_are_ascii", (DL_FUNC) &_histboost_engine_are_ascii, 1},

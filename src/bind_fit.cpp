@@ -11,7 +11,7 @@ hb::BoostSettings AsSettings(const Rcpp::List& list) {
   const auto number = [&](const char* name) { return Rcpp::as<double>(list[name]); };
   hb::BoostSettings settings;
   settings.objective = Rcpp::as<std::string>(list["objective"]);
-  settings.outputs = Rcpp::as<int>(list["outputs"]);
+  settings.patience = Rcpp::as<int>(list["patience"]);
   settings.rounds = Rcpp::as<int>(list["trees"]);
   settings.seconds = number("seconds");
   settings.tree.depth = Rcpp::as<int>(list["depth"]);
@@ -24,6 +24,18 @@ hb::BoostSettings AsSettings(const Rcpp::List& list) {
   settings.tree.row_sample = number("row_sample");
   settings.tree.column_sample = number("column_sample");
   settings.tree.seed = static_cast<int64_t>(number("seed"));
+  settings.options.outputs = Rcpp::as<int>(list["outputs"]);
+  settings.options.seed = settings.tree.seed;
+  const Rcpp::List options = list["options"];
+  const auto option = [&](const char* name, double otherwise) {
+    return options.containsElementNamed(name) ? Rcpp::as<double>(options[name]) : otherwise;
+  };
+  settings.options.top = static_cast<int64_t>(hb::Min(option("top", 0), 0x1p31));
+  settings.options.samples = static_cast<int32_t>(option("samples", 0));
+  settings.options.decay = option("decay", 1);
+  settings.options.positions = static_cast<int32_t>(option("positions", 0));
+  settings.options.for_map =
+      options.containsElementNamed("metric") && Rcpp::as<std::string>(options["metric"]) == "map";
   return settings;
 }
 
@@ -42,7 +54,36 @@ SEXP BinnedTag() { return Rf_install("histboost_bins"); }
 
 Rcpp::List FromBoosted(const hb::Boosted& boosted) {
   return Rcpp::List::create(Rcpp::_["forest"] = hb::r::FromForest(boosted.forest), Rcpp::_["rounds"] = boosted.rounds,
-                            Rcpp::_["history"] = boosted.history);
+                            Rcpp::_["history"] = boosted.history, Rcpp::_["state"] = boosted.state);
+}
+
+hb::BinnedData& AsBinned(SEXP binned, int threads) {
+  hb::BinnedData& data = *Rcpp::XPtr<hb::BinnedData>(binned);
+  data.context.threads = threads;
+  return data;
+}
+
+hb::Watch AsWatch(const Rcpp::List& list, int outputs) {
+  return {hb::r::AsTargets(list["targets"], outputs), nullptr, hb::r::IntegersOrNull(list["rows"]),
+          hb::r::AsMetrics(list["metrics"])};
+}
+
+hb::Boosted AsStart(SEXP init, int outputs) {
+  hb::Boosted start;
+  if (init == R_NilValue) return start;
+  start.forest = hb::CopyOf(hb::r::AsForest(init));
+  start.rounds = static_cast<int32_t>(start.forest.root.size() / outputs);
+  return start;
+}
+
+template <class Fit>
+void Salvaging(const hb::Boosted& model, const Rcpp::Function& salvage, Fit fit) {
+  try {
+    fit();
+  } catch (const Rcpp::LongjumpException&) {
+    if (model.rounds > 0) salvage(FromBoosted(model));
+    throw;
+  }
 }
 
 }  // namespace
@@ -67,8 +108,7 @@ void engine_release(SEXP binned) { Rcpp::XPtr<hb::BinnedData>(binned).release();
 // [[Rcpp::export(rng = false)]]
 Rcpp::NumericVector engine_binned_margins(SEXP binned, SEXP forest, const Rcpp::List& targets, int threads) {
   const hb::InterruptScope interruptible(hb::r::CheckInterrupt);
-  hb::BinnedData& data = *Rcpp::XPtr<hb::BinnedData>(binned);
-  data.context.threads = threads;
+  const hb::BinnedData& data = AsBinned(binned, threads);
   const hb::ForestView view = hb::r::AsForest(forest);
   const auto outputs = static_cast<int>(view.baseline.size);
   const hb::TargetArrays arrays = hb::r::AsTargets(targets, outputs);
@@ -86,30 +126,38 @@ Rcpp::NumericVector engine_binned_margins(SEXP binned, SEXP forest, const Rcpp::
 Rcpp::List engine_boost(SEXP binned, const Rcpp::List& targets, const Rcpp::List& settings, SEXP watched, int threads,
                         SEXP report, SEXP init, const Rcpp::Function& salvage) {
   const hb::InterruptScope interruptible(hb::r::CheckInterrupt);
-  hb::BinnedData& data = *Rcpp::XPtr<hb::BinnedData>(binned);
-  data.context.threads = threads;
+  const hb::BinnedData& data = AsBinned(binned, threads);
   const hb::BoostSettings boosting = AsSettings(settings);
+  const int outputs = boosting.options.outputs;
   std::optional<hb::Watch> watch;
   hb::BinnedData validation;
   if (watched != R_NilValue) {
-    const Rcpp::List list(watched);
-    watch = hb::Watch{hb::r::AsTargets(list["targets"], boosting.outputs), nullptr, hb::r::IntegersOrNull(list["rows"]),
-                      hb::r::AsMetrics(list["metrics"]), Rcpp::as<int>(list["patience"])};
-    if (SEXP source = list["source"]; source != R_NilValue) {
+    watch = AsWatch(watched, outputs);
+    if (SEXP source = Rcpp::List(watched)["source"]; source != R_NilValue) {
       validation = hb::BinLike(data.context, hb::r::AsSource(source, data.context), data);
       watch->data = &validation;
     }
   }
-  hb::Boosted boosted;
-  if (init != R_NilValue) {
-    boosted.forest = hb::CopyOf(hb::r::AsForest(init));
-    boosted.rounds = static_cast<int32_t>(boosted.forest.root.size() / boosting.outputs);
-  }
-  try {
-    hb::BoostFurther(data, hb::r::AsTargets(targets, boosting.outputs), boosting, watch, Observer(report), &boosted);
-  } catch (const Rcpp::LongjumpException&) {
-    if (boosted.rounds > 0) salvage(FromBoosted(boosted));
-    throw;
-  }
-  return FromBoosted(boosted);
+  hb::Boosted model = AsStart(init, outputs);
+  Salvaging(model, salvage, [&] {
+    hb::BoostFurther(data, hb::r::AsTargets(targets, outputs), boosting, watch, Observer(report), &model);
+  });
+  return FromBoosted(model);
+}
+
+// As engine_boost(), for folds that each have their training `targets` and `watched` rows. `salvage` gets the first.
+// [[Rcpp::export(rng = false)]]
+Rcpp::List engine_cross_validate(SEXP binned, const Rcpp::List& folds, const Rcpp::List& settings, int threads,
+                                 SEXP report, SEXP init, const Rcpp::Function& salvage) {
+  const hb::InterruptScope interruptible(hb::r::CheckInterrupt);
+  const hb::BinnedData& data = AsBinned(binned, threads);
+  const hb::BoostSettings boosting = AsSettings(settings);
+  const int outputs = boosting.options.outputs;
+  std::vector<hb::Fold> list;
+  for (const Rcpp::List fold : folds)
+    list.push_back({hb::r::AsTargets(fold["targets"], outputs), AsWatch(fold["watched"], outputs)});
+  hb::CrossValidated result{{}, {}, AsStart(init, outputs)};
+  Salvaging(result.first_fold, salvage, [&] { hb::CrossValidate(data, list, boosting, Observer(report), &result); });
+  return Rcpp::List::create(Rcpp::_["rounds"] = result.first_fold.rounds, Rcpp::_["history"] = result.history,
+                            Rcpp::_["margins"] = result.margins);
 }

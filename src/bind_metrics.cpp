@@ -1,4 +1,5 @@
 #include "convert.h"
+#include "stats/sign_flips.h"
 
 namespace {
 
@@ -7,14 +8,16 @@ struct Judged {
   Judged(const Rcpp::List& target_list, SEXP margin_values, int outputs, const Rcpp::List& rule_list,
          const Rcpp::List& where)
       : context(hb::r::AsContext(where)),
-        targets(context, hb::r::AsTargets(target_list, outputs), outputs,
-                Rcpp::as<std::string>(rule_list["gain"]) == "linear" ? hb::Gain::kLinear : hb::Gain::kExponential),
+        targets(context, hb::r::AsTargets(target_list, outputs), outputs),
         margins(context, hb::r::DoublesOrNull(margin_values), Rf_xlength(margin_values)),
-        rules{Rcpp::as<std::string>(rule_list["ties"]) == "average", Rcpp::as<double>(rule_list["empty"])} {}
+        retrieved(context, hb::r::IntegersOrNull(rule_list["retrieved"]), Rf_xlength(rule_list["retrieved"])),
+        rules{Rcpp::as<std::string>(rule_list["ties"]) == "average", Rcpp::as<double>(rule_list["empty"]),
+              Rcpp::as<double>(rule_list["greatest_gain"]), retrieved.data()} {}
 
   hb::Context context;
   hb::Targets targets;
   hb::Mirror<double> margins;
+  hb::Mirror<int32_t> retrieved;
   hb::RankingRules rules;
 };
 
@@ -41,4 +44,28 @@ Rcpp::List engine_rank_metrics(const Rcpp::List& targets, SEXP scores, const Rcp
   }
   return Rcpp::List::create(Rcpp::_["first_rows"] = hb::FirstRows(judged.context, judged.targets.Queries()->Groups()),
                             Rcpp::_["values"] = values);
+}
+
+// The `rows`, from 0, of one query after another, each by falling score; and the queries' `offsets`. Queries rise by
+// id.
+// [[Rcpp::export(rng = false)]]
+Rcpp::List engine_rank(SEXP query, SEXP scores, const Rcpp::List& where) {
+  const hb::InterruptScope interruptible(hb::r::CheckInterrupt);
+  const hb::Context context = hb::r::AsContext(where);
+  const int64_t n = Rf_xlength(scores);
+  const hb::QueryGroups groups = hb::GroupQueries(context, hb::r::IntegersOrNull(query), n);
+  const hb::Mirror<double> on_device(context, hb::r::DoublesOrNull(scores), n);
+  const hb::Buffer<uint32_t> ranked(context, n);
+  hb::SortWithinQueries(context, groups, on_device.data(), ranked.data());
+  const std::vector<uint32_t> rows = ranked.ToHost();
+  const std::vector<int64_t> offsets = groups.offsets.ToHost();
+  return Rcpp::List::create(Rcpp::_["rows"] = Rcpp::IntegerVector(rows.begin(), rows.end()),
+                            Rcpp::_["offsets"] = Rcpp::IntegerVector(offsets.begin(), offsets.end()));
+}
+
+// [[Rcpp::export(rng = false)]]
+std::vector<double> engine_subset_means(const std::vector<double>& values, const std::vector<double>& weights,
+                                        int count, bool enumerate, int seed, const Rcpp::List& where) {
+  const hb::InterruptScope interruptible(hb::r::CheckInterrupt);
+  return hb::SubsetMeans(hb::r::AsContext(where), values, weights, count, enumerate, seed);
 }

@@ -1,5 +1,6 @@
 #include "convert.h"
 #include "model/predict.h"
+#include "objective/link.h"
 
 // The other functions here need a forest that has passed this.
 // [[Rcpp::export(rng = false)]]
@@ -46,4 +47,10 @@ Rcpp::List engine_left_levels(SEXP forest) {
       sets[node] = hb::LeftLevels(view, node);
   }
   return sets;
+}
+
+// [[Rcpp::export(rng = false)]]
+std::vector<double> engine_invert_link(std::vector<double> margins, int outputs, const std::string& objective) {
+  hb::InvertLink({}, hb::LinkOf(objective), margins.data(), static_cast<int64_t>(margins.size()) / outputs, outputs);
+  return margins;
 }

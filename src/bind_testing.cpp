@@ -1,6 +1,7 @@
 // For tests and benchmarks only.
 #include "convert.h"
 #include "data/csr.h"
+#include "runtime/random.h"
 
 // The bytes that the engine holds, and the most that it has held since the last call.
 // [[Rcpp::export(rng = false)]]
@@ -25,4 +26,13 @@ Rcpp::List engine_upload(const Rcpp::RawVector& bytes, const Rcpp::List& where) 
       new hb::Buffer<uint8_t>(hb::r::AsContext(where), bytes.begin(), bytes.size()));
   return Rcpp::List::create(Rcpp::_["owner"] = owner,
                             Rcpp::_["address"] = static_cast<double>(reinterpret_cast<uintptr_t>(owner->data())));
+}
+
+// The draws of a ranking objective in one round.
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericVector engine_ranking_draws(int seed, int round, int sample, int n) {
+  const hb::RandomStream random(seed, hb::Purpose::kRanking, round, sample);
+  Rcpp::NumericVector draws(n);
+  for (int i = 0; i < n; ++i) draws[i] = random.Uniform(i);
+  return draws;
 }

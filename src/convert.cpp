@@ -33,15 +33,20 @@ TargetArrays AsTargets(const Rcpp::List& targets, int outputs) {
   const auto field = [&](const char* name) -> SEXP {
     return targets.containsElementNamed(name) ? static_cast<SEXP>(targets[name]) : R_NilValue;
   };
-  for (const auto& [name, per_row] :
-       {std::pair{"weights", 1}, {"offset", outputs}, {"query", 1}, {"starts", outputs}}) {
+  for (const auto& [name, per_row] : {std::pair{"weights", 1},
+                                      {"offset", outputs},
+                                      {"query", 1},
+                                      {"starts", outputs},
+                                      {"positions", 1},
+                                      {"gains", 1}}) {
     SEXP values = field(name);
     if (values != R_NilValue && Rf_xlength(values) != Rf_xlength(targets["labels"]) * per_row) {
       Fail("`", name, "` must have a value for each row.");
     }
   }
-  return {Rf_xlength(targets["labels"]),  DoublesOrNull(targets["labels"]), DoublesOrNull(field("weights")),
-          DoublesOrNull(field("offset")), IntegersOrNull(field("query")),   DoublesOrNull(field("starts"))};
+  return {Rf_xlength(targets["labels"]),      DoublesOrNull(targets["labels"]), DoublesOrNull(field("weights")),
+          DoublesOrNull(field("offset")),     IntegersOrNull(field("query")),   DoublesOrNull(field("starts")),
+          IntegersOrNull(field("positions")), DoublesOrNull(field("gains"))};
 }
 
 std::vector<Metric> AsMetrics(const Rcpp::List& metrics) {

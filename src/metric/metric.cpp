@@ -11,9 +11,16 @@ struct Family {
 };
 
 Family FamilyOf(const Metric& metric) {
-  static const std::map<std::string, Family> families = {
-      {"rmse", {RootMeanSquaredError, false}}, {"logloss", {LogLoss, false}}, {"error", {ErrorRate, false}},
-      {"auc", {AreaUnderRoc, true}},           {"ndcg", {nullptr, true}},     {"map", {nullptr, true}}};
+  static const std::map<std::string, Family> families = {{"rmse", {RootMeanSquaredError, false}},
+                                                         {"logloss", {LogLoss, false}},
+                                                         {"error", {ErrorRate, false}},
+                                                         {"auc", {AreaUnderRoc, true}},
+                                                         {"ndcg", {nullptr, true}},
+                                                         {"map", {nullptr, true}},
+                                                         {"mrr", {nullptr, true}},
+                                                         {"precision", {nullptr, true}},
+                                                         {"recall", {nullptr, true}},
+                                                         {"err", {nullptr, true}}};
   const auto found = families.find(metric.family);
   if (found == families.end()) Fail("There is no metric named '", metric.family, "'.");
   return found->second;

@@ -6,7 +6,7 @@
 namespace hb {
 
 struct Metric {
-  std::string family;  // "rmse", "logloss", "error", "auc", "ndcg" or "map".
+  std::string family;  // "rmse", "logloss", "error", "auc", or one of the ranking metrics in metric.cpp.
   int64_t cutoff = kNoCutoff;
 };
 
@@ -17,8 +17,12 @@ struct Predictions {
 };
 
 struct RankingRules {
-  bool average_ties = true;  // The expected value over all orders of tied scores; else they stay in row order.
-  double empty = kMissing;   // The value of a query with no relevant row. NaN leaves it out of means.
+  bool average_ties = true;         // The expected value over all orders of tied scores; else they stay in row order.
+  double empty = kMissing;          // The value of a query with no relevant row. NaN leaves it out of means.
+  double greatest_gain = kMissing;  // That of a perfect row, for ERR. NaN: the greatest in the data.
+  // For trec_eval's rules: how many of each query's top rows were retrieved. It lies on the device. The other rows
+  // count only towards what could have been, and `map@k` divides by all the relevant rows.
+  const int32_t* retrieved = nullptr;
 };
 
 bool HigherIsBetter(const Metric& metric);

@@ -1,88 +1,94 @@
-// Metrics of the order within each query. Averaging over the orders of tied scores follows McSherry and Najork (2008).
+// Ranking metrics for all queries.
 #include "metric/metric.h"
-#include "runtime/error.h"
+#include "metric/ranked_query.h"
 #include "runtime/exact_sum.h"
-#include "runtime/for_each.h"
 
 namespace hb {
 namespace {
 
-struct RankedQuery {
-  const uint32_t* rows;
-  int64_t size;
+struct RankedQueries {
+  const uint32_t* ranked;
+  const int64_t* offsets;
   const double* scores;
-  const double* relevance;
-  bool average_ties;
+  GainView gains;
+  RankingRules rules;
+  int64_t cutoff;
 
-  HB_INLINE double Relevance(int64_t rank) const { return relevance[rows[rank]]; }
-
-  // One past the last rank whose order against `rank` is left to chance.
-  HB_INLINE int64_t EndOfTie(int64_t rank) const {
-    int64_t end = rank + 1;
-    while (average_ties && end < size && scores[rows[end]] == scores[rows[rank]]) ++end;
-    return end;
-  }
-
-  HB_INLINE double RelevantIn(int64_t begin, int64_t end) const {
-    int64_t count = 0;
-    for (int64_t rank = begin; rank < end; ++rank) count += Relevance(rank) > 0 ? 1 : 0;
-    return static_cast<double>(count);
+  HB_INLINE RankedQuery operator[](int64_t q) const {
+    const int64_t size = rules.retrieved != nullptr ? rules.retrieved[q] : offsets[q + 1] - offsets[q];
+    return {ranked + offsets[q], size, Min(cutoff, size), scores, gains, rules.average_ties};
   }
 };
 
-// Each rank of a tie holds the tie's mean gain, on average.
-HB_INLINE double Dcg(const RankedQuery& query, int64_t ranks, Gain gain, const double* discounts) {
-  double dcg = 0;
-  for (int64_t begin = 0, end = 0; begin < ranks; begin = end) {
-    end = query.EndOfTie(begin);
-    // Measured from the first gain, the mean of equal gains is exact, and a perfect order scores exactly 1.
-    const double first = GainOf(query.Relevance(begin), gain);
-    double excess = 0;
-    for (int64_t rank = begin + 1; rank < end; ++rank) excess += GainOf(query.Relevance(rank), gain) - first;
-    const double mean = first + excess / static_cast<double>(end - begin);
-    for (int64_t rank = begin; rank < Min(end, ranks); ++rank) dcg += mean * discounts[rank];
-  }
-  return dcg;
-}
-
-// A rank in a tie of m rows, r of them relevant, is relevant with chance r / m; if it is, each other is with chance
-// (r - 1) / (m - 1).
-HB_INLINE double SumOfPrecisions(const RankedQuery& query, int64_t ranks) {
-  double sum = 0;
-  double relevant_before = 0;
-  for (int64_t begin = 0, end = 0; begin < ranks; begin = end) {
-    end = query.EndOfTie(begin);
-    const auto tied = static_cast<double>(end - begin);
-    const double relevant = query.RelevantIn(begin, end);
-    const double other_is_relevant = tied > 1 ? (relevant - 1) / (tied - 1) : 0;
-    for (int64_t rank = begin; relevant > 0 && rank < Min(end, ranks); ++rank) {
-      const double hits = relevant_before + 1 + static_cast<double>(rank - begin) * other_is_relevant;
-      sum += relevant / tied * hits / static_cast<double>(rank + 1);
-    }
-    relevant_before += relevant;
-  }
-  return sum;
-}
-
-Buffer<double> EvaluateRanked(const Context& context, const Metric& metric, const Targets& targets,
-                              const double* scores, const uint32_t* ranked, RankingRules rules) {
-  QueryCache& cache = *targets.Queries();
-  Buffer<double> values(context, cache.Groups().count);
-  const int64_t cutoff = metric.cutoff;
-  const double* ideal = metric.family == "ndcg" ? cache.IdealDcg(cutoff) : nullptr;
-  const int64_t* offsets = cache.Groups().offsets.data();
-  const double* relevance = targets.View().labels;
-  const double* discounts = cache.Discounts();
-  const Gain gain = cache.GainKind();
+// value_of(query, best) for each query whose `best` is above 0.
+template <class ValueOf>
+void EvaluateEach(const Context& context, RankedQueries queries, const double* best, const Buffer<double>& values,
+                  ValueOf value_of) {
   double* to = values.data();
   const auto evaluate = [=] HB_HOST_DEVICE(int64_t q) {
-    const RankedQuery query{ranked + offsets[q], offsets[q + 1] - offsets[q], scores, relevance, rules.average_ties};
-    const int64_t ranks = Min(cutoff, query.size);
-    const double best = ideal != nullptr ? ideal[q] : Min(query.RelevantIn(0, query.size), static_cast<double>(ranks));
-    const double reached = ideal != nullptr ? Dcg(query, ranks, gain, discounts) : SumOfPrecisions(query, ranks);
-    to[q] = best > 0 ? reached / best : rules.empty;
+    to[q] = best[q] > 0 ? value_of(queries[q], best[q]) : queries.rules.empty;
   };
   ForEach(context, values.size(), evaluate, 64);
+}
+
+struct Ndcg {
+  const double* discounts;
+  HB_INLINE double operator()(const RankedQuery& query, double ideal) const { return query.Dcg(discounts) / ideal; }
+};
+
+struct AveragePrecision {
+  double most_relevant;
+  HB_INLINE double operator()(const RankedQuery& query, double relevant) const {
+    return query.SumOfPrecisions() / Min(relevant, most_relevant);
+  }
+};
+
+struct ReciprocalRank {
+  HB_INLINE double operator()(const RankedQuery& query, double /*relevant*/) const { return query.ReciprocalRank(); }
+};
+
+struct Precision {
+  int64_t cutoff;
+  HB_INLINE double operator()(const RankedQuery& query, double /*relevant*/) const {
+    return query.Hits() / static_cast<double>(cutoff == kNoCutoff ? Max<int64_t>(query.size, 1) : cutoff);
+  }
+};
+
+struct Recall {
+  HB_INLINE double operator()(const RankedQuery& query, double relevant) const { return query.Hits() / relevant; }
+};
+
+void EvaluateErr(const Context& context, RankedQueries queries, QueryCache& cache, const Buffer<double>& values) {
+  const double certain =
+      1 + (IsMissing(queries.rules.greatest_gain) ? cache.GreatestGain() : queries.rules.greatest_gain);
+  const double* best_gain = cache.IdealDcg(1);
+  const Buffer<double> scratch(context, cache.Groups().rows.size());
+  double* passing = scratch.data();
+  double* to = values.data();
+  ForEachTeam<Warp>(context, values.size(), {0, nullptr, 64}, [=] HB_HOST_DEVICE(const Warp& team, int64_t q) {
+    const double value = queries[q].ExpectedReciprocalRank(team, certain, passing + queries.offsets[q]);
+    if (team.Rank() == 0) to[q] = best_gain[q] > 0 ? value : queries.rules.empty;
+  });
+}
+
+Buffer<double> EvaluateRanked(const Context& context, const Metric& metric, QueryCache& cache, const double* scores,
+                              const uint32_t* ranked, RankingRules rules) {
+  Buffer<double> values(context, cache.Groups().count);
+  const RankedQueries queries{ranked, cache.Groups().offsets.data(), scores, cache.Gains(), rules, metric.cutoff};
+  if (metric.family == "ndcg") {
+    EvaluateEach(context, queries, cache.IdealDcg(metric.cutoff), values, Ndcg{cache.Discounts()});
+  } else if (metric.family == "map") {
+    const double most_relevant = rules.retrieved != nullptr ? kInfinity : static_cast<double>(metric.cutoff);
+    EvaluateEach(context, queries, cache.RelevantRows(), values, AveragePrecision{most_relevant});
+  } else if (metric.family == "mrr") {
+    EvaluateEach(context, queries, cache.RelevantRows(), values, ReciprocalRank{});
+  } else if (metric.family == "precision") {
+    EvaluateEach(context, queries, cache.RelevantRows(), values, Precision{metric.cutoff});
+  } else if (metric.family == "recall") {
+    EvaluateEach(context, queries, cache.RelevantRows(), values, Recall{});
+  } else {
+    EvaluateErr(context, queries, cache, values);
+  }
   return values;
 }
 
@@ -92,12 +98,12 @@ std::vector<Buffer<double>> EvaluateQueries(const Context& context, const std::v
                                             const Targets& targets, const double* scores, const RankingRules& rules) {
   std::vector<Buffer<double>> values;
   if (metrics.empty()) return values;
-  if (targets.Queries() == nullptr) Fail("The metric ", metrics[0].family, " needs `query`.");
+  QueryCache& cache = targets.RequireQueries();
   const Buffer<uint32_t> ranked(context, targets.View().rows);
-  SortWithinQueries(context, targets.Queries()->Groups(), scores, ranked.data());
+  SortWithinQueries(context, cache.Groups(), scores, ranked.data());
   values.reserve(metrics.size());
   for (const Metric& metric : metrics) {
-    values.push_back(EvaluateRanked(context, metric, targets, scores, ranked.data(), rules));
+    values.push_back(EvaluateRanked(context, metric, cache, scores, ranked.data(), rules));
   }
   return values;
 }

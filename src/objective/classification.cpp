@@ -122,12 +122,14 @@ class Multinomial final : public Objective {
 
 }  // namespace
 
-std::unique_ptr<Objective> MakeLogistic(const Context& context, const Targets& targets, int /*outputs*/) {
+std::unique_ptr<Objective> MakeLogistic(const Context& context, const Targets& targets,
+                                        const ObjectiveOptions& /*options*/) {
   return std::make_unique<Logistic>(context, targets);
 }
 
-std::unique_ptr<Objective> MakeSoftmax(const Context& context, const Targets& targets, int outputs) {
-  return std::make_unique<Multinomial>(context, targets, outputs);
+std::unique_ptr<Objective> MakeSoftmax(const Context& context, const Targets& targets,
+                                       const ObjectiveOptions& options) {
+  return std::make_unique<Multinomial>(context, targets, options.outputs);
 }
 
 }  // namespace hb

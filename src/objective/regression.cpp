@@ -39,7 +39,8 @@ class Squared final : public Objective {
 
 }  // namespace
 
-std::unique_ptr<Objective> MakeSquared(const Context& context, const Targets& targets, int /*outputs*/) {
+std::unique_ptr<Objective> MakeSquared(const Context& context, const Targets& targets,
+                                       const ObjectiveOptions& /*options*/) {
   return std::make_unique<Squared>(context, targets);
 }
 

@@ -8,19 +8,25 @@
 
 namespace hb {
 
-enum class Gain : uint8_t { kExponential, kLinear };
-
 constexpr int64_t kNoCutoff = std::numeric_limits<int64_t>::max();
 
-HB_INLINE double GainOf(double relevance, Gain gain) { return gain == Gain::kLinear ? relevance : Exp2M1(relevance); }
+// Each row's gain.
+struct GainView {
+  const double* relevance = nullptr;
+  const double* given = nullptr;  // Null for 2^relevance - 1.
+
+  HB_INLINE double operator[](int64_t row) const { return given != nullptr ? given[row] : Exp2M1(relevance[row]); }
+  // Values in the same order as the gains.
+  const double* Order() const { return given != nullptr ? given : relevance; }
+};
 
 class QueryCache {
  public:
-  // `ids` lie on the host. `relevance` lies on the device, and must outlive this.
-  QueryCache(const Context& context, const int32_t* ids, const double* relevance, int64_t rows, Gain gain);
+  // `ids` lie on the host. The gains lie on the device, and must outlive this.
+  QueryCache(const Context& context, const int32_t* ids, GainView gains, int64_t rows);
 
   const QueryGroups& Groups() const { return groups_; }
-  Gain GainKind() const { return gain_; }
+  GainView Gains() const { return gains_; }
 
   // 1 / log2(rank + 2) for ranks from 0, as many as the largest query has.
   const double* Discounts() const { return discounts_.data(); }
@@ -28,13 +34,19 @@ class QueryCache {
   // For each query, the DCG of its best order. Computed on the first call for each cut-off.
   const double* IdealDcg(int64_t cutoff);
 
+  // For each query, the number of its rows of relevance above 0.
+  const double* RelevantRows();
+
+  double GreatestGain();
+
  private:
   Context context_;
-  const double* relevance_;
-  Gain gain_;
+  GainView gains_;
   QueryGroups groups_;
   Buffer<double> discounts_;
   std::map<int64_t, Buffer<double>> ideal_dcg_;
+  Buffer<double> relevant_rows_;
+  double greatest_gain_ = kMissing;
 };
 
 }  // namespace hb

@@ -1,97 +1,74 @@
 #include "train/boost.h"
 
-#include <chrono>
+#include <deque>
 
-#include "runtime/error.h"
-#include "runtime/gpu.h"
 #include "runtime/interrupt.h"
+#include "train/stopping.h"
 
 namespace hb {
 namespace {
 
-double LeastBytes(const BinnedData& data, const TargetArrays& arrays, const BoostSettings& settings,
-                  const std::optional<Watch>& watch) {
-  // A double for each margin, and on a GPU for each copied target. Two row numbers order a row within its query.
-  const auto bytes_of = [&](const TargetArrays& y) {
-    const int copied = 1 + (y.weights != nullptr ? 1 : 0) + (y.offsets != nullptr ? settings.outputs : 0);
-    return 8.0 * static_cast<double>(y.rows) *
-           (settings.outputs + (data.context.OnGpu() ? copied : 0) + (y.queries != nullptr ? 1 : 0));
-  };
-  return bytes_of(arrays) + (watch ? bytes_of(watch->targets) : 0) +
-         Grower::LeastBytes(data, settings.tree, settings.outputs);
-}
-
-// A round is dozens of short launches. Replayed as one graph, each costs a quarter as much.
-std::function<void()> Replayable(const Context& context, bool can_record, const std::function<void()>& round) {
-  if constexpr (kWithCuda) {
-    if (context.OnGpu() && can_record) return gpu::Record(context.device, round);
-  }
-  return round;
-}
-
-void StartForest(const BinnedData& data, const Objective& objective, Forest* forest) {
-  forest->baseline = objective.Baseline();
+void StartForest(const BinnedData& data, const Booster& booster, Forest* forest) {
+  if (!forest->baseline.empty()) return;
+  forest->baseline = booster.Baseline();
   for (const Feature& feature : data.cuts->features) {
     forest->levels.push_back(feature.categorical ? feature.bins : Source::kNumeric);
   }
+}
+
+void Append(const BinnedData& data, const std::vector<GrownTrees>& rounds, Boosted* model) {
+  for (const GrownTrees& trees : rounds) {
+    trees.AppendTo(*data.cuts, &model->forest);
+    ++model->rounds;
+  }
+}
+
+std::vector<double> MeanOfDefined(const std::vector<std::vector<double>>& by_fold) {
+  std::vector<double> means;
+  for (size_t metric = 0; metric < by_fold[0].size(); ++metric) {
+    double sum = 0;
+    double defined = 0;
+    for (const std::vector<double>& values : by_fold) {
+      if (IsMissing(values[metric])) continue;
+      sum += values[metric];
+      ++defined;
+    }
+    means.push_back(defined > 0 ? sum / defined : kMissing);
+  }
+  return means;
 }
 
 }  // namespace
 
 void BoostFurther(const BinnedData& data, const TargetArrays& arrays, const BoostSettings& settings,
                   const std::optional<Watch>& watch, const RoundObserver& observer, Boosted* model) {
-  const auto start = std::chrono::steady_clock::now();
-  const Context& context = data.context;
-  if (data.rows == 0 || arrays.rows != data.rows) Fail("There must be a response for each row, and at least one row.");
-  if (settings.tree.depth < 1 || settings.tree.depth > kMaxDepth) Fail("`depth` must be from 1 to ", kMaxDepth, ".");
-  RequireMemory(context, LeastBytes(data, arrays, settings, watch), "boosting");
-  const Targets targets(context, arrays, settings.outputs);
-  const std::unique_ptr<Objective> objective = MakeObjective(context, settings.objective, targets, settings.outputs);
-  if (model->rounds == 0) StartForest(data, *objective, &model->forest);
-  const Buffer<double> margins = StartingMargins(context, arrays, targets.View(), model->forest.baseline);
-  TreeSettings tree = settings.tree;
-  tree.wide_sums = NeedsWideSums(arrays.weights, arrays.rows);
-  Grower grower(data, tree, settings.outputs, settings.histogram_bytes);
-  std::optional<Watcher> watcher;
-  if (watch) watcher.emplace(data, *watch, LinkOf(settings.objective), model->forest.baseline, &grower);
-  const std::function<void()> run_round = Replayable(context, settings.rounds >= 8 && !grower.Waits(), [&] {
-    objective->Gradients(margins.data(), grower.Gradients());
-    grower.Grow(margins.data());
-  });
-
+  Stopping stopping(settings);
+  Booster booster(data, arrays, settings, watch, model->forest.baseline);
+  StartForest(data, booster, &model->forest);
   const int32_t first_round = model->rounds;
-  Harvest harvest = grower.MakeHarvest();
   std::vector<GrownTrees> grown;
-  const auto append_grown = [&] {
-    for (const GrownTrees& trees : std::exchange(grown, {})) {
-      trees.AppendTo(*data.cuts, &model->forest);
-      ++model->rounds;
-    }
-  };
   int32_t done = 0;
   try {
-    for (bool is_last = settings.rounds == 0; !is_last;) {
-      grower.StartRound(first_round + done);
-      run_round();
-      harvest.Add(first_round + done++);
-      is_last = done == settings.rounds;
-      if (!is_last && !watcher && !harvest.IsFull()) continue;
-      append_grown();  // The earlier rounds', while a GPU works on these.
-      grown = harvest.Collect();
-      const std::vector<double> values = watcher ? watcher->Observe(done, margins.data()) : std::vector<double>();
+    for (bool is_over = settings.rounds == 0; !is_over;) {
+      booster.Grow(first_round + done++);
+      if (done < settings.rounds && !watch && !booster.Trees().IsFull()) continue;
+      Append(data, std::exchange(grown, {}), model);  // The earlier rounds', while a GPU works on these.
+      grown = booster.Trees().Collect();
+      const std::vector<double> values = watch ? booster.Observe() : std::vector<double>();
+      if (watch) stopping.Record(done, watch->metrics[0], values[0]);
       model->history.insert(model->history.end(), values.begin(), values.end());
       if (observer) observer(done, values);
       PollInterrupt();
-      const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
-      is_last = is_last || taken.count() >= settings.seconds || (watcher && watcher->OutOfPatience(done));
+      is_over = stopping.IsOver(done);
     }
   } catch (...) {
-    append_grown();
+    Append(data, grown, model);
     throw;
   }
-  append_grown();
-  if (watcher) model->rounds = first_round + watcher->RoundsToKeep(done);
+  Append(data, grown, model);
+  model->rounds = first_round + stopping.RoundsToKeep(done);
   KeepRounds(model->rounds, &model->forest);
+  model->state = booster.ObjectiveState();
 }
 
 Boosted Boost(const BinnedData& data, const TargetArrays& arrays, const BoostSettings& settings,
@@ -99,6 +76,48 @@ Boosted Boost(const BinnedData& data, const TargetArrays& arrays, const BoostSet
   Boosted model;
   BoostFurther(data, arrays, settings, watch, nullptr, &model);
   return model;
+}
+
+void CrossValidate(const BinnedData& data, const std::vector<Fold>& folds, BoostSettings settings,
+                   const RoundObserver& observer, CrossValidated* result) {
+  Stopping stopping(settings);
+  double bytes = 0;
+  for (const Fold& fold : folds) bytes += Booster::LeastBytes(data, fold.training, settings, fold.held_out);
+  RequireMemory(data.context, bytes, "the folds");
+  // Each fold may have the workspace of one fit, if that leaves the memory half free.
+  const auto n_folds = static_cast<int64_t>(folds.size());
+  settings.histogram_bytes = Affordable(data.context, settings.histogram_bytes * n_folds, 0.5) / n_folds;
+  Boosted& first = result->first_fold;
+  const int32_t first_round = first.rounds;
+  std::deque<Booster> boosters;
+  for (const Fold& fold : folds)
+    boosters.emplace_back(data, fold.training, settings, fold.held_out, first.forest.baseline);
+  StartForest(data, boosters[0], &first.forest);
+
+  int32_t done = 0;
+  do {
+    for (Booster& booster : boosters) booster.Grow(first_round + done);
+    ++done;
+    std::vector<std::vector<double>> by_fold;
+    for (Booster& booster : boosters) {
+      if (&booster == &boosters[0]) Append(data, booster.Trees().Collect(), &first);
+      if (booster.Trees().IsFull()) booster.Trees().Collect();
+      by_fold.push_back(booster.Observe());
+    }
+    const std::vector<double> means = MeanOfDefined(by_fold);
+    result->history.insert(result->history.end(), means.begin(), means.end());
+    if (stopping.Record(done, folds[0].held_out->metrics[0], means[0])) {
+      for (Booster& booster : boosters) booster.Watched().KeepMargins();
+    }
+    if (observer) observer(done, means);
+    PollInterrupt();
+  } while (!stopping.IsOver(done));
+  for (Booster& booster : boosters) {
+    booster.Trees().Collect();  // It reports gradients that overflowed.
+    result->margins.push_back(booster.Watched().KeptMargins());
+  }
+  first.rounds = first_round + stopping.RoundsToKeep(done);
+  KeepRounds(first.rounds, &first.forest);
 }
 
 }  // namespace hb

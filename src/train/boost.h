@@ -1,25 +1,15 @@
-// The boosting loop.
+// The boosting loops: of one model, and of the folds of a cross-validation.
 #pragma once
 
-#include <optional>
-
-#include "train/watcher.h"
+#include "train/booster.h"
 
 namespace hb {
-
-struct BoostSettings {
-  std::string objective = "squared";
-  int32_t outputs = 1;
-  int32_t rounds = 100;        // To add.
-  double seconds = kInfinity;  // No round starts after so long, except the first.
-  TreeSettings tree;
-  int64_t histogram_bytes = Grower::kHistogramBytes;
-};
 
 struct Boosted {
   Forest forest;
   int32_t rounds = 0;           // Those kept.
   std::vector<double> history;  // For each round added, a value for each metric.
+  std::vector<double> state;    // The objective's.
 };
 
 // Called after each round, or each few short ones, with the rounds added and the latest metrics.
@@ -32,5 +22,21 @@ void BoostFurther(const BinnedData& data, const TargetArrays& arrays, const Boos
 
 Boosted Boost(const BinnedData& data, const TargetArrays& arrays, const BoostSettings& settings,
               const std::optional<Watch>& watch = std::nullopt);
+
+// The rows that a fold does not train on have no weight in `training`. It watches some of them.
+struct Fold {
+  TargetArrays training;
+  std::optional<Watch> held_out;
+};
+
+struct CrossValidated {
+  std::vector<double> history;               // For each round and metric, the mean over the folds where it is defined.
+  std::vector<std::vector<double>> margins;  // For each fold, those of its held-out rows in the round kept.
+  Boosted first_fold;                        // Its `rounds` are those kept.
+};
+
+// The folds grow in step, so that they stop together by their mean. `result->first_fold` is as in BoostFurther().
+void CrossValidate(const BinnedData& data, const std::vector<Fold>& folds, BoostSettings settings,
+                   const RoundObserver& observer, CrossValidated* result);
 
 }  // namespace hb

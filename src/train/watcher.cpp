@@ -1,6 +1,5 @@
 #include "train/watcher.h"
 
-#include "runtime/error.h"
 #include "runtime/for_each.h"
 
 namespace hb {
@@ -41,23 +40,18 @@ Watcher::Watcher(const BinnedData& training, const Watch& watch, Link link, cons
   if (watch.data != nullptr) grower->Follow(*watch.data, margins_.data());
 }
 
-std::vector<double> Watcher::Observe(int32_t rounds_done, const double* training_margins) {
+std::vector<double> Watcher::Observe(const double* training_margins) {
   if (watch_.rows != nullptr) {
     GatherMargins(training_.context, training_margins, training_.rows, rows_.data(), watch_.targets.rows, margins_);
   }
   predictions_.margins = margins_.size() > 0 ? margins_.data() : training_margins;
-  std::vector<double> values = Evaluate(training_.context, watch_.metrics, targets_, predictions_);
-  if (watch_.patience == 0) return values;
-  if (IsMissing(values[0])) {
-    Fail("The metric ", watch_.metrics[0].family, " is undefined on the validation rows, which have a single class or",
-         " no relevant row, so it cannot choose the number of rounds. Use other rows or another metric.");
-  }
-  const double loss = HigherIsBetter(watch_.metrics[0]) ? -values[0] : values[0];
-  if (best_round_ == 0 || loss < least_loss_) {
-    least_loss_ = loss;
-    best_round_ = rounds_done;
-  }
-  return values;
+  return Evaluate(training_.context, watch_.metrics, targets_, predictions_);
+}
+
+// The next observation gathers them all again, so the buffers can change places.
+void Watcher::KeepMargins() {
+  if (kept_.size() == 0) kept_ = {training_.context, margins_.size()};
+  std::swap(kept_, margins_);
 }
 
 }  // namespace hb

@@ -1,4 +1,4 @@
-// Evaluates the watched rows after each round, and tracks their best round.
+// Evaluates the watched rows after each round.
 #pragma once
 
 #include "metric/metric.h"
@@ -11,7 +11,6 @@ struct Watch {
   const BinnedData* data = nullptr;  // From BinLike(). If null, the rows are the training set's:
   const int32_t* rows = nullptr;     // these, listed on the host, or all of them if this is null too.
   std::vector<Metric> metrics;
-  int32_t patience = 0;  // If positive: stop after so many rounds without a better first metric, and keep the best.
 };
 
 // Baseline plus offset, output by output; or the targets' `starts` if they have them.
@@ -23,12 +22,11 @@ class Watcher {
   Watcher(const BinnedData& training, const Watch& watch, Link link, const std::vector<double>& baseline,
           Grower* grower);
 
-  std::vector<double> Observe(int32_t rounds_done, const double* training_margins);
+  std::vector<double> Observe(const double* training_margins);
 
-  int32_t RoundsToKeep(int32_t rounds_done) const { return watch_.patience > 0 ? best_round_ : rounds_done; }
-  bool OutOfPatience(int32_t rounds_done) const {
-    return rounds_done - RoundsToKeep(rounds_done) >= Max(watch_.patience, 1);
-  }
+  // For a watch of listed rows: sets aside the margins last observed, and gives them.
+  void KeepMargins();
+  std::vector<double> KeptMargins() const { return kept_.ToHost(); }
 
  private:
   const BinnedData& training_;
@@ -37,8 +35,7 @@ class Watcher {
   Mirror<int32_t> rows_;
   Buffer<double> margins_;
   Predictions predictions_;
-  double least_loss_ = kInfinity;
-  int32_t best_round_ = 0;
+  Buffer<double> kept_;
 };
 
 }  // namespace hb

@@ -74,20 +74,35 @@ test_on_devices("a time limit returns the rounds grown so far", function(device)
   expect_refusal(endless(device, time_limit = 0), "`time_limit` must be")
 })
 
-test_on_devices("an interrupt frees the device and keeps the rounds grown so far", function(device) {
-  endless(device, trees = 8)
-  gc()
-  held <- histboost:::engine_memory_use(where_is(device))[["bytes"]]
-  outcome <- tryCatch(
-    {
-      system(sprintf("sleep 1 && kill -INT %d", Sys.getpid()), wait = FALSE)
-      endless(device, trees = 1e9, time_limit = 600)
-    },
-    interrupt = function(e) "interrupted"
-  )
-  expect_identical(outcome, "interrupted")
-  expect_identical(histboost:::engine_memory_use(where_is(device))[["bytes"]], held)
-  kept <- hb_interrupted()
-  expect_identical(kept, endless(device, trees = kept$settings$trees))
-  expect_null(hb_interrupted())
-})
+# A shell's background job starts with the signal ignored.
+ignores_interrupts <- function() {
+  file.exists("/proc/self/status") && any(grepl("^SigIgn:.*[2367abef]$", readLines("/proc/self/status")))
+}
+
+stoppers <- list(
+  "an interrupt" = function() system(sprintf("sleep 1 && kill -INT %d", Sys.getpid()), wait = FALSE),
+  "setTimeLimit()" = function() setTimeLimit(elapsed = 1, transient = TRUE)
+)
+
+for (stopper in names(stoppers)) {
+  test_on_devices(paste(stopper, "frees the device and keeps the rounds grown so far"), function(device) {
+    skip_if(stopper == "an interrupt" && ignores_interrupts(), "this process ignores interrupts")
+    endless(device, trees = 8)
+    gc()
+    held <- histboost:::engine_memory_use(where_is(device))[["bytes"]]
+    outcome <- tryCatch(
+      {
+        stoppers[[stopper]]()
+        endless(device, trees = 1e9, time_limit = 30)
+      },
+      interrupt = function(e) "an interrupt",
+      error = function(e) "setTimeLimit()",
+      finally = setTimeLimit()
+    )
+    expect_identical(outcome, stopper)
+    expect_identical(histboost:::engine_memory_use(where_is(device))[["bytes"]], held)
+    kept <- hb_interrupted()
+    expect_identical(kept, endless(device, trees = kept$settings$trees))
+    expect_null(hb_interrupted())
+  })
+}

@@ -16,7 +16,7 @@ TEST_P(Queries, CacheHoldsOffsetsDiscountsAndIdealDcg) {
     labels[row] = row % 32;
   }
   const Buffer<double> relevance(context, labels);
-  QueryCache cache(context, ids.data(), relevance.data(), 160, Gain::kLinear);
+  QueryCache cache(context, ids.data(), {relevance.data(), relevance.data()}, 160);
   EXPECT_EQ(cache.Groups().offsets.ToHost(), (std::vector<int64_t>{0, 32, 64, 96, 128, 160}));
   EXPECT_EQ(cache.Groups().largest, 32);
   const std::vector<double> discounts = Download(context, cache.Discounts(), 32);

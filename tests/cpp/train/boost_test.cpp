@@ -12,7 +12,7 @@ namespace {
 struct Problem {
   Problem(const Table& table, int64_t rows, int32_t columns, const std::string& objective) {
     settings.objective = objective;
-    settings.outputs = objective == "softmax" ? 3 : 1;
+    settings.options.outputs = objective == "softmax" ? 3 : 1;
     settings.rounds = 8;
     settings.tree.depth = 5;
     settings.tree.learning_rate = 0.3;
@@ -86,7 +86,8 @@ Table MostlyZeroTable() {
           }};
 }
 
-constexpr std::array<const char*, 4> kObjectives{"squared", "logistic", "softmax", "lambdarank"};
+constexpr std::array<const char*, 7> kObjectives{"squared",  "logistic", "softmax", "lambdarank",
+                                                 "pairwise", "xendcg",   "yetirank"};
 
 }  // namespace
 
@@ -215,13 +216,14 @@ TEST_P(Boosting, WatchedRowsGetTheMarginsThatPredictionGives) {
   const Problem problem(table, kRows, 60, "logistic");
   const BinnedData training = BinData(context, table.Dense(), 255);
   const BinnedData watched = BinLike(context, table.Sparse(), training);
-  const std::vector<Metric> metrics{{"logloss"}, {"error"}, {"auc"}, {"rmse"}, {"ndcg", 10}, {"map"}};
+  const std::vector<Metric> metrics{{"logloss"}, {"error"}, {"auc"},          {"rmse"},      {"ndcg", 10},
+                                    {"map"},     {"mrr"},   {"precision", 3}, {"recall", 3}, {"err", 20}};
   const Boosted boosted =
       Boost(training, problem.Arrays(), problem.settings, Watch{problem.Arrays(), &watched, nullptr, metrics});
   const std::vector<double> margins = Margins({}, boosted.forest, table.Dense());
   const std::vector<double> expected =
       Evaluate({}, metrics, Targets({}, problem.Arrays(), 1), {margins.data(), 1, Link::kLogit});
-  EXPECT_EQ(std::vector<double>(boosted.history.end() - 6, boosted.history.end()), expected);
+  EXPECT_EQ(std::vector<double>(boosted.history.end() - 10, boosted.history.end()), expected);
 }
 
 // Every kind of kernel, in few enough launches for compute-sanitizer's race check.

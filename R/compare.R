@@ -1,0 +1,187 @@
+#' Compare two rankers
+#'
+#' A paired randomisation test of the mean over queries of `a - b`. If the rankers are equally good, each query's
+#' difference is as likely to have the other sign, so the test flips the signs at random. The interval holds the mean
+#' differences that the test would not reject.
+#'
+#' When there are no more ways to flip the signs than `permutations`, all are tried and the test is exact. Otherwise the
+#' draws follow [set.seed()]. With very few queries no difference can be significant, and the interval is infinite.
+#' @param a,b Results of [hb_rank_metrics()] or [hb_trec_eval()] for the same queries, in any order. Queries for which
+#'   either is `NA` are left out, and counted. If they have weights, the mean is weighted.
+#' @param metric The column to compare; by default the first metric of `a`.
+#' @param alternative `"two.sided"`, `"greater"` for `a` being better, or `"less"`.
+#' @param conf.level The interval's level.
+#' @param permutations The number of random flips.
+#' @inheritParams histboost
+#' @returns An `htest` with the `estimate` of the mean difference, its `conf.int` and the `p.value`. It also has the
+#'   counts of `wins`, `ties` and `losses` for `a` and of queries `dropped`, and a data frame of `differences`. Its
+#'   `plot()` is a ggplot of these from the greatest to the least, with their mean and its interval.
+#' @examples
+#' query <- rep(1:40, each = 10)
+#' relevance <- rbinom(400, 3, 0.2)
+#' sharp <- hb_rank_metrics(relevance, relevance + rnorm(400), query)
+#' blunt <- hb_rank_metrics(relevance, relevance + rnorm(400, sd = 3), query)
+#' hb_compare(sharp, blunt)
+#' @export
+hb_compare <- function(
+  a,
+  b,
+  metric = NULL,
+  alternative = "two.sided",
+  conf.level = 0.95, # nolint: object_name_linter. As in t.test().
+  permutations = 9999,
+  ...,
+  device = getOption("histboost.device", "auto"),
+  threads = NULL
+) {
+  check_dots_empty(...)
+  require_argument(missing(a), "a")
+  require_argument(missing(b), "b")
+  label <- function(expression, otherwise) if (is.language(expression)) deparse(expression, nlines = 1) else otherwise
+  compared <- paste(label(substitute(a), "a"), "and", label(substitute(b), "b"))
+  alternative <- check_choice(alternative, "alternative", c("two.sided", "greater", "less"))
+  level <- check_number(conf.level, "conf.level", "between 0 and 1", function(x) x > 0 && x < 1)
+  permutations <- check_count(permutations, "permutations", to = 1e8)
+  metric <- check_choice(
+    metric %||% c(metric_columns(a, "a"), "")[[1]],
+    "metric",
+    intersect(metric_columns(a, "a"), metric_columns(b, "b"))
+  )
+  pairs <- pair_queries(a, b, metric)
+  all_pairs <- nrow(pairs)
+  pairs <- pairs[!is.na(pairs$difference) & pairs$weight > 0, ]
+  if (nrow(pairs) == 0) {
+    abort("No query has a value of {.field {metric}} in both {.arg a} and {.arg b}.", "no_rows")
+  }
+  check_range(pairs$difference, metric, "finite")
+
+  # Differences that are equal but for rounding count as equal.
+  slack <- 1e-10 * max(abs(c(pairs$a, pairs$b)))
+  exact <- 2^nrow(pairs) - 1 <= permutations
+  count <- if (exact) 2^nrow(pairs) - 1 else permutations
+  where <- choose_device(
+    device,
+    threads,
+    job_cost(cpu = 1e-9 * count * nrow(pairs), gpu = 3e-4 + 1e-11 * count * nrow(pairs))
+  )
+  seed <- if (exact) 0L else sample.int(.Machine$integer.max, 1)
+  means <- engine(engine_subset_means(pairs$difference, pairs$weight, count, exact, seed, where))
+  estimate <- stats::weighted.mean(pairs$difference, pairs$weight)
+  structure(
+    c(
+      invert_flips(means, slack, alternative, level),
+      list(
+        statistic = c(`mean difference` = estimate),
+        parameter = c(queries = nrow(pairs)),
+        estimate = c(`mean difference` = estimate),
+        null.value = c(`mean difference` = 0),
+        alternative = alternative,
+        method = paste(if (exact) "Exact paired" else "Paired", "randomisation test of", metric),
+        data.name = compared,
+        metric = metric,
+        wins = sum(pairs$difference > slack),
+        ties = sum(abs(pairs$difference) <= slack),
+        losses = sum(pairs$difference < -slack),
+        dropped = all_pairs - nrow(pairs),
+        differences = list2DF(as.list(pairs[c("query", "a", "b", "difference")]))
+      )
+    ),
+    class = c("hb_compare", "htest")
+  )
+}
+
+metric_columns <- function(x, name) {
+  if (!is.data.frame(x) || !"query" %in% names(x)) {
+    abort(
+      c("{.arg {name}} must come from {.fn hb_rank_metrics} or {.fn hb_trec_eval}.", x = "It is {describe(x)}."),
+      "type"
+    )
+  }
+  setdiff(names(Filter(is.numeric, as.list(x))), c("query", "weight"))
+}
+
+# The pairs are ordered by their ids, so that the order of the rows changes no draw.
+pair_queries <- function(a, b, metric) {
+  ids <- lapply(list(a = a, b = b), function(x) id_texts(x$query))
+  for (name in names(ids)) {
+    check_rows(anyDuplicated(ids[[name]]) > 0, duplicated(ids[[name]]), ids[[name]], paste0(name, "$query"), "distinct")
+  }
+  unpaired <- c(setdiff(ids$a, ids$b), setdiff(ids$b, ids$a))
+  if (length(unpaired) > 0) {
+    abort(
+      c(
+        "{.arg a} and {.arg b} must have the same queries.",
+        x = "Only one of them has {.val {utils::head(unpaired, 5)}}.",
+        i = "Evaluate both on the same queries; for runs, use {.code complete = TRUE}."
+      ),
+      "query"
+    )
+  }
+  in_a <- order(ids$a, method = "radix")
+  in_b <- match(ids$a[in_a], ids$b)
+  if (!identical(a[["weight"]][in_a], b[["weight"]][in_b])) {
+    abort("{.arg a} and {.arg b} must have the same weights, or none.", "value")
+  }
+  pairs <- list2DF(list(query = a$query[in_a], a = a[[metric]][in_a], b = b[[metric]][in_b]))
+  pairs$difference <- pairs$a - pairs$b
+  pairs$weight <- a[["weight"]][in_a] %||% rep(1, length(in_a))
+  pairs
+}
+
+# `means` are those of the flipped subsets. The data themselves count as one more flip, of no query.
+invert_flips <- function(means, slack, alternative, level) {
+  sides <- if (alternative == "two.sided") 2 else 1
+  one_side <- function(means) {
+    rising <- sort(c(-Inf, replace(means, is.na(means), -Inf)))
+    list(p = mean(rising <= slack), bound = rising[floor((1 - level) / sides * length(rising) + 1e-9) + 1])
+  }
+  greater <- if (alternative == "less") list(p = 1, bound = -Inf) else one_side(means)
+  less <- if (alternative == "greater") list(p = 1, bound = -Inf) else one_side(-means)
+  list(
+    p.value = min(1, sides * c(greater$p, less$p)),
+    conf.int = structure(c(greater$bound, -less$bound), conf.level = level)
+  )
+}
+
+#' @export
+print.hb_compare <- function(x, ...) {
+  NextMethod()
+  writeLines(cli::pluralize(
+    "{x$wins} win{?s}, {x$ties} tie{?s}, {x$losses} loss{?es}; {x$dropped} quer{?y/ies} left out"
+  ))
+  invisible(x)
+}
+
+#' @export
+plot.hb_compare <- function(x, ...) {
+  if (!requireNamespace("ggplot2", quietly = TRUE)) {
+    abort("Plots need the package {.pkg ggplot2}. Install it.", "unavailable")
+  }
+  shown <- x$differences[order(-x$differences$difference), ]
+  shown$place <- seq_len(nrow(shown))
+  shown$outcome <- rep(c("win", "tie", "loss"), c(x$wins, x$ties, x$losses))
+  column <- rlang::sym
+  ggplot2::ggplot(shown) +
+    ggplot2::annotate("rect", xmin = -Inf, xmax = Inf, ymin = x$conf.int[[1]], ymax = x$conf.int[[2]], alpha = 0.15) +
+    ggplot2::geom_col(
+      ggplot2::aes(!!column("place"), !!column("difference"), fill = !!column("outcome")),
+      width = 1,
+      show.legend = FALSE
+    ) +
+    ggplot2::geom_hline(yintercept = x$estimate, linetype = "dashed") +
+    ggplot2::scale_fill_manual(values = c(win = "#0072B2", tie = "grey60", loss = "#D55E00")) +
+    ggplot2::labs(
+      x = "Queries, by difference",
+      y = paste("Difference in", x$metric),
+      title = sprintf("%d wins, %d ties, %d losses", x$wins, x$ties, x$losses),
+      subtitle = sprintf(
+        "Mean %.3g (dashed), %g%% interval %.3g to %.3g (shaded), p = %.2g",
+        x$estimate,
+        100 * attr(x$conf.int, "conf.level"),
+        x$conf.int[[1]],
+        x$conf.int[[2]],
+        x$p.value
+      )
+    ) +
+    ggplot2::theme_minimal()
+}

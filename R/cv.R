@@ -1,0 +1,99 @@
+#' Cross-validation
+#'
+#' Bins the data once and fits each fold on the same bins. The bins come from all the rows' predictors, and nothing
+#' about a held-out row's response reaches the fold that predicts it. The folds grow in step, so with `patience`, or
+#' with `trees = NULL`, they stop together when their mean has not improved.
+#'
+#' A count of folds keeps each `group`, or else each query, whole, and spreads each class evenly. The only row of a
+#' class is never held out. With `time`, the rows are cut into `folds + 1` parts by time, and each part but the first is
+#' predicted from those before it. Equal times stay together, and a query or group counts by its latest time.
+#' @param ... The arguments of [histboost()], except `validation` and `init`.
+#' @param folds A count; or a label for each row, with `NA` for rows that are always trained on; or a list of
+#'   `list(train =, test =)` row numbers; or an rsample `rset`. A row that `train` repeats has that many times its
+#'   weight.
+#' @returns A list of class `hb_cv`:
+#'   * `history`: a data frame of `round`, `set`, `metric` and `value`, the mean over the folds where it is defined;
+#'   * `settings`: to pass to [histboost()], with `trees` the number of rounds kept;
+#'   * `fold`: for each row, the number of the first fold that held it out, or `NA`;
+#'   * `predictions`: for each row, the `"response"` out of fold, or `NA`. A row held out several times gets their mean;
+#'   * `device`, and the number of `folds`.
+#' @examples
+#' validated <- hb_cv(Species ~ ., iris, seed = 1)
+#' validated
+#' fit <- histboost(Species ~ ., iris, settings = validated$settings)
+#' @export
+hb_cv <- function(..., folds = 5) {
+  body <- quote({
+    check_dots_empty(..., unbuilt = unbuilt_arguments)
+    if (!is.null(validation) || !is.null(init)) {
+      abort(
+        "{.fn hb_cv} takes no {.arg validation} or {.arg init}. Give the held-out rows as {.arg folds}.",
+        "argument"
+      )
+    }
+    with_job(environment(), function(job) cross_validate(job, folds, check_patience(patience)))
+  })
+  rlang::new_function(formals(histboost), body)(...)
+}
+
+cross_validate <- function(job, folds, patience) {
+  splits <- if (is.numeric(folds) && length(folds) == 1) counted_folds(job, folds) else given_folds(folds, job$binned)
+  if (is.null(job$settings$trees)) {
+    patience <- patience %||% job$patience
+  }
+  run <- boost_folds(job, job$settings$trees %||% automatic$most_rounds, lapply(splits, watch_split, job), patience)
+  structure(
+    c(
+      list(
+        history = whole_history(job, run$history, "validation"),
+        settings = replace(job$model$settings, "trees", run$rounds)
+      ),
+      out_of_fold(job, splits, run$margins),
+      list(device = job$model$device, folds = length(splits))
+    ),
+    class = "hb_cv"
+  )
+}
+
+counted_folds <- function(job, count) {
+  count <- check_count(count, "folds", from = 2L)
+  splits <- split_folds(job, count)
+  if (length(splits) < count) {
+    abort(
+      c("There are too few rows, queries, groups or distinct times for {count} folds.", i = "Lower {.arg folds}."),
+      "folds"
+    )
+  }
+  splits
+}
+
+out_of_fold <- function(job, splits, margins) {
+  response <- job$response
+  kept <- job$binned$kept %||% rep(TRUE, job$binned$rows)
+  original <- which(kept)
+  sums <- matrix(0, length(kept), response$outputs)
+  times <- integer(length(kept))
+  fold <- rep(NA_integer_, length(kept))
+  for (k in rev(seq_along(splits))) {
+    rows <- original[splits[[k]]$test]
+    sums[rows, ] <- sums[rows, ] + engine_invert_link(margins[[k]], response$outputs, response$objective)
+    times[rows] <- times[rows] + 1L
+    fold[rows] <- k
+  }
+  list(fold = fold, predictions = shape_predictions(nan_to_na(as.vector(sums / times)), "response", response))
+}
+
+#' @export
+print.hb_cv <- function(x, ...) {
+  kept <- x$history[x$history$round == x$settings$trees, ]
+  writeLines(c(
+    cli::pluralize(
+      "histboost cross-validation: {x$folds} fold{?s} on {x$device} ({objective_name(x$settings$objective)})"
+    ),
+    cli::pluralize(
+      "{x$settings$trees} round{?s} of depth {x$settings$depth}, learning rate {x$settings$learning_rate}"
+    ),
+    sprintf("Held-out %s: %s", kept$metric, signif(kept$value, 4))
+  ))
+  invisible(x)
+}

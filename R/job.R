@@ -1,0 +1,144 @@
+# From the arguments of histboost() to binned data and checked settings.
+
+row_argument_names <- c("query", "weights", "offset", "position", "group", "time")
+
+# Calls work(job) while the binned data exist. `arguments` is the frame of a function with histboost()'s arguments.
+with_job <- function(arguments, work) {
+  interrupted$model <- NULL
+  job <- read_settings(arguments)
+  inputs <- sort_inputs(arguments$x, arguments$y, arguments$formula, arguments$data)
+  name <- if (is.null(inputs$formula)) "x" else "data"
+  set <- read_training_rows(arguments, inputs, job, name)
+  job <- with_response(job, set, arguments$positive)
+  job$metrics <- model_metrics(arguments$metrics, job$response)
+  job$has_metrics <- !is.null(arguments$metrics)
+  if (inherits(set, "hb_data")) {
+    job$binned <- set
+  } else {
+    cost <- training_cost(
+      set$table,
+      job$settings$bins,
+      (job$settings$trees %||% 500) * as.double(job$response$outputs),
+      job$settings$depth
+    )
+    where <- choose_device(arguments$device, job$threads, cost, set$table$home)
+    features <- job$init$features %||% learn_features(set$table, name)
+    job$source <- as_source(set$table, features, name, pad = is_svmlight(arguments$x))
+    # A fit that ends well leaves some memory with the process, for the next.
+    on.exit(if (is.null(returnValue())) engine_trim(where))
+    job$binned <- bin_rows(set, job$settings$bins, where, name, features, job$source)
+    on.exit(engine_release(job$binned$pointer), add = TRUE, after = FALSE)
+  }
+  work(with_targets(job, set))
+}
+
+is_given <- function(name, arguments) !eval(call("missing", as.name(name)), arguments)
+
+read_settings <- function(arguments) {
+  time_limit <- check_number(arguments$time_limit, "time_limit", "a number of seconds above 0", function(x) x > 0)
+  job <- list(deadline = seconds_now() + time_limit, init = arguments$init)
+  given <- Filter(function(name) is_given(name, arguments), names(setting_checks))
+  settings <- arguments$settings
+  sets_bins <- "bins" %in% c(given, names(settings))
+  if (!is.null(job$init)) {
+    check_model(job$init, "init")
+    settings <- inherit_settings(job$init, settings)
+  }
+  job$fixed <- c(given, names(settings))
+  job$settings <- resolve_settings(mget(names(setting_checks), arguments), given, settings)
+  if (inherits(arguments$x, "hb_data") && !sets_bins) {
+    job$settings$bins <- arguments$x$bins
+  }
+  c(job, list(threads = check_threads(arguments$threads), verbose = check_flag(arguments$verbose, "verbose")))
+}
+
+# Finds the formula and its data among the arguments, in whichever order they came. Empty for a fit without a formula.
+sort_inputs <- function(x, y, formula, data) {
+  inputs <- Filter(Negate(is.null), list(x, y, formula, data))
+  is_formula <- vapply(inputs, inherits, NA, what = "formula")
+  if (sum(is_formula) == 1 && length(inputs) <= 2) {
+    return(list(formula = inputs[is_formula][[1]], data = if (length(inputs) == 2) inputs[!is_formula][[1]]))
+  }
+  if (any(is_formula) || is.null(x) || !is.null(formula) || !is.null(data)) {
+    abort("Give a {.arg formula} and its {.arg data}, or else {.arg x} and {.arg y}.", "argument")
+  }
+  list()
+}
+
+read_training_rows <- function(arguments, inputs, job, name) {
+  if (!is.null(inputs$formula)) {
+    quosures <- sapply(
+      row_argument_names,
+      function(one) eval(rlang::call2(rlang::enquo, as.name(one)), arguments),
+      simplify = FALSE
+    )
+    return(usable_rows(
+      continued_formula(read_formula(inputs$formula, inputs$data, quosures), job$init, inputs$data),
+      name
+    ))
+  }
+  x <- arguments$x
+  given <- mget(c("y", row_argument_names), arguments)
+  extra <- given[c("position", "group", "time")]
+  if (!inherits(x, "hb_data")) {
+    return(usable_rows(c(read_xy(x, given$y, given$query, given$weights, given$offset), extra), name))
+  }
+  check_binned(
+    x,
+    c(given, list(bins = job$settings$bins, device = if (is_given("device", arguments)) arguments$device))
+  )
+  x[names(extra)] <- check_row_extras(extra, length(x$kept %||% integer(x$rows)), x$kept)
+  x
+}
+
+with_response <- function(job, set, positive) {
+  objective <- job$settings$objective
+  job$response <- if (is.null(job$init)) {
+    learn_response(set$y, objective_name(objective), positive, !is.null(set$query))
+  } else {
+    check_continued(job$init, set, objective_name(objective), positive)
+  }
+  job$settings$objective <- objective %||% job$response$objective
+  job$patience <- automatic$patience
+  if (is.null(job$settings$trees) && job$response$objective %in% ranking_objectives) {
+    free <- setdiff(names(ranking_settings), job$fixed)
+    job$settings[free] <- ranking_settings[free]
+    job$patience <- ranking_patience
+  }
+  job
+}
+
+# For automatic mode. Judged queries are few and noisy, so many small steps on varied samples do best, and the metric
+# wanders for long before it peaks.
+ranking_settings <- list(learning_rate = 0.02, row_sample = 0.5, column_sample = 0.3)
+ranking_patience <- 200L
+
+# Adds the model that is still to get its forest, and puts the settings in the engine's terms.
+with_targets <- function(job, set) {
+  binned <- job$binned
+  objective <- job$response$objective
+  job$model <- list(
+    format = model_format,
+    settings = job$settings,
+    device = binned$where$name,
+    history = NULL,
+    features = binned$features,
+    response = job$response,
+    recipe = set$recipe,
+    has_offset = !is.null(set$offset),
+    rows = binned$rows,
+    forest = NULL
+  )
+  options <- objective_options(job$settings$objective)
+  job$settings[c("objective", "options", "outputs")] <- list(objective, options, job$response$outputs)
+  job$gain <- options$gain %||% "exponential"
+  job$targets <- as_targets(binned, job$response, objective %in% ranking_objectives, job$gain)
+  check_gradient_range(job$targets, objective)
+  if (!is.null(binned$position)) {
+    check_position(binned$position, objective, job$targets$labels)
+  }
+  if (!is.null(job$init) && is.null(binned$position) != is.null(job$init$position_bias)) {
+    abort_unlike_init(if (is.null(binned$position)) "It has a {.arg position}." else "It has no {.arg position}.")
+  }
+  job
+}

@@ -1,0 +1,68 @@
+#' Each query's top rows
+#'
+#' Scores the rows and sorts each query on the device. Rows of equal score keep their order.
+#' @param fit A model from [histboost()] that gives one number for each row.
+#' @param newdata The rows, in any form that [predict.histboost()] takes.
+#' @param query,doc Each row's query and document id. In a data frame or Arrow table they are looked up as in a formula
+#'   fit: a bare name or a single string names a column. By default they come from the result of [hb_read_svmlight()],
+#'   and `query` from where a formula fit found it.
+#' @param k The most rows to give for each query, or `Inf` for all.
+#' @inheritParams predict.histboost
+#' @returns A data frame of `query`, in order of first appearance; `row`, in `newdata`; `doc`, or `NA` without ids;
+#'   `rank`, from 1; and `score`. [hb_write_run()] and [hb_trec_eval()] take it.
+#' @examples
+#' cars <- cbind(mtcars, model = rownames(mtcars))
+#' fit <- histboost(gear ~ wt + drat, cars, query = cyl, trees = 20, min_leaf_weight = 0)
+#' hb_rank(fit, cars, k = 2, doc = model)
+#' @export
+hb_rank <- function(
+  fit,
+  newdata,
+  query = NULL,
+  k = 10,
+  doc = NULL,
+  ...,
+  offset = NULL,
+  unseen = "warn",
+  device = getOption("histboost.device", "auto"),
+  threads = NULL
+) {
+  check_dots_empty(...)
+  require_argument(missing(fit), "fit")
+  require_argument(missing(newdata), "newdata")
+  check_model(fit, "fit")
+  if (fit$response$outputs > 1) {
+    abort("{.arg fit} gives a probability for each of several classes, and ranking needs one score.", "argument")
+  }
+  k <- check_number(k, "k", "a whole number from 1 up, or Inf", function(x) x >= 1 && x == trunc(x))
+  find <- function(quosure, name) {
+    if (
+      is_svmlight(newdata) || !is.list(newdata) && !is_arrow_table(newdata) || inherits(newdata, "hb_device_columns")
+    ) {
+      return(as_r_vector(rlang::eval_tidy(quosure)) %||% if (is_svmlight(newdata)) newdata[[name]])
+    }
+    data <- as_formula_data(newdata, "newdata")
+    read_row_argument(quosure, name, data)$values %||% recipe_argument(fit$recipe, name, data, "newdata")
+  }
+  query <- find(rlang::enquo(query), "query")
+  doc <- find(rlang::enquo(doc), "doc")
+  require_argument(is.null(query), "query")
+  score <- stats::predict(fit, newdata, offset = offset, unseen = unseen, device = device, threads = threads)
+  check_row_count(query, "query", length(score))
+  check_row_count(doc %||% score, "doc", length(score))
+  codes <- query_codes(query)
+  ranked <- engine(engine_rank(
+    match(unclass(codes), unclass(codes)),
+    score,
+    choose_device(device, threads, sort_cost(length(score)))
+  ))
+  counts <- as.integer(pmin(diff(ranked$offsets), k))
+  rows <- ranked$rows[sequence(counts, utils::head(ranked$offsets, -1) + 1L)] + 1L
+  list2DF(list(
+    query = unname(query[rows]),
+    row = rows,
+    doc = unname(doc[rows]) %||% rep(NA_character_, length(rows)),
+    rank = sequence(counts),
+    score = score[rows]
+  ))
+}

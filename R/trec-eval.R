@@ -1,0 +1,101 @@
+#' Evaluate a run under trec_eval's rules
+#'
+#' * Documents are ordered by falling score, and equal scores by falling id, byte by byte. The run's ranks are ignored.
+#' * A document without a judgment, or with a negative grade, is not relevant and has no gain. Judged documents that the
+#' run lacks count towards recall, average precision and the ideal order.
+#' * A document is relevant if its grade is at least `level`. That leaves NDCG's gains, the grades themselves, as they
+#' are.
+#' * `"map@k"` divides by all the relevant documents, and a query with none scores 0.
+#' * Queries without judgments are left out, as are those that the run lacks unless `complete`.
+#'
+#' | Here | In trec_eval |
+#' | --- | --- |
+#' | `"map"`, `"map@10"` | `map`, `map_cut_10` |
+#' | `"ndcg"`, `"ndcg@10"` | `ndcg`, `ndcg_cut_10` |
+#' | `"precision"`, `"precision@10"` | `set_P`, `P_10` |
+#' | `"recall"`, `"recall@10"` | `set_recall`, `recall_10` |
+#' | `"mrr"` | `recip_rank` |
+#'
+#' trec_eval has no `"err"`. Here it is as in [hb_rank_metrics()], with exponential gains.
+#' @param qrels,run Paths, or data frames as from [hb_read_qrels()] and [hb_read_run()] or [hb_rank()]. `qrels` may also
+#'   be the result of [hb_read_svmlight()].
+#' @param level The least grade that is relevant, as trec_eval's `-l`.
+#' @param complete Whether judged queries that the run lacks score 0, as with `-c`.
+#' @param most_retrieved Use only so many top documents of each query, as with `-M`.
+#' @param gain NDCG's gains, as in [hb_rank_metrics()].
+#' @inheritParams hb_rank_metrics
+#' @returns As [hb_rank_metrics()], with the queries' ids as text, in the order of their bytes.
+#' @examples
+#' qrels <- data.frame(query = 1, doc = c("a", "b", "c"), relevance = c(2, 0, 1))
+#' run <- data.frame(query = 1, doc = c("b", "a", "x"), score = 3:1)
+#' hb_trec_eval(qrels, run, c("map", "ndcg@10", "recall"))
+#' @export
+hb_trec_eval <- function(
+  qrels,
+  run,
+  metrics = c("map", "ndcg@10"),
+  level = 1,
+  complete = FALSE,
+  ...,
+  most_retrieved = Inf,
+  gain = "linear",
+  max_grade = NULL,
+  device = getOption("histboost.device", "auto"),
+  threads = NULL
+) {
+  check_dots_empty(...)
+  require_argument(missing(qrels), "qrels")
+  require_argument(missing(run), "run")
+  parsed <- parse_metrics(metrics, ranking_families, "rankings")
+  level <- check_number(level, "level", "a number from 0 up", function(x) x >= 0)
+  most_retrieved <- check_number(most_retrieved, "most_retrieved", "a whole number from 1 up, or Inf", function(x) {
+    x >= 1 && x == trunc(x)
+  })
+  qrels <- as_judgments(if (is_string(qrels)) hb_read_qrels(qrels) else qrels, "qrels")
+  run <- as_documents(if (is_string(run)) hb_read_run(run) else run, "score", "run")
+  if (!any(run$query %in% qrels$query)) {
+    abort("{.arg run} has no query that {.arg qrels} judges. Check that their ids are spelt alike.", "query")
+  }
+  if (!any(run$doc %in% qrels$doc)) {
+    warn("{.arg run} has no document that {.arg qrels} judges. Check that their ids are spelt alike.", "unjudged")
+  }
+  queries <- sort(
+    if (check_flag(complete, "complete")) unique(qrels$query) else intersect(qrels$query, run$query),
+    method = "radix"
+  )
+  rows <- trec_rows(qrels, run, queries)
+  where <- choose_device(device, threads, sort_cost(length(rows$query)))
+  grade <- pmax(rows$grade, 0)
+
+  columns <- list(query = queries)
+  for (is_err in unique(parsed$family == "err")) {
+    some <- lapply(parsed, `[`, (parsed$family == "err") == is_err)
+    rules <- ranking_rules(
+      if (is_err) "exponential" else gain,
+      "first",
+      0,
+      max_grade %||% max(qrels$relevance, 0),
+      grade
+    )
+    rules$retrieved <- as.integer(pmin(rows$retrieved, most_retrieved))
+    gains <- (row_gains(grade, rules$gain) %||% (2^grade - 1)) * (rows$grade >= 0)
+    targets <- list(labels = as.double(rows$grade >= level), query = rows$query, gains = gains)
+    columns[some$name] <- engine(engine_rank_metrics(targets, numeric(length(grade)), some, rules, where))$values
+  }
+  structure(list2DF(columns[c("query", parsed$name)]), class = c("hb_rank_metrics", "data.frame"))
+}
+
+# Each query's retrieved documents in order, and then its other judged ones. An unjudged document has the grade -1.
+trec_rows <- function(qrels, run, queries) {
+  in_order <- order(run$score, run$doc, decreasing = TRUE, method = "radix")
+  query <- match(c(run$query[in_order], qrels$query), queries)
+  keys <- pair_keys(c(run$query[in_order], qrels$query), c(run$doc[in_order], qrels$doc))
+  from_run <- seq_along(keys) <= length(in_order)
+  grade <- qrels$relevance[match(keys, keys[!from_run])]
+  used <- !duplicated(keys) & !is.na(query)
+  list(
+    query = query[used],
+    grade = replace(grade, is.na(grade), -1)[used],
+    retrieved = tabulate(query[from_run], length(queries))
+  )
+}

@@ -1,0 +1,146 @@
+// Metrics of the order within one query. Averaging over the orders of tied scores follows McSherry and Najork (2008).
+#pragma once
+
+#include "ranking/query_cache.h"
+#include "runtime/team.h"
+
+namespace hb {
+
+struct RankedQuery {
+  const uint32_t* rows;
+  int64_t size;   // Of the rows that were retrieved.
+  int64_t ranks;  // Those that count.
+  const double* scores;
+  GainView gains;
+  bool average_ties;
+
+  HB_INLINE double Gain(int64_t rank) const { return gains[rows[rank]]; }
+
+  // One past the last rank whose order against `rank` is left to chance.
+  HB_INLINE int64_t EndOfTie(int64_t rank) const {
+    int64_t end = rank + 1;
+    while (average_ties && end < size && scores[rows[end]] == scores[rows[rank]]) ++end;
+    return end;
+  }
+
+  HB_INLINE double RelevantIn(int64_t begin, int64_t end) const {
+    int64_t count = 0;
+    for (int64_t rank = begin; rank < end; ++rank) count += gains.relevance[rows[rank]] > 0 ? 1 : 0;
+    return static_cast<double>(count);
+  }
+
+  // Each rank of a tie holds the tie's mean gain, on average.
+  HB_INLINE double Dcg(const double* discounts) const {
+    double dcg = 0;
+    for (int64_t begin = 0, end = 0; begin < ranks; begin = end) {
+      end = EndOfTie(begin);
+      // Measured from the first gain, the mean of equal gains is exact, and a perfect order scores exactly 1.
+      const double first = Gain(begin);
+      double excess = 0;
+      for (int64_t rank = begin + 1; rank < end; ++rank) excess += Gain(rank) - first;
+      const double mean = first + excess / static_cast<double>(end - begin);
+      for (int64_t rank = begin; rank < Min(end, ranks); ++rank) dcg += mean * discounts[rank];
+    }
+    return dcg;
+  }
+
+  // A rank in a tie of m rows, r of them relevant, is relevant with chance r / m; if it is, each other is with chance
+  // (r - 1) / (m - 1).
+  HB_INLINE double SumOfPrecisions() const {
+    double sum = 0;
+    double relevant_before = 0;
+    for (int64_t begin = 0, end = 0; begin < ranks; begin = end) {
+      end = EndOfTie(begin);
+      const auto tied = static_cast<double>(end - begin);
+      const double relevant = RelevantIn(begin, end);
+      const double other_is_relevant = tied > 1 ? (relevant - 1) / (tied - 1) : 0;
+      for (int64_t rank = begin; relevant > 0 && rank < Min(end, ranks); ++rank) {
+        const double hits = relevant_before + 1 + static_cast<double>(rank - begin) * other_is_relevant;
+        sum += relevant / tied * hits / static_cast<double>(rank + 1);
+      }
+      relevant_before += relevant;
+    }
+    return sum;
+  }
+
+  HB_INLINE double Hits() const {
+    double hits = 0;
+    for (int64_t begin = 0, end = 0; begin < ranks; begin = end) {
+      end = EndOfTie(begin);
+      hits += RelevantIn(begin, end) * static_cast<double>(Min(end, ranks) - begin) / static_cast<double>(end - begin);
+    }
+    return hits;
+  }
+
+  // The first relevant row lies in the first tie that has one, which is drawn from without replacement.
+  HB_INLINE double ReciprocalRank() const {
+    for (int64_t begin = 0, end = 0; begin < ranks; begin = end) {
+      end = EndOfTie(begin);
+      const double relevant = RelevantIn(begin, end);
+      if (relevant == 0) continue;
+      double sum = 0;
+      double none_yet = 1;
+      for (int64_t rank = begin; rank < Min(end, ranks) && none_yet > 0; ++rank) {
+        const double chance = relevant / static_cast<double>(end - rank);
+        sum += none_yet * chance / static_cast<double>(rank + 1);
+        none_yet *= 1 - chance;
+      }
+      return sum;
+    }
+    return 0;
+  }
+
+  // A reader stops at a row with the chance gain / `certain` (Chapelle, Metzler, Zhang and Grinspan, 2009). `passing`
+  // has room for a number for each row.
+  HB_INLINE double ExpectedReciprocalRank(const Warp& team, double certain, double* passing) const {
+    double sum = 0;
+    double reaches_tie = 1;
+    for (int64_t begin = 0, end = 0; begin < ranks && reaches_tie > kNegligible; begin = end) {
+      end = EndOfTie(begin);
+      const int64_t known = FindPassing(team, begin, end, certain, passing);
+      double passed = 1;
+      for (int64_t t = 0; t < known; ++t) {
+        sum += reaches_tie * (passed - passing[t]) / static_cast<double>(begin + t + 1);
+        passed = passing[t];
+      }
+      reaches_tie *= passed;
+      team.Sync();
+    }
+    return sum;
+  }
+
+ private:
+  static constexpr double kNegligible = 0x1p-64;
+
+  // Writes the chance of passing the first 1, 2, ... rows of a tie, and returns how many it wrote. That chance is the
+  // mean over subsets of the product of their rows' chances, which is updated as each row joins. By Maclaurin's
+  // inequality it falls at least as fast as the powers of the mean chance, so a long tie needs only its start.
+  HB_INLINE int64_t FindPassing(const Warp& team, int64_t begin, int64_t end, double certain, double* passing) const {
+    double stops = 0;
+    int64_t joined = 0;
+    for (int64_t rank = begin; rank < end; ++rank) {
+      stops += Gain(rank) / certain;
+      joined += Gain(rank) > 0 ? 0 : 1;
+    }
+    if (stops == 0) return 0;
+    const auto known = static_cast<int64_t>(
+        Min(static_cast<double>(Min(end, ranks) - begin), 45 * static_cast<double>(end - begin) / stops + 1));
+    for (int64_t t = team.Rank(); t < known; t += team.Size()) passing[t] = 1;
+    team.Sync();
+    for (int64_t rank = begin; rank < end; ++rank) {
+      if (!(Gain(rank) > 0)) continue;
+      const double passes = 1 - Gain(rank) / certain;
+      const double share = 1 / static_cast<double>(++joined);
+      for (int64_t last = Min(joined, known) - 1; last >= 0; last -= team.Size()) {
+        const int64_t t = last - team.Rank();
+        const double with_row = t <= 0 ? passes : passes * passing[t - 1];
+        team.Sync();
+        if (t >= 0) passing[t] += static_cast<double>(t + 1) * share * (with_row - passing[t]);
+      }
+      team.Sync();
+    }
+    return known;
+  }
+};
+
+}  // namespace hb

@@ -1,0 +1,78 @@
+// The position-based model of clicks: their expected number is the position's bias times exp(margin). The trees fit it
+// by Poisson's likelihood, and before each round every bias is set to the best one for the trees so far.
+#include "objective/objective.h"
+#include "runtime/error.h"
+#include "runtime/exact_sum.h"
+#include "stats/summaries.h"
+
+namespace hb {
+namespace {
+
+// Above this the fixed-point sums could overflow. Clicks are at most 1, and a bias is seldom below a thousandth.
+constexpr double kMostAppeal = 1024;
+
+struct Tally {
+  int64_t clicks;
+  int64_t appeal;
+};
+
+// Half a click on both sides keeps the bias of a position that nobody clicked above 0.
+HB_INLINE double Bias(Tally tally, double half_click) {
+  return (static_cast<double>(tally.clicks) + half_click) / (static_cast<double>(tally.appeal) + half_click);
+}
+
+class Clicks final : public Objective {
+ public:
+  Clicks(const Context& context, const Targets& targets, int32_t positions)
+      : context_(context), targets_(targets.View()), tallies_(context, positions) {
+    if (targets_.positions == nullptr) Fail("The bias of positions needs `position`.");
+    const double total_weight = TotalWeight(context, targets_.weights, targets_.rows);
+    unit_ = TimesPowerOfTwo(1, WeightExponent(total_weight * kMostAppeal));
+    half_click_ = unit_ * total_weight / static_cast<double>(2 * targets_.rows);
+  }
+
+  std::vector<double> Baseline() const override {
+    return {Log(Max(Mean(context_, targets_.labels, targets_.rows, targets_.weights), 1e-15))};
+  }
+
+  void Gradients(const double* margins, Gradient* gradients) const override {
+    const TargetView y = targets_;
+    Tally* tallies = tallies_.data();
+    const double unit = unit_;
+    const double half_click = half_click_;
+    tallies_.Zero();
+    ForEach(context_, y.rows, [=] HB_HOST_DEVICE(int64_t row) {
+      Tally& tally = tallies[y.positions[row]];
+      if (y.labels[row] > 0) AtomicAdd(&tally.clicks, static_cast<int64_t>(y.Weight(row) * y.labels[row] * unit));
+      AtomicAdd(&tally.appeal,
+                static_cast<int64_t>(y.Weight(row) * Min(Exp(margins[row]), double{kMostAppeal}) * unit));
+    });
+    SumAcrossProcesses(context_, &tallies->clicks, 2 * tallies_.size());
+    ForEach(context_, y.rows, [=] HB_HOST_DEVICE(int64_t row) {
+      const double expected = Bias(tallies[y.positions[row]], half_click) * Min(Exp(margins[row]), double{kMostAppeal});
+      gradients[row] = Gradient::From(y.Weight(row) * (expected - y.labels[row]), y.Weight(row) * Max(expected, 1e-16));
+    });
+  }
+
+  // The logarithm of each position's bias.
+  std::vector<double> State() const override {
+    std::vector<double> logs;
+    for (const Tally& tally : tallies_.ToHost()) logs.push_back(Log(Bias(tally, half_click_)));
+    return logs;
+  }
+
+ private:
+  Context context_;
+  TargetView targets_;
+  Buffer<Tally> tallies_;
+  double unit_ = 0;
+  double half_click_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Objective> MakeClicks(const Context& context, const Targets& targets, const ObjectiveOptions& options) {
+  return std::make_unique<Clicks>(context, targets, options.positions);
+}
+
+}  // namespace hb

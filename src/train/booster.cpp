@@ -1,0 +1,63 @@
+#include "train/booster.h"
+
+#include "runtime/error.h"
+#include "runtime/gpu.h"
+
+namespace hb {
+namespace {
+
+const TargetArrays& Checked(const BinnedData& data, const TargetArrays& arrays, const BoostSettings& settings,
+                            const std::optional<Watch>& watch) {
+  if (data.rows == 0 || arrays.rows != data.rows) Fail("There must be a response for each row, and at least one row.");
+  if (settings.tree.depth < 1 || settings.tree.depth > kMaxDepth) Fail("`depth` must be from 1 to ", kMaxDepth, ".");
+  RequireMemory(data.context, Booster::LeastBytes(data, arrays, settings, watch), "boosting");
+  return arrays;
+}
+
+TreeSettings ForWeights(TreeSettings settings, const TargetArrays& arrays) {
+  settings.wide_sums = NeedsWideSums(arrays.weights, arrays.rows);
+  return settings;
+}
+
+}  // namespace
+
+Booster::Booster(const BinnedData& data, const TargetArrays& arrays, const BoostSettings& settings,
+                 const std::optional<Watch>& watch, std::vector<double> baseline)
+    : targets_(data.context, Checked(data, arrays, settings, watch), settings.options.outputs),
+      objective_(MakeObjective(data.context, settings.objective, targets_, settings.options)),
+      baseline_(baseline.empty() ? objective_->Baseline() : std::move(baseline)),
+      margins_(StartingMargins(data.context, arrays, targets_.View(), baseline_)),
+      grower_(data, ForWeights(settings.tree, arrays), settings.options.outputs, settings.histogram_bytes),
+      harvest_(grower_.MakeHarvest()) {
+  if (watch) watcher_ = std::make_unique<Watcher>(data, *watch, LinkOf(settings.objective), baseline_, &grower_);
+  run_round_ = [this] {
+    objective_->Gradients(margins_.data(), grower_.Gradients());
+    grower_.Grow(margins_.data());
+  };
+  // A round is dozens of short launches. Replayed as one graph, each costs a quarter as much.
+  if constexpr (kWithCuda) {
+    if (data.context.OnGpu() && settings.rounds >= 8 && !grower_.Waits())
+      run_round_ = gpu::Record(data.context.device, run_round_);
+  }
+}
+
+double Booster::LeastBytes(const BinnedData& data, const TargetArrays& arrays, const BoostSettings& settings,
+                           const std::optional<Watch>& watch) {
+  const int outputs = settings.options.outputs;
+  // A double for each margin, and on a GPU for each copied target. Two row numbers order a row within its query.
+  const auto bytes_of = [&](const TargetArrays& y) {
+    const int copied = 1 + (y.weights != nullptr ? 1 : 0) + (y.offsets != nullptr ? outputs : 0);
+    return 8.0 * static_cast<double>(y.rows) *
+           (outputs + (data.context.OnGpu() ? copied : 0) + (y.queries != nullptr ? 1 : 0));
+  };
+  return bytes_of(arrays) + (watch ? bytes_of(watch->targets) : 0) + Grower::LeastBytes(data, settings.tree, outputs);
+}
+
+void Booster::Grow(int32_t round) {
+  objective_->StartRound(round);
+  grower_.StartRound(round);
+  run_round_();
+  harvest_.Add(round);
+}
+
+}  // namespace hb

@@ -1,0 +1,54 @@
+// One fit's state on the device, from round to round.
+#pragma once
+
+#include <optional>
+
+#include "train/watcher.h"
+
+namespace hb {
+
+struct BoostSettings {
+  std::string objective = "squared";
+  ObjectiveOptions options;
+  int32_t rounds = 100;  // To add.
+  int32_t patience = 0;  // If positive: stop after so many rounds without a better first metric, and keep the best.
+  double seconds = kInfinity;  // No round starts after so long, except the first.
+  TreeSettings tree;
+  int64_t histogram_bytes = Grower::kHistogramBytes;
+};
+
+class Booster {
+ public:
+  // The data, arrays and watch must outlive it. An empty `baseline` is fitted.
+  Booster(const BinnedData& data, const TargetArrays& arrays, const BoostSettings& settings,
+          const std::optional<Watch>& watch, std::vector<double> baseline);
+  Booster(const Booster&) = delete;
+  Booster& operator=(const Booster&) = delete;
+  ~Booster() = default;
+
+  static double LeastBytes(const BinnedData& data, const TargetArrays& arrays, const BoostSettings& settings,
+                           const std::optional<Watch>& watch);
+
+  // Does not wait for a GPU. The harvest must not be full.
+  void Grow(int32_t round);
+
+  Harvest& Trees() { return harvest_; }
+  const std::vector<double>& Baseline() const { return baseline_; }
+  std::vector<double> ObjectiveState() const { return objective_->State(); }
+
+  // These need a watch.
+  std::vector<double> Observe() { return watcher_->Observe(margins_.data()); }
+  Watcher& Watched() { return *watcher_; }
+
+ private:
+  Targets targets_;
+  std::unique_ptr<Objective> objective_;
+  std::vector<double> baseline_;
+  Buffer<double> margins_;
+  Grower grower_;
+  Harvest harvest_;
+  std::unique_ptr<Watcher> watcher_;
+  std::function<void()> run_round_;
+};
+
+}  // namespace hb

@@ -1,0 +1,44 @@
+// When a fit ends, and which of its rounds it keeps.
+#pragma once
+
+#include <chrono>
+
+#include "runtime/error.h"
+#include "train/booster.h"
+
+namespace hb {
+
+class Stopping {
+ public:
+  explicit Stopping(const BoostSettings& settings) : settings_(settings) {}
+
+  // Takes the first metric's value after so many rounds, and says whether that round is now the one to keep.
+  bool Record(int32_t rounds, const Metric& metric, double value) {
+    if (settings_.patience == 0) return true;
+    if (IsMissing(value)) {
+      Fail("The metric ", metric.family, " is undefined on the validation rows, which have a single class or",
+           " no relevant row, so it cannot choose the number of rounds. Use other rows or another metric.");
+    }
+    const double loss = HigherIsBetter(metric) ? -value : value;
+    if (best_round_ > 0 && !(loss < least_loss_)) return false;
+    least_loss_ = loss;
+    best_round_ = rounds;
+    return true;
+  }
+
+  int32_t RoundsToKeep(int32_t rounds) const { return best_round_ > 0 ? best_round_ : rounds; }
+
+  bool IsOver(int32_t rounds) const {
+    const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start_;
+    return rounds >= settings_.rounds || taken.count() >= settings_.seconds ||
+           rounds - RoundsToKeep(rounds) >= Max(settings_.patience, 1);
+  }
+
+ private:
+  const BoostSettings& settings_;
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  double least_loss_ = kInfinity;
+  int32_t best_round_ = 0;
+};
+
+}  // namespace hb
