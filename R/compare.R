@@ -123,7 +123,7 @@ pair_queries <- function(a, b, metric) {
     abort("{.arg a} and {.arg b} must have the same weights, or none.", "value")
   }
   pairs <- list2DF(list(query = a$query[in_a], a = a[[metric]][in_a], b = b[[metric]][in_b]))
-  pairs$difference <- pairs$a - pairs$b
+  pairs$difference <- as.double(pairs$a) - pairs$b
   pairs$weight <- a[["weight"]][in_a] %||% rep(1, length(in_a))
   pairs
 }

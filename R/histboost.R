@@ -24,8 +24,9 @@
 #'
 #' @section Choosing the number of rounds:
 #' With `trees = NULL`, rounds are added until the first metric has not improved on held-out rows for `patience` rounds
-#' (50 unless given), up to 5,000, and the best is kept. A ranking objective also gets smaller steps on samples of the
-#' rows and columns, unless those settings are given, and more patience; `settings` shows what was used.
+#' (50 unless given), up to 5,000, and the best is kept. A ranking objective also gets a `learning_rate`, `depth`,
+#' `row_sample` and `column_sample` that suit the data's size, unless they are given, a `patience` of 150, and at least
+#' 300 rounds when it is fitted again. `settings` shows what was used.
 #'
 #' Data passed as `validation` are the held-out rows, and are never trained on. Otherwise the package holds out rows
 #' itself, and then fits again on all of them: a `validation` fraction if one is given, else a fifth, or below 20,000
@@ -36,8 +37,9 @@
 #' @section Learning from clicks:
 #' Rows shown higher are clicked more, whatever their worth. With `position`, a first fit estimates that bias: it takes
 #' a row's chance of a click to be the bias of its position times a function of its predictors. The ranker is then
-#' fitted with the logarithm of the bias as an offset, which prediction leaves out. The model's `position_bias` is a
-#' data frame of each `position`, its `bias` relative to the first, and the `log_bias`.
+#' fitted with the logarithm of the bias as an offset, which prediction leaves out; `"xendcg"` instead divides each
+#' click by its bias. The model's `position_bias` is a data frame of each `position`, its `bias` relative to the first,
+#' and the `log_bias`.
 #'
 #' The bias can be told from worth only if rows with like predictors were shown in several positions. Held-out rows that
 #' have a position are judged with its bias added to their scores. `validation` data without one, such as judged grades,

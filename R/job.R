@@ -101,17 +101,14 @@ with_response <- function(job, set, positive) {
   job$settings$objective <- objective %||% job$response$objective
   job$patience <- automatic$patience
   if (is.null(job$settings$trees) && job$response$objective %in% ranking_objectives) {
-    free <- setdiff(names(ranking_settings), job$fixed)
-    job$settings[free] <- ranking_settings[free]
-    job$patience <- ranking_patience
+    chosen <- ranking_settings(set$table$rows %||% set$rows, set$table$width %||% length(set$features$name))
+    free <- setdiff(names(chosen), job$fixed)
+    job$settings[free] <- chosen[free]
+    job$patience <- automatic$ranking_patience
+    job$least_rounds <- if ("learning_rate" %in% free) automatic$least_ranking_rounds
   }
   job
 }
-
-# For automatic mode. Judged queries are few and noisy, so many small steps on varied samples do best, and the metric
-# wanders for long before it peaks.
-ranking_settings <- list(learning_rate = 0.02, row_sample = 0.5, column_sample = 0.3)
-ranking_patience <- 200L
 
 # Adds the model that is still to get its forest, and puts the settings in the engine's terms.
 with_targets <- function(job, set) {

@@ -71,7 +71,7 @@ check_gain <- function(gain, allow_function) {
   if (is.numeric(gain) && length(gain) > 0) {
     return(check_gain_values(gain))
   }
-  if (!(allow_function && is.function(gain)) && !isTRUE(gain %in% c("exponential", "linear"))) {
+  if (!(allow_function && is.function(gain)) && !(is_string(gain) && gain %in% c("exponential", "linear"))) {
     abort(
       c(
         paste0(

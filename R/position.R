@@ -38,12 +38,17 @@ estimate_bias <- function(job, targets) {
   list2DF(list(position = positions, bias = exp(log_bias), log_bias = log_bias))
 }
 
-with_bias <- function(targets, position, bias, name) {
+# XE-NDCG gives every row a share of its target whatever its offset, so there a click counts by its inverse bias.
+with_bias <- function(targets, position, bias, job, name = "position") {
   if (is.null(position) || is.null(bias)) {
     return(targets)
   }
   at <- match(position, bias$position)
   check_rows(anyNA(at), is.na(at), position, name, "one of the positions seen in training")
-  targets$offset <- (targets$offset %||% 0) + bias$log_bias[at]
+  if (job$response$objective == "xendcg") {
+    targets$gains <- targets$labels / bias$bias[at]
+  } else {
+    targets$offset <- (targets$offset %||% 0) + bias$log_bias[at]
+  }
   targets
 }

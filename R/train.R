@@ -1,13 +1,32 @@
 # Running the boosting loop: what is evaluated along the way, and for how many rounds.
 
-automatic <- list(most_rounds = 5000L, patience = 50L, fallback_rounds = 100L, folds = 5L, rows_for_one_fold = 20000)
+# Judged queries are few and noisy, so many small steps on varied samples do best. Their metric wanders for long before
+# it peaks, and an early peak is more often luck than overfitting.
+ranking_settings <- function(rows, columns) {
+  list(
+    learning_rate = 0.04,
+    depth = as.integer(min(max(round(log2(rows) / 2) - 2, 4), 8)),
+    row_sample = 0.5,
+    column_sample = min(max(12 / columns, 0.3), 1)
+  )
+}
+
+automatic <- list(
+  ranking_patience = 150L,
+  least_ranking_rounds = 300L,
+  most_rounds = 5000L,
+  patience = 50L,
+  fallback_rounds = 100L,
+  folds = 5L,
+  rows_for_one_fold = 20000
+)
 
 # Gives the model that a job from with_job() describes.
 train <- function(job, validation, patience) {
   watch <- read_validation(validation, job)
   trees <- job$settings$trees
   if (is.null(trees)) {
-    return(boost_automatically(job, watch, patience %||% job$patience))
+    return(boost_automatically(job, watch, patience))
   }
   if (is.null(watch) && !is.null(patience)) {
     abort(
@@ -28,17 +47,19 @@ seconds_now <- function() proc.time()[["elapsed"]]
 seconds_left <- function(job) job$deadline - seconds_now()
 
 boost_automatically <- function(job, watch, patience) {
+  least_rounds <- if (is.null(patience)) job$least_rounds
+  patience <- patience %||% job$patience
   if (!is.null(watch$source)) {
     return(boost(job, automatic$most_rounds, watch, patience))
   }
   watches <- if (is.null(watch)) automatic_watches(job) else list(watch)
   if (length(watches) == 0) {
-    return(boost(job, automatic$fallback_rounds))
+    return(boost(job, least_rounds %||% automatic$fallback_rounds))
   }
   # The folds and the final fit share the time equally.
   trial <- replace(job, "deadline", seconds_now() + seconds_left(job) * length(watches) / (length(watches) + 1))
   trial <- boost_folds(trial, automatic$most_rounds, watches, patience)
-  model <- boost(job, trial$rounds - earlier_rounds(job))
+  model <- boost(job, max(trial$rounds - earlier_rounds(job), least_rounds))
   model$history <- whole_history(job, trial$history, "validation")
   model
 }
@@ -58,11 +79,14 @@ prepare_fit <- function(job, watch) {
     if (!is.null(split$train) && !is.null(targets$query)) check_query_weights(targets$weights, targets$query)
   }
   bias <- if (!is.null(job$binned$position)) job$init$position_bias %||% estimate_bias(job, targets)
-  targets <- with_bias(targets, job$binned$position, bias, "position")
+  targets <- with_bias(targets, job$binned$position, bias, job)
   targets$starts <- starting_margins(job, job$source, targets)
   if (!is.null(watch$source)) {
-    watch$targets <- with_bias(watch$targets, watch$position, bias, "validation$position")
+    watch$targets <- with_bias(watch$targets, watch$position, bias, job, "validation$position")
     watch$targets$starts <- starting_margins(job, watch$source, watch$targets)
+  }
+  if (!is.null(watch) && is.null(watch$source)) {
+    watch$targets <- with_bias(watch$targets, job$binned$position[split$test %||% TRUE], bias, job)
   }
   watched <- if (!is.null(watch)) {
     list(
@@ -114,7 +138,7 @@ boost_folds <- function(job, rounds, watches, patience) {
   ))
   run$margins <- Map(
     function(margins, fold, watch) {
-      margins - (with_bias(list(), job$binned$position[watch$split$test], fold$bias, "position")$offset %||% 0)
+      margins - (with_bias(list(), job$binned$position[watch$split$test], fold$bias, job)$offset %||% 0)
     },
     run$margins,
     folds,

@@ -149,8 +149,9 @@ they get up to 60, which is several times slower on a GPU.
 \section{Choosing the number of rounds}{
 
 With \code{trees = NULL}, rounds are added until the first metric has not improved on held-out rows for \code{patience} rounds
-(50 unless given), up to 5,000, and the best is kept. A ranking objective also gets smaller steps on samples of the
-rows and columns, unless those settings are given, and more patience; \code{settings} shows what was used.
+(50 unless given), up to 5,000, and the best is kept. A ranking objective also gets a \code{learning_rate}, \code{depth},
+\code{row_sample} and \code{column_sample} that suit the data's size, unless they are given, a \code{patience} of 150, and at least
+300 rounds when it is fitted again. \code{settings} shows what was used.
 
 Data passed as \code{validation} are the held-out rows, and are never trained on. Otherwise the package holds out rows
 itself, and then fits again on all of them: a \code{validation} fraction if one is given, else a fifth, or below 20,000
@@ -163,8 +164,9 @@ get 100 rounds. Rows that \code{init} was fitted on judge it too kindly, so give
 
 Rows shown higher are clicked more, whatever their worth. With \code{position}, a first fit estimates that bias: it takes
 a row's chance of a click to be the bias of its position times a function of its predictors. The ranker is then
-fitted with the logarithm of the bias as an offset, which prediction leaves out. The model's \code{position_bias} is a
-data frame of each \code{position}, its \code{bias} relative to the first, and the \code{log_bias}.
+fitted with the logarithm of the bias as an offset, which prediction leaves out; \code{"xendcg"} instead divides each
+click by its bias. The model's \code{position_bias} is a data frame of each \code{position}, its \code{bias} relative to the first,
+and the \code{log_bias}.
 
 The bias can be told from worth only if rows with like predictors were shown in several positions. Held-out rows that
 have a position are judged with its bias added to their scores. \code{validation} data without one, such as judged grades,

@@ -1,5 +1,5 @@
 #!/usr/bin/env Rscript
-# What sampling, validation, ranking metrics and one-row prediction cost. These have no peer, so they are ratios to
+# What sampling, folds, validation, ranking metrics and one-row prediction cost. These have no peer, so they are ratios to
 # histboost's own plain fit, or times.
 #
 #     costs.R DIR [cuda|cpu]      DIR holds `wide` and `rank`, from workloads.py
@@ -19,6 +19,8 @@ for (name in c("wide", "rank")) {
   binned <- hb_data(train$x, y, query = train$query)
   plain <- min(replicate(2, seconds(fit(binned))))
   sampled <- min(replicate(2, seconds(fit(binned, row_sample = 0.5, column_sample = 0.5))))
+  folds <- seconds(hb_cv(binned, trees = meta$rounds, depth = meta$depth, seed = 1))
+  cat(sprintf("%s: five folds take as long as %.1f fits on binned data\n", name, folds / plain))
   fifth <- seq_len(length(y) / 5)
   validation <- list(x = list2DF(lapply(train$x, `[`, fifth)), y = y[fifth], query = train$query[fifth])
   unwatched <- min(replicate(2, seconds(fit(train$x, y, query = train$query))))

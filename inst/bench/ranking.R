@@ -3,11 +3,16 @@
 #
 #     ranking.R DATA_DIR [RANKER...]
 #
-# Every ranker gets the same folds, and is judged by hb_rank_metrics(). The peers are R's packages.
+# Every ranker gets the same folds, and is judged by hb_rank_metrics(). The peers are R's packages. The last five
+# are histboost's objectives, at equal settings.
 source(file.path(dirname(sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE))), "public-data.R"))
 library(histboost)
 
 ours <- function(...) function(x, y, query, new) predict(histboost(x, y, query = query, seed = 1, ...), new)
+
+at_equal_settings <- function(objective) {
+  ours(objective = objective, trees = 200, learning_rate = 0.05, depth = 4, row_sample = 0.5, column_sample = 0.3)
+}
 
 rankers <- list(
   histboost = ours(),
@@ -25,10 +30,11 @@ rankers <- list(
     model <- catboost::catboost.train(catboost::catboost.load_pool(x, label = y, group_id = query), params = settings)
     catboost::catboost.predict(model, catboost::catboost.load_pool(new))
   },
-  map = ours(objective = hb_objective("lambdarank", metric = "map")),
-  pairwise = ours(objective = "pairwise"),
-  xendcg = ours(objective = "xendcg"),
-  yetirank = ours(objective = "yetirank")
+  lambdarank = at_equal_settings("lambdarank"),
+  map = at_equal_settings(hb_objective("lambdarank", metric = "map")),
+  pairwise = at_equal_settings("pairwise"),
+  xendcg = at_equal_settings("xendcg"),
+  yetirank = at_equal_settings("yetirank")
 )
 
 mean_ndcg <- function(set, ranker) {
