@@ -16,5 +16,10 @@ dependencies:
   - r-testthat
   - r-bit64
   - r-jsonlite
+  - r-arrow
+  - r-data.table
+  - r-ggplot2
+  - r-mirai
+  - r-tibble
   - r-lintr
   - r-cyclocomp

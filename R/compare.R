@@ -175,7 +175,7 @@ plot.hb_compare <- function(x, ...) {
       y = paste("Difference in", x$metric),
       title = sprintf("%d wins, %d ties, %d losses", x$wins, x$ties, x$losses),
       subtitle = sprintf(
-        "Mean %.3g (dashed), %g%% interval %.3g to %.3g (shaded), p = %.2g",
+        "Mean %.2g, %g%% interval %.2g to %.2g, p = %.2g",
         x$estimate,
         100 * attr(x$conf.int, "conf.level"),
         x$conf.int[[1]],

@@ -19,7 +19,7 @@ for (name in c("wide", "rank")) {
   binned <- hb_data(train$x, y, query = train$query)
   plain <- min(replicate(2, seconds(fit(binned))))
   sampled <- min(replicate(2, seconds(fit(binned, row_sample = 0.5, column_sample = 0.5))))
-  folds <- seconds(hb_cv(binned, trees = meta$rounds, depth = meta$depth, seed = 1))
+  folds <- min(replicate(2, seconds(hb_cv(binned, trees = meta$rounds, depth = meta$depth, seed = 1))))
   cat(sprintf("%s: five folds take as long as %.1f fits on binned data\n", name, folds / plain))
   fifth <- seq_len(length(y) / 5)
   validation <- list(x = list2DF(lapply(train$x, `[`, fifth)), y = y[fifth], query = train$query[fifth])

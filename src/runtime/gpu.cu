@@ -28,6 +28,8 @@ struct Slot {
 struct State : Device {
   cudaMemPool_t pool = nullptr;
   std::array<Slot, 3> slots;
+  std::array<cudaStream_t, 8> side_streams{};
+  cudaEvent_t handover = nullptr;
   size_t next_slot = 0;
   size_t bytes_in_use = 0;
 };
@@ -225,6 +227,35 @@ void Stage(int device, void* to, size_t bytes, const std::function<void(size_t, 
     CopyToDevice(device, static_cast<char*>(to) + offset, slot.pinned, length);
     Check(cudaEventRecord(slot.sent, state.stream), "receive data");
   }
+}
+
+void RunTogether(int device, int64_t count, const std::function<void(int64_t)>& steps) {
+  State& state = StateOf(device);
+  if (state.handover == nullptr)
+    Check(cudaEventCreateWithFlags(&state.handover, cudaEventDisableTiming), "create an event");
+  const cudaStream_t main = state.stream;
+  const auto used = Min<int64_t>(count, state.side_streams.size());
+  Check(cudaEventRecord(state.handover, main), "order its work");
+  for (int64_t k = 0; k < used; ++k) {
+    cudaStream_t& side = state.side_streams[k];
+    if (side == nullptr) Check(cudaStreamCreateWithFlags(&side, cudaStreamNonBlocking), "start");
+    Check(cudaStreamWaitEvent(side, state.handover), "order its work");
+  }
+  std::exception_ptr failure;
+  try {
+    for (int64_t i = 0; i < count; ++i) {
+      state.stream = state.side_streams[i % used];
+      steps(i);
+    }
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  state.stream = main;
+  for (int64_t k = 0; k < used; ++k) {
+    Check(cudaEventRecord(state.handover, state.side_streams[k]), "order its work");
+    Check(cudaStreamWaitEvent(main, state.handover), "order its work");
+  }
+  if (failure) std::rethrow_exception(failure);
 }
 
 std::function<void()> Record(int device, const std::function<void()>& steps) {

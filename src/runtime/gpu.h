@@ -1,4 +1,4 @@
-// The CUDA runtime, for code that nvcc does not compile. All work on a device goes through one stream.
+// The CUDA runtime, for code that nvcc does not compile. Work on a device runs in the order it is given.
 // Only Survey() exists in a build without CUDA, so call the rest under `if constexpr (kWithCuda)`.
 #pragma once
 
@@ -54,6 +54,10 @@ void CopyToHost(int device, void* to, const void* from, size_t bytes);
 // Sends `bytes` through pinned buffers. fill(offset, length, out) writes one piece while the last one travels.
 // Offsets are multiples of 1 MiB.
 void Stage(int device, void* to, size_t bytes, const std::function<void(size_t, size_t, void*)>& fill);
+
+// Calls steps(0) to steps(count - 1), whose launches may then run at the same time. They come after all earlier work
+// and before all later work, and may not allocate or free.
+void RunTogether(int device, int64_t count, const std::function<void(int64_t)>& steps);
 
 // Records the launches that `steps` makes, without running them. The result launches them all at once.
 std::function<void()> Record(int device, const std::function<void()>& steps);

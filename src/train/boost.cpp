@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "runtime/gpu.h"
 #include "runtime/interrupt.h"
 #include "train/stopping.h"
 
@@ -21,6 +22,16 @@ void Append(const BinnedData& data, const std::vector<GrownTrees>& rounds, Boost
     trees.AppendTo(*data.cuts, &model->forest);
     ++model->rounds;
   }
+}
+
+// One fold's short kernels leave most of a GPU idle, and the others' fill it.
+void GrowTogether(const Context& context, int32_t round, std::deque<Booster>* boosters) {
+  const auto count = static_cast<int64_t>(boosters->size());
+  const auto grow = [&](int64_t k) { (*boosters)[k].Grow(round); };
+  if constexpr (kWithCuda) {
+    if (context.OnGpu()) return gpu::RunTogether(context.device, count, grow);
+  }
+  for (int64_t k = 0; k < count; ++k) grow(k);
 }
 
 std::vector<double> MeanOfDefined(const std::vector<std::vector<double>>& by_fold) {
@@ -96,8 +107,7 @@ void CrossValidate(const BinnedData& data, const std::vector<Fold>& folds, Boost
 
   int32_t done = 0;
   do {
-    for (Booster& booster : boosters) booster.Grow(first_round + done);
-    ++done;
+    GrowTogether(data.context, first_round + done++, &boosters);
     std::vector<std::vector<double>> by_fold;
     for (Booster& booster : boosters) {
       if (&booster == &boosters[0]) Append(data, booster.Trees().Collect(), &first);
