@@ -61,8 +61,8 @@ engine_boost <- function(binned, targets, settings, watched, threads, report, in
     .Call(`_histboost_engine_boost`, binned, targets, settings, watched, threads, report, init, salvage)
 }
 
-engine_cross_validate <- function(binned, folds, settings, threads, report, init, salvage) {
-    .Call(`_histboost_engine_cross_validate`, binned, folds, settings, threads, report, init, salvage)
+engine_cross_validate <- function(binned, folds, workspaces, settings, threads, report, init, salvage) {
+    .Call(`_histboost_engine_cross_validate`, binned, folds, workspaces, settings, threads, report, init, salvage)
 }
 
 engine_evaluate <- function(targets, margins, outputs, objective, metrics, rules, where) {

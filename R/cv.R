@@ -2,7 +2,8 @@
 #'
 #' Bins the data once and fits each fold on the same bins. The bins come from all the rows' predictors, and nothing
 #' about a held-out row's response reaches the fold that predicts it. The folds grow in step, so with `patience`, or
-#' with `trees = NULL`, they stop together when their mean has not improved.
+#' with `trees = NULL`, they stop together when their mean has not improved. Each takes the memory of a fit, less the
+#' bins.
 #'
 #' A count of folds keeps each `group`, or else each query, whole, and spreads each class evenly. The only row of a
 #' class is never held out. With `time`, the rows are cut into `folds + 1` parts by time, and each part but the first is
@@ -41,7 +42,13 @@ cross_validate <- function(job, folds, patience) {
   if (is.null(job$settings$trees)) {
     patience <- patience %||% job$patience
   }
-  run <- boost_folds(job, job$settings$trees %||% automatic$most_rounds, lapply(splits, watch_split, job), patience)
+  run <- boost_folds(
+    job,
+    job$settings$trees %||% automatic$most_rounds,
+    lapply(splits, watch_split, job),
+    patience,
+    length(splits)
+  )
   structure(
     c(
       list(

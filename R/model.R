@@ -59,9 +59,10 @@ has_model_fields <- function(model) {
     is.list(model$settings) &&
     is.list(model$recipe %||% list()) &&
     is.data.frame(model$history) &&
+    is.numeric(model$history$value) &&
     is_string(model$response$objective) &&
     is_number(model$response$outputs) &&
-    is_number(model$settings$trees)
+    all(vapply(model$settings[c("trees", "depth", "learning_rate")], is_number, NA))
 }
 
 is_whole_model <- function(model) {

@@ -9,7 +9,8 @@
 #' @param k The most rows to give for each query, or `Inf` for all.
 #' @inheritParams predict.histboost
 #' @returns A data frame of `query`, in order of first appearance; `row`, in `newdata`; `doc`, or `NA` without ids;
-#'   `rank`, from 1; and `score`. [hb_write_run()] and [hb_trec_eval()] take it.
+#'   `rank`, from 1; and `score`. [hb_write_run()] and [hb_trec_eval()] take it, with the rows' numbers in place of
+#'   absent ids.
 #' @examples
 #' cars <- cbind(mtcars, model = rownames(mtcars))
 #' fit <- histboost(gear ~ wt + drat, cars, query = cyl, trees = 20, min_leaf_weight = 0)

@@ -122,7 +122,7 @@ boost <- function(job, rounds, watch = NULL, patience = NULL) {
 }
 
 # Gives the `rounds` to keep, the folds' mean `history`, and each fold's held-out `margins` without the bias of positions.
-boost_folds <- function(job, rounds, watches, patience) {
+boost_folds <- function(job, rounds, watches, patience, workspaces = 1L) {
   folds <- lapply(watches, prepare_fit, job = job)
   report <- if (job$verbose) progress_reporter(rounds, job$metrics$name[[1]], environment())
   salvage <- function(run) interrupted$model <- finish_model(job, run, NULL, folds[[1]]$bias)
@@ -130,6 +130,7 @@ boost_folds <- function(job, rounds, watches, patience) {
   run <- engine(engine_cross_validate(
     job$binned$pointer,
     folds,
+    workspaces,
     settings,
     job$threads,
     report,

@@ -52,7 +52,7 @@ hb_trec_eval <- function(
     x >= 1 && x == trunc(x)
   })
   qrels <- as_judgments(if (is_string(qrels)) hb_read_qrels(qrels) else qrels, "qrels")
-  run <- as_documents(if (is_string(run)) hb_read_run(run) else run, "score", "run")
+  run <- as_run(if (is_string(run)) hb_read_run(run) else run, "run")
   if (!any(run$query %in% qrels$query)) {
     abort("{.arg run} has no query that {.arg qrels} judges. Check that their ids are spelt alike.", "query")
   }

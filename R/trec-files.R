@@ -67,7 +67,7 @@ hb_write_qrels <- function(x, file) {
 hb_write_run <- function(x, file, tag = NULL) {
   require_argument(missing(x), "x")
   require_argument(missing(file), "file")
-  run <- as_documents(x, "score", "x")
+  run <- as_run(x, "x")
   if (!is.null(tag) && !is_string(tag)) {
     abort(c("{.arg tag} must be a string.", x = "It is {describe(tag)}."), "argument")
   }
@@ -154,6 +154,14 @@ as_documents <- function(x, value, name) {
   twice <- duplicated(pair_keys(documents$query, documents$doc))
   check_rows(any(twice), twice, documents$doc, label("doc"), "distinct within each query")
   documents
+}
+
+# hb_rank() was given no ids if they are all missing, and then the rows' numbers stand in.
+as_run <- function(x, name) {
+  if (is.data.frame(x) && !is.null(x[["row"]]) && all(is.na(x[["doc"]]))) {
+    x$doc <- x$row
+  }
+  as_documents(x, "score", name)
 }
 
 as_judgments <- function(x, name) {

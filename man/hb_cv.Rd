@@ -26,7 +26,8 @@ A list of class \code{hb_cv}:
 \description{
 Bins the data once and fits each fold on the same bins. The bins come from all the rows' predictors, and nothing
 about a held-out row's response reaches the fold that predicts it. The folds grow in step, so with \code{patience}, or
-with \code{trees = NULL}, they stop together when their mean has not improved.
+with \code{trees = NULL}, they stop together when their mean has not improved. Each takes the memory of a fit, less the
+bins.
 }
 \details{
 A count of folds keeps each \code{group}, or else each query, whole, and spreads each class evenly. The only row of a

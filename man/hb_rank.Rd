@@ -42,7 +42,8 @@ model that was fitted with an offset needs this.}
 }
 \value{
 A data frame of \code{query}, in order of first appearance; \code{row}, in \code{newdata}; \code{doc}, or \code{NA} without ids;
-\code{rank}, from 1; and \code{score}. \code{\link[=hb_write_run]{hb_write_run()}} and \code{\link[=hb_trec_eval]{hb_trec_eval()}} take it.
+\code{rank}, from 1; and \code{score}. \code{\link[=hb_write_run]{hb_write_run()}} and \code{\link[=hb_trec_eval]{hb_trec_eval()}} take it, with the rows' numbers in place of
+absent ids.
 }
 \description{
 Scores the rows and sorts each query on the device. Rows of equal score keep their order.

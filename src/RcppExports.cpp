@@ -185,18 +185,19 @@ BEGIN_RCPP
 END_RCPP
 }
 // engine_cross_validate
-Rcpp::List engine_cross_validate(SEXP binned, const Rcpp::List& folds, const Rcpp::List& settings, int threads, SEXP report, SEXP init, const Rcpp::Function& salvage);
-RcppExport SEXP _histboost_engine_cross_validate(SEXP binnedSEXP, SEXP foldsSEXP, SEXP settingsSEXP, SEXP threadsSEXP, SEXP reportSEXP, SEXP initSEXP, SEXP salvageSEXP) {
+Rcpp::List engine_cross_validate(SEXP binned, const Rcpp::List& folds, int workspaces, const Rcpp::List& settings, int threads, SEXP report, SEXP init, const Rcpp::Function& salvage);
+RcppExport SEXP _histboost_engine_cross_validate(SEXP binnedSEXP, SEXP foldsSEXP, SEXP workspacesSEXP, SEXP settingsSEXP, SEXP threadsSEXP, SEXP reportSEXP, SEXP initSEXP, SEXP salvageSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type binned(binnedSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type folds(foldsSEXP);
+    Rcpp::traits::input_parameter< int >::type workspaces(workspacesSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type settings(settingsSEXP);
     Rcpp::traits::input_parameter< int >::type threads(threadsSEXP);
     Rcpp::traits::input_parameter< SEXP >::type report(reportSEXP);
     Rcpp::traits::input_parameter< SEXP >::type init(initSEXP);
     Rcpp::traits::input_parameter< const Rcpp::Function& >::type salvage(salvageSEXP);
-    rcpp_result_gen = Rcpp::wrap(engine_cross_validate(binned, folds, settings, threads, report, init, salvage));
+    rcpp_result_gen = Rcpp::wrap(engine_cross_validate(binned, folds, workspaces, settings, threads, report, init, salvage));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -465,7 +466,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_histboost_engine_release", (DL_FUNC) &_histboost_engine_release, 1},
     {"_histboost_engine_binned_margins", (DL_FUNC) &_histboost_engine_binned_margins, 4},
     {"_histboost_engine_boost", (DL_FUNC) &_histboost_engine_boost, 8},
-    {"_histboost_engine_cross_validate", (DL_FUNC) &_histboost_engine_cross_validate, 7},
+    {"_histboost_engine_cross_validate", (DL_FUNC) &_histboost_engine_cross_validate, 8},
     {"_histboost_engine_evaluate", (DL_FUNC) &_histboost_engine_evaluate, 7},
     {"_histboost_engine_rank_metrics", (DL_FUNC) &_histboost_engine_rank_metrics, 5},
     {"_histboost_engine_rank", (DL_FUNC) &_histboost_engine_rank, 3},

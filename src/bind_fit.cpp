@@ -146,12 +146,14 @@ Rcpp::List engine_boost(SEXP binned, const Rcpp::List& targets, const Rcpp::List
 }
 
 // As engine_boost(), for folds that each have their training `targets` and `watched` rows. `salvage` gets the first.
+// Together they may have the workspaces of so many fits.
 // [[Rcpp::export(rng = false)]]
-Rcpp::List engine_cross_validate(SEXP binned, const Rcpp::List& folds, const Rcpp::List& settings, int threads,
-                                 SEXP report, SEXP init, const Rcpp::Function& salvage) {
+Rcpp::List engine_cross_validate(SEXP binned, const Rcpp::List& folds, int workspaces, const Rcpp::List& settings,
+                                 int threads, SEXP report, SEXP init, const Rcpp::Function& salvage) {
   const hb::InterruptScope interruptible(hb::r::CheckInterrupt);
   const hb::BinnedData& data = AsBinned(binned, threads);
-  const hb::BoostSettings boosting = AsSettings(settings);
+  hb::BoostSettings boosting = AsSettings(settings);
+  boosting.histogram_bytes *= workspaces;
   const int outputs = boosting.options.outputs;
   std::vector<hb::Fold> list;
   for (const Rcpp::List fold : folds)

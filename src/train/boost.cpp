@@ -95,9 +95,8 @@ void CrossValidate(const BinnedData& data, const std::vector<Fold>& folds, Boost
   double bytes = 0;
   for (const Fold& fold : folds) bytes += Booster::LeastBytes(data, fold.training, settings, fold.held_out);
   RequireMemory(data.context, bytes, "the folds");
-  // Each fold may have the workspace of one fit, if that leaves the memory half free.
   const auto n_folds = static_cast<int64_t>(folds.size());
-  settings.histogram_bytes = Affordable(data.context, settings.histogram_bytes * n_folds, 0.5) / n_folds;
+  settings.histogram_bytes = Affordable(data.context, settings.histogram_bytes, 0.5) / n_folds;
   Boosted& first = result->first_fold;
   const int32_t first_round = first.rounds;
   std::deque<Booster> boosters;

@@ -35,7 +35,8 @@ struct CrossValidated {
   Boosted first_fold;                        // Its `rounds` are those kept.
 };
 
-// The folds grow in step, so that they stop together by their mean. `result->first_fold` is as in BoostFurther().
+// The folds grow in step, so that they stop together by their mean, and they share `settings.histogram_bytes`.
+// `result->first_fold` is as in BoostFurther().
 void CrossValidate(const BinnedData& data, const std::vector<Fold>& folds, BoostSettings settings,
                    const RoundObserver& observer, CrossValidated* result);
 

@@ -66,7 +66,9 @@ test_that("an edit that leaves the model well formed is refused too", {
     edited$response$positive <- 1L,
     edited$recipe$terms <- "qsec",
     edited$recipe <- NULL,
-    edited$settings$trees <- 2L
+    edited$settings$trees <- 2L,
+    edited$settings$depth <- "deep",
+    edited$history <- data.frame()
   )
   for (edit in edits) {
     edited <- fit

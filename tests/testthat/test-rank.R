@@ -24,6 +24,7 @@ test_that("a file gives its own queries and documents, and a ranking needs queri
   ranked <- hb_rank(fit, read)
   expect_identical(ranked[c("query", "doc")], data.frame(query = 7L, doc = c("b", "a")))
   expect_identical(hb_trec_eval(read, ranked, "ndcg")$ndcg, 1)
+  expect_identical(hb_read_run(hb_write_run(hb_rank(fit, read$x, read$query), tempfile()))$doc, c("2", "1"))
   expect_refusal(hb_rank(fit, read$x), "`query` must be given")
   expect_refusal(hb_rank(fit, read, k = 0), "`k` must be")
   expect_refusal(hb_rank(histboost(Species ~ ., iris, trees = 1), iris, 1:150), "one score")
