@@ -75,7 +75,7 @@ find_holder <- function(columns) {
     abort(
       c(
         paste0("The ", if (at > width) "mask" else "data", " of column {(at - 1) %% width + 1} must be GPU memory."),
-        x = "No allocation on a GPU holds {whole_number(bytes[[at]])} bytes from the address {whole_number(pointers[[at]])}.",
+        x = "No allocation on a GPU holds {whole_number(bytes[[at]])} bytes at {whole_number(pointers[[at]])}.",
         i = "Check {.field data}, {.field shape} and {.field typestr}, and that the memory has not been freed."
       ),
       "device_memory"

@@ -19,8 +19,8 @@
 #' * A matrix column `m` gives the predictors `m.1`, `m.2`, ..., or its own column names after the dot.
 #' * Names and labels match in any encoding and locale. In the C locale, bytes of no declared encoding are read as
 #' UTF-8.
-#' * Gradients are rounded to 20 bits. If a tenth of the weights are over 2^14 times lighter than the heaviest rows',
-#' they get up to 60, which is several times slower on a GPU.
+#' * Gradients are rounded to 20 bits. If a tenth of the weights are over 2^14 times lighter than the heaviest, they get
+#'   up to 60, which is slower on a GPU.
 #'
 #' @section Choosing the number of rounds:
 #' With `trees = NULL`, rounds are added until the first metric has not improved on held-out rows for `patience` rounds

@@ -121,7 +121,7 @@ boost <- function(job, rounds, watch = NULL, patience = NULL) {
   )))
 }
 
-# Gives the `rounds` to keep, the folds' mean `history`, and each fold's held-out `margins` without the bias of positions.
+# Gives the `rounds` to keep, the folds' mean `history`, and each fold's held-out `margins`, less any position's bias.
 boost_folds <- function(job, rounds, watches, patience, workspaces = 1L) {
   folds <- lapply(watches, prepare_fit, job = job)
   report <- if (job$verbose) progress_reporter(rounds, job$metrics$name[[1]], environment())

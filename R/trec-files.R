@@ -99,7 +99,7 @@ read_fields <- function(file, names, allows_more) {
   }
   if (length(odd) > 0) {
     abort(
-      "Line {line[odd[1]]} of {.file {file}} has {counts[odd[1]]} field{?s}, and must have {.code {paste(names, collapse = ' ')}}.",
+      "Line {line[odd[1]]} of {.file {file}} has {counts[odd[1]]} field{?s}, and needs {.field {names}}.",
       "file"
     )
   }
@@ -108,7 +108,7 @@ read_fields <- function(file, names, allows_more) {
   twice <- anyDuplicated(pair_keys(fields$query, fields$doc))
   if (twice > 0) {
     abort(
-      "Line {line[twice]} of {.file {file}} lists {.val {fields$doc[twice]}} again for query {.val {fields$query[twice]}}. Keep one.",
+      "Line {line[twice]} of {.file {file}} lists {.val {fields$doc[twice]}} again for its query. Keep one.",
       "file"
     )
   }

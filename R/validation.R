@@ -29,7 +29,7 @@ read_validation <- function(validation, job) {
         !all(names(validation) %in% c("x", "y", "query", "weights", "offset", "position"))
     ) {
       abort(
-        "A {.arg validation} list must have {.field x} and {.field y}, and may have query, weights, offset and position.",
+        "A {.arg validation} list must have x and y, and may have query, weights, offset and position.",
         "argument"
       )
     }

@@ -141,8 +141,8 @@ interactions themselves, so \code{a * b} and \code{a:b} mean \code{a + b}. A ter
 \item A matrix column \code{m} gives the predictors \code{m.1}, \code{m.2}, ..., or its own column names after the dot.
 \item Names and labels match in any encoding and locale. In the C locale, bytes of no declared encoding are read as
 UTF-8.
-\item Gradients are rounded to 20 bits. If a tenth of the weights are over 2^14 times lighter than the heaviest rows',
-they get up to 60, which is several times slower on a GPU.
+\item Gradients are rounded to 20 bits. If a tenth of the weights are over 2^14 times lighter than the heaviest, they get
+up to 60, which is slower on a GPU.
 }
 }
 

@@ -1,6 +1,6 @@
 #!/usr/bin/env Rscript
-# What sampling, folds, validation, ranking metrics and one-row prediction cost. These have no peer, so they are ratios to
-# histboost's own plain fit, or times.
+# What sampling, folds, validation, ranking metrics and one-row prediction cost. These have no peer, so they are
+# ratios to histboost's own plain fit, or times.
 #
 #     costs.R DIR [cuda|cpu]      DIR holds `wide` and `rank`, from workloads.py
 source(file.path(dirname(sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE))), "workload.R"))

@@ -1,7 +1,7 @@
 #!/usr/bin/env Rscript
 # Times jobs of many sizes on both devices, beside the estimates by which `device = "auto"` chooses.
 #
-#     devices.R [THREADS...]
+# Its arguments, if any, are the numbers of threads to try.
 #
 # `regret` is the time of the device chosen over that of the faster: with CUDA started, and with its 0.4 s still to pay.
 source(file.path(dirname(sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE))), "workload.R"))
@@ -14,7 +14,9 @@ invisible(histboost(matrix(pool[1:1e6], ncol = 10), pool[1:1e5], trees = 8, devi
 
 compare <- function(label, cost, run) {
   for (threads in thread_counts) {
+    # nolint start: object_usage_linter. It is defined in another file.
     took <- vapply(c("cpu", "cuda"), function(device) min(replicate(2, seconds(run(device, threads), FALSE))), 0)
+    # nolint end
     expected <- histboost:::expected_seconds(cost, threads)
     regret <- vapply(
       c(0, 0.4),

@@ -49,7 +49,7 @@ one_fold <- function(set, objective, test) {
 }
 
 compare <- function(name) {
-  set <- readers[[name]]()
+  set <- readers[[name]]() # nolint: object_usage_linter.
   objective <- if (!is.null(set$query)) {
     "lambdarank"
   } else if (all(set$y %in% 0:1)) {
@@ -57,7 +57,9 @@ compare <- function(name) {
   } else {
     "squared"
   }
+  # nolint start: object_usage_linter. It is defined in another file.
   means <- rowMeans(sapply(repeated_folds(set), one_fold, set = set, objective = objective))
+  # nolint end
   worse_by <- if (objective == "lambdarank") means[[2]] - means[[1]] else means[[1]] / means[[2]] - 1
   cat(sprintf("%-20s %-8s %12.5g %12.5g %+9.4f\n", name, tasks[[objective]]$metric, means[[1]], means[[2]], worse_by))
   worse_by

@@ -39,7 +39,7 @@ rankers <- list(
 
 mean_ndcg <- function(set, ranker) {
   mean(vapply(
-    repeated_folds(set),
+    repeated_folds(set), # nolint: object_usage_linter.
     function(test) {
       score <- ranker(set$x[!test, ], set$y[!test], set$query[!test], set$x[test, ])
       summary(hb_rank_metrics(set$y[test], score, set$query[test]))$mean

@@ -1,7 +1,7 @@
 #!/usr/bin/env Rscript
 # Reads one LETOR file with histboost and with R's xgboost, on the same threads. Both end with the rows in memory.
 #
-#     reader.R [GIGABYTES]
+# Its argument, if any, is the file's size in gigabytes.
 source(file.path(dirname(sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE))), "workload.R"))
 gigabytes <- as.numeric(c(commandArgs(trailingOnly = TRUE), 1)[[1]])
 threads <- length(parallel::mcaffinity())

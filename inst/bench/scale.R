@@ -14,9 +14,11 @@ invisible(histboost::histboost(mpg ~ ., mtcars, trees = 8))
 peak_bytes <- function() max(histboost:::engine_memory_use(where)[c("peak", "reserved_peak")])
 
 measure <- function(name, train, meta) {
-  y <- response_of(train, meta)
+  y <- response_of(train, meta) # nolint: object_usage_linter.
   peak_bytes()
+  # nolint start: object_usage_linter. It is defined in another file.
   time <- seconds(histboost::histboost(train$x, y, query = train$query, trees = meta$rounds, depth = meta$depth))
+  # nolint end
   rows <- as.double(length(y))
   data_bytes <- if (isS4(train$x)) 8 * length(train$x@x) else 1.5 * rows * meta$cols
   allowed <- data_bytes + 48 * rows * max(meta$classes, 1)

@@ -1,7 +1,7 @@
 owners <- new.env()
 
 on_gpu <- function(bytes, typestr, shape, ...) {
-  uploaded <- histboost:::engine_upload(bytes, where_is("cuda"))
+  uploaded <- histboost:::engine_upload(bytes, where_is("cuda")) # nolint: object_usage_linter.
   owners$all <- c(owners$all, uploaded$owner)
   list(data = list(uploaded$address, TRUE), typestr = typestr, shape = as.list(shape), version = 3, ...)
 }

@@ -6,7 +6,9 @@ with_faults <- function(code, ...) {
 
 bytes_held <- function(device) {
   gc()
+  # nolint start: object_usage_linter. It is defined in another file.
   vapply(unique(c("cpu", device)), function(one) histboost:::engine_memory_use(where_is(one))[["bytes"]], 0)
+  # nolint end
 }
 
 test_on_devices("too little memory is found before allocating", function(device) {

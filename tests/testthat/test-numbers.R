@@ -11,7 +11,9 @@ both_links <- function(objective, problem, device, ...) {
   )
   list(
     ours = predict(fit, problem$x, type = "link", offset = problem$offset, device = device),
+    # nolint start: object_usage_linter. It is defined in another file.
     reference = reference_boost(objective, problem, attr(hb_trees(fit), "baseline"), fit$settings)$link
+    # nolint end
   )
 }
 
