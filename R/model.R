@@ -53,16 +53,12 @@ model_checksum <- function(model) {
 }
 
 has_model_fields <- function(model) {
-  is.list(model$features) &&
-    is.list(model$response) &&
-    is.list(model$forest) &&
-    is.list(model$settings) &&
-    is.list(model$recipe %||% list()) &&
-    is.data.frame(model$history) &&
-    is.numeric(model$history$value) &&
-    is_string(model$response$objective) &&
-    is_number(model$response$outputs) &&
-    all(vapply(model$settings[c("trees", "depth", "learning_rate")], is_number, NA))
+  parts <- c(model[c("features", "response", "forest", "settings")], list(model$recipe %||% list()))
+  if (!all(vapply(parts, is.list, NA)) || !is.data.frame(model$history)) {
+    return(FALSE)
+  }
+  numbers <- c(model$settings[c("trees", "depth", "learning_rate")], list(model$response$outputs))
+  all(vapply(numbers, is_number, NA), is_string(model$response$objective), is.numeric(model$history$value))
 }
 
 is_whole_model <- function(model) {
