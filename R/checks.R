@@ -28,6 +28,10 @@ check_count <- function(value, name, from = 1L, to = .Machine$integer.max) {
   as.integer(check_number(value, name, wanted(), function(x) x == trunc(x) && x >= from && x <= to))
 }
 
+check_count_or_inf <- function(value, name) {
+  check_number(value, name, "a whole number from 1 up, or Inf", function(x) x >= 1 && x == trunc(x))
+}
+
 check_flag <- function(value, name) {
   if (!isTRUE(value) && !isFALSE(value)) {
     abort(c("{.arg {name}} must be TRUE or FALSE.", x = "It is {describe(value)}."), "argument")

@@ -97,9 +97,7 @@ print.hb_cv <- function(x, ...) {
     cli::pluralize(
       "histboost cross-validation: {x$folds} fold{?s} on {x$device} ({objective_name(x$settings$objective)})"
     ),
-    cli::pluralize(
-      "{x$settings$trees} round{?s} of depth {x$settings$depth}, learning rate {x$settings$learning_rate}"
-    ),
+    describe_rounds(x$settings),
     sprintf("Held-out %s: %s", kept$metric, signif(kept$value, 4))
   ))
   invisible(x)

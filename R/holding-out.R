@@ -73,12 +73,12 @@ split_folds <- function(job, k) {
 
 # Folds as the user gave them, in the numbers of the rows that were kept.
 given_folds <- function(folds, set) {
-  all_rows <- length(set$kept %||% integer(set$rows))
+  all_rows <- rows_before_dropping(set)
   if (inherits(folds, "rset")) {
     folds <- lapply(folds$splits, rsample_split, all_rows)
   } else if (is.atomic(folds)) {
     check_row_count(folds, "folds", all_rows)
-    labels <- if (is.factor(folds)) levels(droplevels(folds)) else sort(unique(folds), method = "radix")
+    labels <- distinct_in_order(folds)
     folds <- lapply(labels, function(label) list(test = which(folds == label), train = which(!folds %in% label)))
   }
   renumbered <- if (is.null(set$kept)) seq_len(all_rows) else replace(cumsum(set$kept), !set$kept, NA)

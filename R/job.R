@@ -87,7 +87,7 @@ read_training_rows <- function(arguments, inputs, job, name) {
     x,
     c(given, list(bins = job$settings$bins, device = if (is_given("device", arguments)) arguments$device))
   )
-  x[names(extra)] <- check_row_extras(extra, length(x$kept %||% integer(x$rows)), x$kept)
+  x[names(extra)] <- check_row_extras(extra, rows_before_dropping(x), x$kept)
   x
 }
 

@@ -55,8 +55,7 @@ ranking_rules <- function(gain, ties, empty, max_grade = NULL, relevance = NULL)
     max_grade <- check_number(max_grade, "max_grade", "from the highest grade to 1,000", function(x) {
       x >= max(relevance, 0) && x <= 1000
     })
-    grades <- c(max_grade, unique(relevance))
-    greatest_gain <- max(row_gains(grades, gain) %||% (2^grades - 1))
+    greatest_gain <- max(explicit_gains(c(max_grade, unique(relevance)), gain))
   }
   list(
     gain = gain,
@@ -88,6 +87,8 @@ check_gain <- function(gain, allow_function) {
 }
 
 check_gain_values <- function(gains) check_range(as_numbers(gains, "gain"), "gain", "from 0 to 1e301", 0, 1.1e301)
+
+explicit_gains <- function(grades, gain) row_gains(grades, gain) %||% (2^grades - 1)
 
 # NULL for exponential gains, which the engine works out.
 row_gains <- function(grades, gain) {

@@ -104,7 +104,7 @@ print.histboost <- function(x, ...) {
   )
   writeLines(c(
     paste0("histboost model: ", task, " (", x$response$objective, ")"),
-    cli::pluralize("{settings$trees} round{?s} of depth {settings$depth}, learning rate {settings$learning_rate}"),
+    describe_rounds(settings),
     cli::pluralize("Trained on {x$device} with {x$rows} row{?s} and {length(x$features$name)} feature{?s}")
   ))
   last <- x$history[x$history$round == min(settings$trees, max(x$history$round, 0)), ]
@@ -166,4 +166,8 @@ hb_trees <- function(fit) {
     gain = in_splits(forest$gain)
   ))
   structure(nodes, baseline = forest$baseline)
+}
+
+describe_rounds <- function(settings) {
+  cli::pluralize("{settings$trees} round{?s} of depth {settings$depth}, learning rate {settings$learning_rate}")
 }

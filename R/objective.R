@@ -58,9 +58,7 @@ ranking_objectives <- c("lambdarank", "pairwise", "xendcg", "yetirank")
 
 option_checks <- list(
   metric = function(value) check_choice(value, "metric", c("ndcg", "map")),
-  top = function(value) {
-    check_number(value, "top", "a whole number from 1 up, or Inf", function(x) x >= 1 && x == trunc(x))
-  },
+  top = function(value) check_count_or_inf(value, "top"),
   gain = function(value) check_gain(value, allow_function = FALSE),
   samples = function(value) as.double(check_count(value, "samples", to = 1000L)),
   decay = function(value) check_fraction(value, "decay")

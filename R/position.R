@@ -29,7 +29,7 @@ check_position <- function(position, objective, labels) {
 # A data frame of each `position` and its `log_bias`, which is 0 for the first.
 estimate_bias <- function(job, targets) {
   shown <- job$binned$position
-  positions <- if (is.factor(shown)) levels(droplevels(shown)) else sort(unique(shown), method = "radix")
+  positions <- distinct_in_order(shown)
   settings <- utils::modifyList(job$settings, c(bias_fit, patience = 0L, seconds = seconds_left(job) / 2))
   settings$options <- list(positions = length(positions))
   targets <- list(labels = targets$labels, weights = targets$weights, positions = match(shown, positions) - 1L)

@@ -35,7 +35,7 @@ hb_rank <- function(
   if (fit$response$outputs > 1) {
     abort("{.arg fit} gives a probability for each of several classes, and ranking needs one score.", "argument")
   }
-  k <- check_number(k, "k", "a whole number from 1 up, or Inf", function(x) x >= 1 && x == trunc(x))
+  k <- check_count_or_inf(k, "k")
   find <- function(quosure, name) {
     if (
       is_svmlight(newdata) || !is.list(newdata) && !is_arrow_table(newdata) || inherits(newdata, "hb_device_columns")

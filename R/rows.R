@@ -59,6 +59,13 @@ has_missing <- function(values) anyNA(if (is.factor(values)) unclass(values) els
 
 pick_rows <- function(values, rows) if (is.matrix(values)) values[rows, , drop = FALSE] else values[rows]
 
+rows_before_dropping <- function(set) if (is.null(set$kept)) set$rows else length(set$kept)
+
+# A factor keeps the order of its levels. Text is sorted the same way in every locale.
+distinct_in_order <- function(values) {
+  if (is.factor(values)) levels(droplevels(values)) else sort(unique(values), method = "radix")
+}
+
 # Checks a list of `table`, `y`, `query`, `weights` and `offset`, and drops the rows of weight 0 or with no response.
 usable_rows <- function(set, name) {
   rows <- set$table$rows

@@ -48,9 +48,7 @@ hb_trec_eval <- function(
   require_argument(missing(run), "run")
   parsed <- parse_metrics(metrics, ranking_families, "rankings")
   level <- check_number(level, "level", "a number from 0 up", function(x) x >= 0)
-  most_retrieved <- check_number(most_retrieved, "most_retrieved", "a whole number from 1 up, or Inf", function(x) {
-    x >= 1 && x == trunc(x)
-  })
+  most_retrieved <- check_count_or_inf(most_retrieved, "most_retrieved")
   qrels <- as_judgments(if (is_string(qrels)) hb_read_qrels(qrels) else qrels, "qrels")
   run <- as_run(if (is_string(run)) hb_read_run(run) else run, "run")
   if (!any(run$query %in% qrels$query)) {
@@ -78,7 +76,7 @@ hb_trec_eval <- function(
       grade
     )
     rules$retrieved <- as.integer(pmin(rows$retrieved, most_retrieved))
-    gains <- (row_gains(grade, rules$gain) %||% (2^grade - 1)) * (rows$grade >= 0)
+    gains <- explicit_gains(grade, rules$gain) * (rows$grade >= 0)
     targets <- list(labels = as.double(rows$grade >= level), query = rows$query, gains = gains)
     columns[some$name] <- engine(engine_rank_metrics(targets, numeric(length(grade)), some, rules, where))$values
   }

@@ -23,13 +23,6 @@ void FeedPieces(const Rcpp::Function& next_piece, hb::SvmlightReader* reader) {
   }
 }
 
-template <class Vector>
-Vector Uninitialised(R_xlen_t size) {
-  Vector vector = Rcpp::no_init(size);
-  hb::PreferHugePages(vector.begin(), size * sizeof(*vector.begin()));
-  return vector;
-}
-
 // Empty text is NA.
 Rcpp::CharacterVector FromTexts(const std::vector<std::string_view>& texts) {
   Rcpp::CharacterVector strings(texts.size());
@@ -65,9 +58,9 @@ Rcpp::List engine_read_svmlight(SEXP input, int least_columns, int threads) {
   hb::RequireMemory(
       {}, 12.0 * static_cast<double>(reader.Entries()) + kBytesOfNamedColumn * hb::Max(reader.Columns(), least_columns),
       "the file's matrix");
-  auto offsets = Uninitialised<Rcpp::IntegerVector>(reader.Columns() + 1);
-  auto rows = Uninitialised<Rcpp::IntegerVector>(reader.Entries());
-  auto values = Uninitialised<Rcpp::NumericVector>(reader.Entries());
+  auto offsets = hb::r::Uninitialised<Rcpp::IntegerVector>(reader.Columns() + 1);
+  auto rows = hb::r::Uninitialised<Rcpp::IntegerVector>(reader.Entries());
+  auto values = hb::r::Uninitialised<Rcpp::NumericVector>(reader.Entries());
   reader.WriteColumns(offsets.begin(), rows.begin(), values.begin());
   std::vector<std::string> query_ids;
   std::vector<int> query_rows;

@@ -17,8 +17,7 @@ Rcpp::NumericVector engine_predict(SEXP forest, const Rcpp::List& source, int ro
   const hb::Link link = objective == R_NilValue ? hb::Link::kIdentity : hb::LinkOf(Rcpp::as<std::string>(objective));
   hb::RequireMemory({}, (context.OnGpu() ? 8.0 : 16.0) * static_cast<double>(rows.rows * view.baseline.size),
                     "the predictions");
-  Rcpp::NumericVector out = Rcpp::no_init(rows.rows * view.baseline.size);
-  hb::PreferHugePages(out.begin(), out.size() * sizeof(double));
+  auto out = hb::r::Uninitialised<Rcpp::NumericVector>(rows.rows * view.baseline.size);
   hb::Predict(context, view, rows, {rounds, hb::r::DoublesOrNull(offset), link}, out.begin());
   return out;
 }

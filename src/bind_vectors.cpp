@@ -40,8 +40,7 @@ Rcpp::NumericVector engine_range(SEXP doubles, int threads = 1) {
 // [[Rcpp::export(rng = false)]]
 Rcpp::NumericVector engine_lookup(const std::vector<double>& table, SEXP codes) {
   const int32_t* from = hb::r::IntegersOrNull(codes);
-  Rcpp::NumericVector found = Rcpp::no_init(Rf_xlength(codes));
-  hb::PreferHugePages(found.begin(), found.size() * sizeof(double));
+  auto found = hb::r::Uninitialised<Rcpp::NumericVector>(Rf_xlength(codes));
   std::transform(from, from + found.size(), found.begin(), [&](int32_t code) {
     return code >= 1 && static_cast<size_t>(code) <= table.size() ? table[code - 1] : NA_REAL;
   });

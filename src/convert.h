@@ -20,6 +20,13 @@ std::vector<Metric> AsMetrics(const Rcpp::List& metrics);
 ForestView AsForest(SEXP forest);
 Rcpp::List FromForest(const Forest& forest);
 
+template <class Vector>
+Vector Uninitialised(R_xlen_t size) {
+  Vector vector = Rcpp::no_init(size);
+  PreferHugePages(vector.begin(), size * sizeof(*vector.begin()));
+  return vector;
+}
+
 const void* AsPointer(double address);
 
 // For an InterruptScope. Whatever R does about an interrupt or a time limit goes on once C++ has unwound.

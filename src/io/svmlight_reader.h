@@ -17,7 +17,6 @@ class SvmlightReader {
   void Feed(std::string_view text);
   void Finish();
 
-  int64_t Rows() const { return rows_; }
   int64_t Entries() const { return entries_; }
   // The index of the first column: 0 if the text uses it, and else 1.
   int32_t FirstIndex() const { return first_index_; }
