@@ -100,13 +100,28 @@ mixed_frame <- function(rows) {
 
 where_is <- function(device) histboost:::choose_device(device, 2, NULL)
 
+# A folder that holds a locale such as "en_US.UTF-8", if the system has localedef and the locale's sources.
+built_locale <- function(locale) {
+  folder <- file.path(tempdir(), "locales")
+  parts <- strsplit(locale, ".", fixed = TRUE)[[1]]
+  if (length(parts) == 2 && !dir.exists(file.path(folder, locale)) && nzchar(Sys.which("localedef"))) {
+    dir.create(folder, showWarnings = FALSE)
+    system2("localedef", c("-i", parts[[1]], "-f", parts[[2]], shQuote(file.path(folder, locale))), FALSE, FALSE)
+  }
+  folder
+}
+
 # Evaluates `code` with another LC_CTYPE and LC_COLLATE.
 in_locale <- function(locale, code) {
   old <- vapply(c("LC_CTYPE", "LC_COLLATE"), Sys.getlocale, "")
   on.exit(Map(Sys.setlocale, names(old), old))
-  skip_if(
-    any(vapply(names(old), function(part) suppressWarnings(Sys.setlocale(part, locale)), "") == ""),
-    paste("no locale", locale)
-  )
+  enter <- function() all(vapply(names(old), function(part) suppressWarnings(Sys.setlocale(part, locale)), "") != "")
+  entered <- enter()
+  if (!entered && Sys.getenv("LOCPATH") == "") {
+    Sys.setenv(LOCPATH = built_locale(locale))
+    on.exit(Sys.unsetenv("LOCPATH"), add = TRUE, after = FALSE)
+    entered <- enter()
+  }
+  skip_if_not(entered, paste("no locale", locale))
   code
 }

@@ -1,7 +1,7 @@
 spellings <- list(
   utf8 = identity,
   latin1 = function(text) iconv(text, "UTF-8", "latin1"),
-  undeclared = function(text) `Encoding<-`(text, "unknown"),
+  undeclared = function(text) `Encoding<-`(if (l10n_info()[["Latin-1"]]) spellings$latin1(text) else text, "unknown"),
   bytes = function(text) `Encoding<-`(text, "bytes")
 )
 
@@ -18,7 +18,7 @@ spelt <- function(spell) {
 
 exact <- function(...) histboost(..., trees = 1, learning_rate = 1, l2 = 0, min_leaf_weight = 0, seed = 1)
 
-for (locale in c("C", "C.UTF-8", "en_US.UTF-8")) {
+for (locale in c("C", "C.UTF-8", "en_US.UTF-8", "en_US.ISO-8859-1")) {
   test_that(paste("names and labels match in any encoding, in the locale", locale), {
     fit <- exact(y ~ . - class, spelt(identity))
     classifier <- exact(class ~ ., spelt(identity))
@@ -38,7 +38,12 @@ for (locale in c("C", "C.UTF-8", "en_US.UTF-8")) {
         weights = "gr\u00f6\u00dfe (m)"
       )
       expect_equal(predict(computed, spelt(spellings$latin1)), rep(c(3.75, 24), c(4, 2)), tolerance = 1e-5)
+      saved <- serialize(computed, NULL)
     })
+    # R's symbols do not survive a change from Latin-1 within a session, but loading translates them.
+    if (endsWith(locale, "8859-1")) {
+      computed <- unserialize(saved)
+    }
     expect_equal(predict(computed, spelt(identity)), rep(c(3.75, 24), c(4, 2)), tolerance = 1e-5)
   })
 }
@@ -50,6 +55,18 @@ test_that("a model saved in one locale predicts in another", {
   in_locale("C", {
     expect_equal(predict(suppressWarnings(unserialize(saved)), spelt(spellings$undeclared)), 2^(0:5), tolerance = 1e-5)
   })
+})
+
+test_that("a model fitted on a Latin-1 file in a Latin-1 locale predicts in any other", {
+  file <- tempfile()
+  writeBin(charToRaw(spellings$latin1("g\u00e2teau,y\n\u00e9clair,1\n\u00d6l,2\nZebra,3\n")), file)
+  saved <- in_locale("en_US.ISO-8859-1", {
+    expect_true(l10n_info()[["Latin-1"]])
+    data <- utils::read.csv(file)
+    serialize(exact(stats::reformulate(sprintf("toupper(%s)", names(data)[[1]]), "y"), data), NULL)
+  })
+  data <- stats::setNames(list(c("Zebra", "\u00d6l", "\u00e9clair")), "g\u00e2teau")
+  expect_equal(in_locale("C.UTF-8", predict(unserialize(saved), data)), 3:1, tolerance = 1e-5)
 })
 
 test_that("bytes that are not valid text stay apart, and one query has one id in any encoding", {
