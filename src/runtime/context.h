@@ -10,14 +10,15 @@ namespace hb {
 struct Context {
   static constexpr int kCpu = -1;
 
-  int device = kCpu;  // Or the number of a CUDA device.
-  int threads = 1;    // Host threads, which also feed a GPU.
+  int device = kCpu;    // Or the number of a CUDA device.
+  int threads = 1;      // Host threads, which also feed a GPU.
+  bool shared = false;  // The rows are divided among MPI's processes, in the order of their ranks.
 
   bool OnGpu() const { return kWithCuda && device != kCpu; }
 };
 
 // Sums `values`, which lie on the context's device, over all the processes that share a fit. Every sum across rows
-// passes through here. A fit runs in one process, so there is nothing to add.
-inline void SumAcrossProcesses(const Context& /*context*/, int64_t* /*values*/, int64_t /*count*/) {}
+// passes through here. collective.h has the other exchanges.
+void SumAcrossProcesses(const Context& context, int64_t* values, int64_t count);
 
 }  // namespace hb
