@@ -1,5 +1,6 @@
 #include "data/column_summary.h"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 
@@ -50,66 +51,126 @@ class DistinctValues {
   std::vector<double> values_;
 };
 
-class ThinningSample {
- public:
-  explicit ThinningSample(int64_t limit) : limit_(limit) {}
-
-  int LeastRarity() const { return least_rarity_; }
-
-  void Add(double value, uint8_t rarity) {
-    keys_.push_back(SortKey(value));
-    rarities_.push_back(rarity);
-    while (static_cast<int64_t>(keys_.size()) > limit_) Halve();
-  }
-
-  const std::vector<uint64_t>& Keys() const { return keys_; }
-
- private:
-  void Halve() {
-    ++least_rarity_;
-    size_t kept = 0;
-    for (size_t i = 0; i < keys_.size(); ++i) {
-      const uint8_t rarity = rarities_[i];
-      keys_[kept] = keys_[i];
-      rarities_[kept] = rarity;
-      kept += rarity >= least_rarity_ ? 1 : 0;
-    }
-    keys_.resize(kept);
-    rarities_.resize(kept);
-  }
-
-  int64_t limit_;
-  int least_rarity_ = 0;
-  std::vector<uint64_t> keys_;
-  std::vector<uint8_t> rarities_;
+struct Header {
+  int64_t zeros;
+  int32_t distinct;
+  int32_t sampled;
+  int32_t least_rarity;
+  int16_t has_missing;
+  int16_t has_many;
 };
+
+template <class T>
+void AppendWords(const T* values, size_t count, std::vector<uint64_t>* words) {
+  const size_t first = words->size();
+  words->resize(first + (count * sizeof(T) + 7) / 8);
+  if (count > 0) memcpy(words->data() + first, values, count * sizeof(T));
+}
+
+template <class T>
+std::vector<T> TakeWords(size_t count, const uint64_t** words) {
+  std::vector<T> values(count);
+  if (count > 0) memcpy(values.data(), *words, count * sizeof(T));
+  *words += (count * sizeof(T) + 7) / 8;
+  return values;
+}
 
 }  // namespace
 
-Summariser::Summariser(const Context& context, const Source& source, int32_t bins)
-    : source_(source), bins_(bins), rarity_(source.rows) {
+int LeastRarityThatFits(const int64_t* counts, int32_t bins) {
+  int least = kRarities;
+  for (int64_t room = SampleLimit(bins); least > 0 && counts[least - 1] <= room;) room -= counts[--least];
+  return least;
+}
+
+void ThinningSample::ThinTo(int least_rarity) {
+  least_rarity_ = Max(least_rarity_, least_rarity);
+  size_t kept = 0;
+  for (size_t i = 0; i < keys_.size(); ++i) {
+    const uint8_t rarity = rarities_[i];
+    keys_[kept] = keys_[i];
+    rarities_[kept] = rarity;
+    kept += rarity >= least_rarity_ ? 1 : 0;
+  }
+  keys_.resize(kept);
+  rarities_.resize(kept);
+}
+
+void ThinningSample::CountByRarity(int64_t* counts) const {
+  for (const uint8_t rarity : rarities_) ++counts[rarity];
+}
+
+void ColumnSketch::AddDistinct(const std::vector<double>& values) {
+  std::vector<double> both;
+  std::set_union(distinct.begin(), distinct.end(), values.begin(), values.end(), std::back_inserter(both));
+  has_many = has_many || static_cast<int64_t>(both.size()) > bins;
+  distinct = has_many ? std::vector<double>() : std::move(both);
+}
+
+ColumnSummary ColumnSketch::Summary() const {
+  if (!has_many) return {distinct, {}, has_missing};
+  ColumnSummary summary = SummaryOfSample(sample.Keys(), zeros, sample.LeastRarity());
+  summary.has_missing = has_missing;
+  return summary;
+}
+
+void ColumnSketch::AppendTo(std::vector<uint64_t>* words) const {
+  const Header header{zeros,
+                      static_cast<int32_t>(distinct.size()),
+                      static_cast<int32_t>(sample.Keys().size()),
+                      sample.LeastRarity(),
+                      static_cast<int16_t>(has_missing),
+                      static_cast<int16_t>(has_many)};
+  AppendWords(&header, 1, words);
+  AppendWords(distinct.data(), distinct.size(), words);
+  AppendWords(sample.Keys().data(), header.sampled, words);
+  AppendWords(sample.Rarities().data(), header.sampled, words);
+}
+
+const uint64_t* ColumnSketch::MergeFrom(const uint64_t* words) {
+  const Header header = TakeWords<Header>(1, &words)[0];
+  zeros += header.zeros;
+  has_missing = has_missing || header.has_missing != 0;
+  has_many = has_many || header.has_many != 0;
+  AddDistinct(TakeWords<double>(header.distinct, &words));
+  const std::vector<uint64_t> keys = TakeWords<uint64_t>(header.sampled, &words);
+  const std::vector<uint8_t> rarities = TakeWords<uint8_t>(header.sampled, &words);
+  sample.ThinTo(header.least_rarity);
+  for (int32_t i = 0; i < header.sampled; ++i) sample.Add(keys[i], rarities[i]);
+  return words;
+}
+
+Summariser::Summariser(const Context& context, const Source& source, int32_t bins, int64_t first_row)
+    : source_(source), rarity_(source.rows), bins_(bins) {
   RunRanges(context.threads, source.rows, 65536, [&](int64_t begin, int64_t end, int /*worker*/) {
-    for (int64_t row = begin; row < end; ++row) rarity_[row] = static_cast<uint8_t>(Rarity(row));
+    for (int64_t row = begin; row < end; ++row) rarity_[row] = static_cast<uint8_t>(Rarity(first_row + row));
   });
 }
 
 ColumnSummary Summariser::Summarise(int32_t column) const {
-  ColumnSummary summary;
-  if (!ListDistinct(column, &summary)) Sample(column, &summary);
-  return summary;
+  ColumnSketch sketch(bins_);
+  ListDistinct(column, &sketch);
+  if (sketch.has_many) Sample(column, &sketch);
+  return sketch.Summary();
+}
+
+// Other rows may yet bring many values, so even a column with few is sampled.
+void Summariser::AddTo(int32_t column, ColumnSketch* sketch) const {
+  if (!sketch->has_many) ListDistinct(column, sketch);
+  Sample(column, sketch);
 }
 
 int64_t Summariser::UnstoredZeros(int32_t column) const {
   return source_.IsSparse() ? source_.rows - source_.sparse[column].entries : 0;
 }
 
-bool Summariser::ListDistinct(int32_t column, ColumnSummary* summary) const {
+void Summariser::ListDistinct(int32_t column, ColumnSketch* sketch) const {
   DistinctValues distinct(Min<int64_t>(bins_, source_.rows - UnstoredZeros(column)) + 1);
   if (UnstoredZeros(column) > 0) distinct.Insert(0);
-  const bool few = ForEachRun(source_, column, [&](int64_t /*first*/, const double* values, int64_t count) {
+  sketch->has_many = !ForEachRun(source_, column, [&](int64_t /*first*/, const double* values, int64_t count) {
     for (int64_t i = 0; i < count; ++i) {
       if (IsMissing(values[i])) {
-        summary->has_missing = true;
+        sketch->has_missing = true;
         continue;
       }
       distinct.Insert(values[i]);
@@ -117,16 +178,15 @@ bool Summariser::ListDistinct(int32_t column, ColumnSummary* summary) const {
     }
     return true;
   });
-  if (!few) return false;
-  summary->values = std::move(distinct.Values());
-  std::sort(summary->values.begin(), summary->values.end());
-  return true;
+  if (sketch->has_many) return;
+  std::sort(distinct.Values().begin(), distinct.Values().end());
+  sketch->AddDistinct(distinct.Values());
 }
 
 // Zeros are counted and not sampled, so the other values of a column that is nearly all zero still fill the sample.
-void Summariser::Sample(int32_t column, ColumnSummary* summary) const {
+void Summariser::Sample(int32_t column, ColumnSketch* sketch) const {
   const int32_t* rows = source_.IsSparse() ? source_.sparse[column].rows : nullptr;
-  ThinningSample sample(SampleLimit(bins_));
+  ThinningSample& sample = sketch->sample;
   int64_t zeros = UnstoredZeros(column);
   int64_t missing = 0;
   ForEachRun(source_, column, [&](int64_t first, const double* values, int64_t count) {
@@ -144,14 +204,14 @@ void Summariser::Sample(int32_t column, ColumnSummary* summary) const {
     }
     for (int64_t k = 0; k < n_chosen; ++k) {
       const int64_t i = chosen[k];
-      if (std::fabs(values[i]) > 0 && rarity(i) >= sample.LeastRarity()) sample.Add(values[i], rarity(i));
+      if (std::fabs(values[i]) > 0) sample.Add(SortKey(values[i]), rarity(i));
     }
     zeros += run_zeros;
     missing += run_missing;
     return true;
   });
-  *summary = SummaryOfSample(sample.Keys(), zeros, sample.LeastRarity());
-  summary->has_missing = missing > 0;
+  sketch->zeros += zeros;
+  sketch->has_missing = sketch->has_missing || missing > 0;
 }
 
 ColumnSummary SummaryOfSample(const std::vector<uint64_t>& sample, int64_t zeros, int least_rarity) {

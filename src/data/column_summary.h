@@ -27,6 +27,11 @@ HB_INLINE int Rarity(int64_t row) {
 
 inline int64_t SampleLimit(int32_t bins) { return Max<int64_t>(32768, int64_t{128} * bins); }
 
+constexpr int kRarities = 64;
+
+// From the number of values that have each rarity.
+int LeastRarityThatFits(const int64_t* counts, int32_t bins);
+
 // From the SortKey()s of the sampled values, and the count of all the zeros.
 ColumnSummary SummaryOfSample(const std::vector<uint64_t>& sample, int64_t zeros, int least_rarity);
 
@@ -34,22 +39,69 @@ ColumnSummary SummaryOfSample(const std::vector<uint64_t>& sample, int64_t zeros
 ColumnSummary SummariseOnDevice(const Context& context, const ColumnView& view, const int32_t* kept, int64_t rows,
                                 int32_t bins);
 
-// For a source on the host.
-class Summariser {
+// Halves itself whenever it passes the limit, so it ends the same in whatever order the values come.
+class ThinningSample {
  public:
-  Summariser(const Context& context, const Source& source, int32_t bins);
+  explicit ThinningSample(int32_t bins) : limit_(SampleLimit(bins)) {}
 
-  // Threads may call it at once.
-  ColumnSummary Summarise(int32_t column) const;
+  int LeastRarity() const { return least_rarity_; }
+  const std::vector<uint64_t>& Keys() const { return keys_; }
+  const std::vector<uint8_t>& Rarities() const { return rarities_; }
+
+  void Add(uint64_t key, uint8_t rarity) {
+    if (rarity < least_rarity_) return;
+    keys_.push_back(key);
+    rarities_.push_back(rarity);
+    while (static_cast<int64_t>(keys_.size()) > limit_) ThinTo(least_rarity_ + 1);
+  }
+
+  void ThinTo(int least_rarity);
+  void CountByRarity(int64_t* counts) const;
 
  private:
-  bool ListDistinct(int32_t column, ColumnSummary* summary) const;
-  void Sample(int32_t column, ColumnSummary* summary) const;
+  int64_t limit_;
+  int least_rarity_ = 0;
+  std::vector<uint64_t> keys_;
+  std::vector<uint8_t> rarities_;
+};
+
+// What some of a column's rows tell of its summary. Sketches merge in any order.
+struct ColumnSketch {
+  explicit ColumnSketch(int32_t bins) : bins(bins), sample(bins) {}
+
+  // `values` rise.
+  void AddDistinct(const std::vector<double>& values);
+  ColumnSummary Summary() const;
+
+  void AppendTo(std::vector<uint64_t>* words) const;
+  // Takes in the sketch that AppendTo() wrote there, and returns its end.
+  const uint64_t* MergeFrom(const uint64_t* words);
+
+  int32_t bins;
+  bool has_missing = false;
+  bool has_many = false;  // More than `bins` distinct values, which are then not listed.
+  std::vector<double> distinct;
+  int64_t zeros = 0;
+  ThinningSample sample;
+};
+
+// For a source on the host, whose first row has the global number `first_row`. Threads may use it at once.
+class Summariser {
+ public:
+  Summariser(const Context& context, const Source& source, int32_t bins, int64_t first_row = 0);
+
+  // For a source that has all the rows.
+  ColumnSummary Summarise(int32_t column) const;
+  void AddTo(int32_t column, ColumnSketch* sketch) const;
+
+ private:
+  void ListDistinct(int32_t column, ColumnSketch* sketch) const;
+  void Sample(int32_t column, ColumnSketch* sketch) const;
   int64_t UnstoredZeros(int32_t column) const;
 
   const Source& source_;
-  int32_t bins_;
   std::vector<uint8_t> rarity_;
+  int32_t bins_;
 };
 
 }  // namespace hb

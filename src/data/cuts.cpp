@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <numeric>
-#include <optional>
 
-#include "data/column_summary.h"
+#include "data/sketch.h"
 #include "runtime/buffer.h"
+#include "runtime/collective.h"
 #include "runtime/error.h"
 
 namespace hb {
@@ -70,25 +70,37 @@ std::vector<double> LowerBounds(const ColumnSummary& summary, int32_t bins) {
 }  // namespace
 
 Cuts MakeCuts(const Context& context, const Source& source, int32_t bins) {
-  const int32_t columns = source.Columns();
-  std::optional<Summariser> summariser;
-  if (!source.on_device) summariser.emplace(context, source, bins);
-  const Mirror<int32_t> kept(context, source.on_device ? source.kept : nullptr, source.rows);
+  if (context.shared) {
+    TableSketch sketch(context, source.Columns(), bins);
+    sketch.Add(source, RowsBefore(context, source.rows));
+    return sketch.TakeCuts(source.levels);
+  }
+  if (source.on_device) {
+    const Mirror<int32_t> kept(context, source.kept, source.rows);
+    return CutsFromSummaries(1, source.Columns(), source.levels, bins, [&](int32_t column) {
+      return SummariseOnDevice(context, source.dense[column], kept.data(), source.rows, bins);
+    });
+  }
+  const Summariser summariser(context, source, bins);
+  return CutsFromSummaries(context.threads, source.Columns(), source.levels, bins,
+                           [&](int32_t column) { return summariser.Summarise(column); });
+}
+
+Cuts CutsFromSummaries(int threads, int32_t columns, const std::vector<int32_t>& levels, int32_t bins,
+                       const std::function<ColumnSummary(int32_t)>& summarise) {
   Cuts cuts;
   cuts.features.resize(columns);
   std::vector<std::vector<double>> bounds(columns);
-  RunTasks(summariser ? context.threads : 1, columns, [&](int64_t task, int /*worker*/) {
+  RunTasks(threads, columns, [&](int64_t task, int /*worker*/) {
     const auto column = static_cast<int32_t>(task);
     Feature& feature = cuts.features[column];
-    feature.categorical = source.Levels(column) != Source::kNumeric;
+    feature.categorical = !levels.empty() && levels[column] != Source::kNumeric;
     if (feature.categorical) {
-      feature.bins = Max(source.Levels(column), 1);
+      feature.bins = Max(levels[column], 1);
       feature.has_missing = true;
       return;
     }
-    const ColumnSummary summary =
-        summariser ? summariser->Summarise(column)
-                   : SummariseOnDevice(context, source.dense[column], kept.data(), source.rows, bins);
+    const ColumnSummary summary = summarise(column);
     bounds[column] = LowerBounds(summary, bins);
     feature.bins = static_cast<int32_t>(bounds[column].size());
     feature.has_missing = summary.has_missing;
@@ -104,7 +116,7 @@ Cuts MakeCuts(const Context& context, const Source& source, int32_t bins) {
     }
   }
   cuts.lower_bounds.resize(total);
-  RunRanges(context.threads, columns, 256, [&](int64_t begin, int64_t end, int /*worker*/) {
+  RunRanges(threads, columns, 256, [&](int64_t begin, int64_t end, int /*worker*/) {
     for (int64_t j = begin; j < end; ++j) {
       std::copy(bounds[j].begin(), bounds[j].end(), cuts.lower_bounds.begin() + cuts.features[j].first_bin);
     }

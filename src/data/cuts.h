@@ -1,6 +1,7 @@
 // The bins of every feature. Global bin numbers run through the features in order, and leave out missing values.
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "data/source.h"
@@ -26,6 +27,11 @@ struct Cuts {
 
 // A numeric column gets at most `bins` bins, and a categorical one a bin for each level.
 Cuts MakeCuts(const Context& context, const Source& source, int32_t bins);
+
+// `levels` is as in a Source. The threads call `summarise` on each numeric column.
+struct ColumnSummary;
+Cuts CutsFromSummaries(int threads, int32_t columns, const std::vector<int32_t>& levels, int32_t bins,
+                       const std::function<ColumnSummary(int32_t)>& summarise);
 
 HB_INLINE uint32_t SymbolOf(double value, const Feature& feature, const double* lower_bounds) {
   if (IsMissing(value)) return feature.bins;

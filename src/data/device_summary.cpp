@@ -1,4 +1,6 @@
 // The summary of a column that lies on the device. Only a sample, or its few distinct values, come to the host.
+#include <numeric>
+
 #include "data/column_summary.h"
 #include "runtime/team.h"
 
@@ -7,9 +9,9 @@ namespace {
 
 constexpr int64_t kTile = 8192;
 // After a counter for each rarity of the values that can be sampled come these.
-constexpr int kZeros = 64;
-constexpr int kMissingValues = 65;
-constexpr int kCounters = 66;
+constexpr int kZeros = kRarities;
+constexpr int kMissingValues = kRarities + 1;
+constexpr int kCounters = kRarities + 2;
 
 struct DeviceColumn {
   ColumnView view;
@@ -71,9 +73,8 @@ ColumnSummary SummariseOnDevice(const Context& context, const ColumnView& view, 
                                 int32_t bins) {
   const DeviceColumn column{view, kept, rows};
   const std::vector<int64_t> counts = CountByRarity(context, column);
-  int least_rarity = kZeros;
-  int64_t sampled = 0;
-  while (least_rarity > 0 && sampled + counts[least_rarity - 1] <= SampleLimit(bins)) sampled += counts[--least_rarity];
+  const int least_rarity = LeastRarityThatFits(counts.data(), bins);
+  const int64_t sampled = std::accumulate(counts.begin() + least_rarity, counts.begin() + kRarities, int64_t{0});
   ColumnSummary summary =
       SummaryOfSample(Pick(context, column, least_rarity, {}, sampled), counts[kZeros], least_rarity);
   summary.has_missing = counts[kMissingValues] > 0;

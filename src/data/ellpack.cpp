@@ -1,6 +1,8 @@
 #include "data/ellpack.h"
 
 #include "data/csr.h"
+#include "runtime/collective.h"
+#include "runtime/error.h"
 #include "runtime/team.h"
 
 namespace hb {
@@ -150,43 +152,70 @@ double PageBytes(const Source& source, const Layout& layout) {
   return static_cast<double>(bytes);
 }
 
-Page BinPage(const Source& source, const BinnedData& data, BinTables tables, int64_t begin, int64_t end,
-             int64_t block_entries) {
-  const Context& context = data.context;
-  Page page{begin, end - begin, data.layout.row_bytes, {context, (end - begin) * tables.row_words}, {}, {}, {}};
-  MakeEmptyLists(source, data, &page);
-  const WordContents contents = ListWordContents(context, data.layout);
-  const Buffer<uint32_t> zero_row(context, RowOfZeros(data));
-  ForEachBlock(context, source, begin, end, block_entries, [&](const CsrBlock& block) {
-    const int64_t first_row = block.first_row - begin;
-    if (!block.View().IsFull()) return BinSparseBlock(context, block.View(), first_row, tables, zero_row.data(), page);
-    BinFullBlock(context, block.View(), tables, contents, page.words.data() + first_row * tables.row_words);
-  });
-  SortShortLists(source, data, page);
-  return page;
+// Every process must lay its rows out alike, so the counts are those of all of them. One that has dense columns counts
+// them as too full for a list.
+Layout AgreedLayout(const Source& source, const std::vector<Feature>& features, const BinnedData& data,
+                    const BinningOptions& options) {
+  std::vector<int64_t> entries;
+  for (const SparseColumnView& column : source.sparse) entries.push_back(column.entries);
+  if (data.context.shared) {
+    entries.resize(features.size(), data.all_rows + 1);
+    SumAcrossProcesses(OnHost(data.context), entries.data(), static_cast<int64_t>(entries.size()));
+  }
+  // Walking a short list needs all of the feature's entries in one place.
+  const bool is_whole = source.rows <= options.page_rows && !data.context.shared;
+  return ChooseLayout(features, data.all_rows, entries, is_whole ? options.longest_short_list : -1);
 }
 
-BinnedData Bin(const Context& context, const Source& source, const std::shared_ptr<const Cuts>& cuts,
-               const std::vector<Feature>& features, const BinningOptions& options) {
+// Only the shape of the source is read.
+BinnedData EmptyPages(const Context& context, const Source& source, const std::shared_ptr<const Cuts>& cuts,
+                      const std::vector<Feature>& features, const BinningOptions& options) {
   BinnedData data;
   data.context = context;
   data.rows = source.rows;
+  data.first_row = RowsBefore(context, source.rows);
+  data.all_rows = TotalAcrossProcesses(context, source.rows);
   data.absent_is_zero = source.IsSparse();
   data.cuts = cuts;
-  // Walking a short list needs all of the feature's entries in one place.
-  data.layout = ChooseLayout(features, source, source.rows <= options.page_rows ? options.longest_short_list : -1);
+  data.layout = AgreedLayout(source, features, data, options);
   RequireMemory(context, PageBytes(source, data.layout) + 8.0 * cuts->TotalBins(), "binning the data");
   data.features = {context, features};
   data.cells = {context, data.layout.cells};
   data.first_slots = {context, data.layout.first_slots};
   data.lanes = {context, data.layout.lanes};
-  const Mirror<double> lower_bounds(context, cuts->lower_bounds.data(), cuts->TotalBins());
+  for (int64_t begin = 0; begin < Max<int64_t>(source.rows, 1); begin += options.page_rows) {
+    const int64_t rows = Min(options.page_rows, source.rows - begin);
+    data.pages.push_back({begin, rows, data.layout.row_bytes, {context, rows * data.layout.row_bytes / 4}, {}, {}, {}});
+    MakeEmptyLists(source, data, &data.pages.back());
+  }
+  return data;
+}
+
+// The source's rows become those of the data from `first_row` on.
+void FillPages(const Source& source, int64_t first_row, const BinnedData& data, int64_t block_entries) {
+  const Context& context = data.context;
+  const Mirror<double> lower_bounds(context, data.cuts->lower_bounds.data(), data.cuts->TotalBins());
   const BinTables tables{data.features.data(), data.cells.data(), lower_bounds.data(), source.Columns(),
                          data.layout.row_bytes / 4};
-  for (int64_t begin = 0; begin < Max<int64_t>(source.rows, 1); begin += options.page_rows) {
-    const int64_t end = Min(begin + options.page_rows, source.rows);
-    data.pages.push_back(BinPage(source, data, tables, begin, end, options.block_entries));
+  const WordContents contents = ListWordContents(context, data.layout);
+  const Buffer<uint32_t> zero_row(context, RowOfZeros(data));
+  for (const Page& page : data.pages) {
+    const int64_t begin = page.first_row - first_row;
+    const auto bin_block = [&](const CsrBlock& block) {
+      const int64_t row = block.first_row - begin;
+      if (!block.View().IsFull()) return BinSparseBlock(context, block.View(), row, tables, zero_row.data(), page);
+      BinFullBlock(context, block.View(), tables, contents, page.words.data() + row * tables.row_words);
+    };
+    ForEachBlock(context, source, Max<int64_t>(begin, 0), Min(begin + page.rows, source.rows), block_entries,
+                 bin_block);
   }
+}
+
+BinnedData Bin(const Context& context, const Source& source, const std::shared_ptr<const Cuts>& cuts,
+               const std::vector<Feature>& features, const BinningOptions& options) {
+  BinnedData data = EmptyPages(context, source, cuts, features, options);
+  FillPages(source, 0, data, options.block_entries);
+  SortShortLists(source, data, data.pages[0]);
   return data;
 }
 
@@ -195,6 +224,23 @@ BinnedData Bin(const Context& context, const Source& source, const std::shared_p
 BinnedData BinData(const Context& context, const Source& source, int32_t bins, const BinningOptions& options) {
   const auto cuts = std::make_shared<const Cuts>(MakeCuts(context, source, bins));
   return Bin(context, source, cuts, cuts->features, options);
+}
+
+BinnedData RoomForRows(const Context& context, Cuts cuts, int64_t rows, const BinningOptions& options) {
+  Source shape;
+  shape.rows = rows;
+  const auto kept = std::make_shared<const Cuts>(std::move(cuts));
+  return EmptyPages(context, shape, kept, kept->features, options);
+}
+
+void BinBatch(const Source& batch, int64_t first_row, const BinnedData& data) {
+  bool fits = !batch.IsSparse() && batch.Columns() == data.features.size() && first_row + batch.rows <= data.rows;
+  for (int32_t j = 0; fits && j < batch.Columns(); ++j) {
+    const Feature& feature = data.cuts->features[j];
+    fits = batch.Levels(j) == (feature.categorical ? feature.bins : Source::kNumeric);
+  }
+  if (!fits) Fail("A batch has other columns or more rows than there is room for.");
+  FillPages(batch, first_row, data, 0);
 }
 
 BinnedData BinLike(const Context& context, const Source& source, const BinnedData& training) {

@@ -52,6 +52,9 @@ struct BinningOptions {
 struct BinnedData {
   Context context;
   int64_t rows = 0;
+  // Among the rows of all the processes that share the data.
+  int64_t first_row = 0;
+  int64_t all_rows = 0;
   bool absent_is_zero = false;
   std::shared_ptr<const Cuts> cuts;
   Layout layout;
@@ -65,6 +68,10 @@ struct BinnedData {
 
 // Makes cuts from the source, and bins it.
 BinnedData BinData(const Context& context, const Source& source, int32_t bins, const BinningOptions& options = {});
+
+// For dense rows that come in batches: first make room for them all, and then bin each batch into its place.
+BinnedData RoomForRows(const Context& context, Cuts cuts, int64_t rows, const BinningOptions& options = {});
+void BinBatch(const Source& batch, int64_t first_row, const BinnedData& data);
 
 // Bins other rows with a training set's cuts, so that its trees can route them.
 BinnedData BinLike(const Context& context, const Source& source, const BinnedData& training);

@@ -50,12 +50,13 @@ std::vector<int32_t> Layout::FeaturesIn(Storage first, Storage last) const {
   return found;
 }
 
-Layout ChooseLayout(const std::vector<Feature>& features, const Source& source, int64_t longest_short_list) {
+Layout ChooseLayout(const std::vector<Feature>& features, int64_t rows, const std::vector<int64_t>& entries,
+                    int64_t longest_short_list) {
   Layout layout;
   for (size_t j = 0; j < features.size(); ++j) {
     Storage storage = RowStorage(features[j]);
-    if (source.IsSparse() && source.sparse[j].entries * 8 <= source.rows) {
-      const bool is_short = source.sparse[j].entries <= longest_short_list && !features[j].has_missing;
+    if (!entries.empty() && entries[j] * 8 <= rows) {
+      const bool is_short = entries[j] <= longest_short_list && !features[j].has_missing;
       storage = is_short ? Storage::kShortList : Storage::kLongList;
     }
     layout.cells.push_back({0, storage});

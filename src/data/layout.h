@@ -101,8 +101,9 @@ struct Layout {
   std::vector<int32_t> FeaturesIn(Storage first, Storage last) const;
 };
 
-// A sparse source's columns go to lists if they have at most one entry in eight rows. Those with at most
-// `longest_short_list` entries are short.
-Layout ChooseLayout(const std::vector<Feature>& features, const Source& source, int64_t longest_short_list);
+// `entries` is empty for dense columns. Sparse ones go to lists if they have at most one entry in eight rows. Those
+// with at most `longest_short_list` entries are short.
+Layout ChooseLayout(const std::vector<Feature>& features, int64_t rows, const std::vector<int64_t>& entries,
+                    int64_t longest_short_list);
 
 }  // namespace hb
