@@ -49,17 +49,26 @@ read_pieces <- function(file, read) {
   })
 }
 
-read_lines <- function(file) {
+read_bytes <- function(file) {
   pieces <- list(raw())
   read_pieces(file, function(next_piece) {
     while (length(piece <- next_piece()) > 0) {
       pieces[[length(pieces) + 1]] <<- piece
     }
   })
-  bytes <- unlist(pieces)
-  text <- bytes_as_utf8(rawToChar(replace(bytes, bytes == 0, charToRaw("?"))))
-  text <- gsub("\r", "\n", gsub("\r\n", "\n", text, fixed = TRUE), fixed = TRUE)
-  sub("^\ufeff", "", strsplit(text, "\n", fixed = TRUE)[[1]])
+  unlist(pieces)
+}
+
+as_text <- function(bytes, file) {
+  if (length(grepRaw(as.raw(0), bytes, fixed = TRUE)) > 0) {
+    abort("{.file {file}} holds a zero byte, so it is not plain text. If it is UTF-16, save it as UTF-8.", "file")
+  }
+  sub("^\ufeff", "", bytes_as_utf8(rawToChar(bytes)), perl = TRUE)
+}
+
+read_lines <- function(file) {
+  text <- gsub("\r\n", "\n", as_text(read_bytes(file), file), fixed = TRUE)
+  strsplit(gsub("\r", "\n", text, fixed = TRUE), "\n", fixed = TRUE)[[1]]
 }
 
 # Calls fill(write), where write() takes raw bytes. The file appears whole or not at all.

@@ -2,8 +2,10 @@
 #'
 #' A line of judgments is `query iteration doc relevance`, and a line of a run is `query Q0 doc rank score tag`. Fields
 #' are parted by blanks or tabs. Blank lines and lines that start with `#` are passed over, as is anything after a run's
-#' tag. A malformed line, or a document listed twice for a query, is refused with its line number. Files may be
-#' compressed with gzip, bzip2 or xz, and are written so if their name ends in `.gz`, `.bz2` or `.xz`.
+#' tag. Ids are text, so `301` and `301.0` differ. Double quotes around every value of a column, as from
+#' [write.table()], are removed. A malformed line, or a document listed twice for a query, is refused with its line
+#' number. Files may be compressed with gzip, bzip2 or xz, and are written so if their name ends in `.gz`, `.bz2` or
+#' `.xz`.
 #' @param file A path.
 #' @param x For judgments, a data frame of `query`, `doc` and `relevance`, or the result of [hb_read_svmlight()]. For a
 #'   run, a data frame of `query`, `doc` and `score`, such as the result of [hb_rank()]; without `rank`, the ranks
@@ -91,6 +93,11 @@ read_fields <- function(file, names, allows_more) {
   check_file(file)
   lines <- trimws(read_lines(file), whitespace = "[ \t\ufeff]")
   line <- which(nzchar(lines) & !startsWith(lines, "#"))
+  # These would pass for comments.
+  spoilt <- grep("^#(N/A|[A-Z/0]+[!?])[ \t]", lines, perl = TRUE)
+  if (length(spoilt) > 0) {
+    abort("Line {spoilt[1]} of {.file {file}} has a spreadsheet's error where its query should be.", "file")
+  }
   parts <- strsplit(lines[line], "[ \t]+", perl = TRUE)
   counts <- lengths(parts)
   odd <- which(counts < length(names) | !allows_more & counts > length(names))
@@ -99,12 +106,15 @@ read_fields <- function(file, names, allows_more) {
   }
   if (length(odd) > 0) {
     abort(
-      "Line {line[odd[1]]} of {.file {file}} has {counts[odd[1]]} field{?s}, and needs {.field {names}}.",
+      c(
+        "Line {line[odd[1]]} of {.file {file}} has {counts[odd[1]]} field{?s}, and needs {.field {names}}.",
+        i = "Fields are parted by blanks or tabs, and cannot hold any. A title or header must start with {.code #}."
+      ),
       "file"
     )
   }
   all <- unlist(parts)
-  fields <- lapply(stats::setNames(seq_along(names), names), function(k) all[cumsum(counts) - counts + k])
+  fields <- lapply(stats::setNames(seq_along(names), names), function(k) unquoted(all[cumsum(counts) - counts + k]))
   twice <- anyDuplicated(pair_keys(fields$query, fields$doc))
   if (twice > 0) {
     abort(
@@ -113,6 +123,10 @@ read_fields <- function(file, names, allows_more) {
     )
   }
   c(fields, list(line = line))
+}
+
+unquoted <- function(texts) {
+  if (all(startsWith(texts, '"') & endsWith(texts, '"'))) substr(texts, 2, nchar(texts) - 1) else texts
 }
 
 field_numbers <- function(fields, name, file, is_valid) {

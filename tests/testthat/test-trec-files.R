@@ -30,3 +30,18 @@ test_that("a malformed line is refused with its number", {
   expect_refusal(hb_read_run(text_file("1 0 a 1")), "has 4 fields")
   expect_refusal(hb_read_run(text_file("")), "no rows")
 })
+
+test_that("what write.table() quotes is read without its quotes", {
+  file <- tempfile()
+  write.table(data.frame(c("301", "302"), 0, c("a", "b"), 1:2), file, row.names = FALSE, col.names = FALSE)
+  expect_identical(hb_read_qrels(file), data.frame(query = c("301", "302"), doc = c("a", "b"), relevance = c(1, 2)))
+  expect_identical(hb_read_qrels(text_file(c('1 0 "a" 1', "1 0 b 1")))$doc, c('"a"', "b"))
+})
+
+test_that("what spreadsheets and Windows spoil is refused with its cause", {
+  expect_refusal(hb_read_qrels(text_file(c("1 0 a 1", "#N/A 0 b 1"))), "Line 2")
+  expect_refusal(hb_read_qrels(text_file("1,0,a,1")), "parted by blanks or tabs")
+  file <- tempfile()
+  writeBin(iconv("1 0 a 1\n", "UTF-8", "UTF-16LE", toRaw = TRUE)[[1]], file)
+  expect_refusal(hb_read_qrels(file), "save it as UTF-8")
+})
