@@ -6,12 +6,13 @@
 #' | Metric | Value |
 #' | --- | --- |
 #' | `"ndcg"` | The sum of each row's gain times `1 / log2(rank + 1)`, over that sum for the best order. |
-#' | `"map"` | The sum of the precision at each relevant row, over the lesser of the cut-off and the number of relevant
-#' rows. | | `"mrr"` | One over the rank of the first relevant row, or 0 if that is past the cut-off. |
+#' | `"map"` | The sum of the precision at each relevant row, over the lesser of the cut-off and the relevant rows. |
+#' | `"mrr"` | One over the rank of the first relevant row, or 0 if that is past the cut-off. |
 #' | `"precision"` | The relevant rows among the top ranks, over the cut-off even if the query is shorter. |
 #' | `"recall"` | The same, over all the relevant rows. |
-#' | `"err"` | The mean of one over the rank at which a reader stops, who does so at a row with the chance `gain / (1 +
-#' gain of max_grade)`. |
+#' | `"err"` | The mean of one over the rank at which a reader stops. |
+#'
+#' The reader of `"err"` stops at a row with the chance `gain / (1 + gain of max_grade)`.
 #' @param relevance,score,query One value for each row: its grade from 0 to 1,000, its prediction, and its query's id,
 #'   of any atomic type. The rows may be in any order.
 #' @param metrics Names such as `"ndcg@10"` or `"map"`.

@@ -55,13 +55,15 @@ grade is above 0.
 \tabular{ll}{
    Metric \tab Value \cr
    \code{"ndcg"} \tab The sum of each row's gain times \code{1 / log2(rank + 1)}, over that sum for the best order. \cr
-   \code{"map"} \tab The sum of the precision at each relevant row, over the lesser of the cut-off and the number of relevant \cr
-   rows. \tab  \cr
+   \code{"map"} \tab The sum of the precision at each relevant row, over the lesser of the cut-off and the relevant rows. \cr
+   \code{"mrr"} \tab One over the rank of the first relevant row, or 0 if that is past the cut-off. \cr
    \code{"precision"} \tab The relevant rows among the top ranks, over the cut-off even if the query is shorter. \cr
    \code{"recall"} \tab The same, over all the relevant rows. \cr
-   \code{"err"} \tab The mean of one over the rank at which a reader stops, who does so at a row with the chance `gain / (1 + \cr
-   gain of max_grade)`. \tab  \cr
+   \code{"err"} \tab The mean of one over the rank at which a reader stops. \cr
 }
+
+
+The reader of \code{"err"} stops at a row with the chance \verb{gain / (1 + gain of max_grade)}.
 }
 \examples{
 by_query <- hb_rank_metrics(
