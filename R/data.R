@@ -41,6 +41,9 @@ bin_rows <- function(
   features = learn_features(set$table, name),
   source = as_source(set$table, features, name)
 ) {
+  if (!is.null(source$unstored)) {
+    abort_unlike_init("It is from XGBoost, and takes a sparse matrix's zeros for missing. Give it dense data.")
+  }
   structure(
     list(
       pointer = engine(engine_bin(source, bins, where)),

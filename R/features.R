@@ -147,6 +147,9 @@ abort_changed_type <- function(features, j, found, name) {
 }
 
 encode_column <- function(column, features, j, kept, name) {
+  if (j %in% features$coded) {
+    return(list(values = column_codes(column, features, j, name)))
+  }
   kind <- features$kind[[j]]
   found <- column_kind(column)
   if (found == "other" || kind_names[[found]] != kind_names[[kind]]) {
@@ -178,7 +181,7 @@ as_source <- function(table, features, name, unseen = "warn", pad = FALSE) {
   picks <- match_columns(table, features, name, pad)
   source <- list(form = table$form, rows = table$all_rows %||% table$rows, kept = table$kept)
   if (table$form != "columns") {
-    other <- which(features$kind != "number")
+    other <- setdiff(which(features$kind != "number"), if (table$form != "device") features$coded)
     if (length(other) > 0) {
       abort_changed_type(
         features,
@@ -187,7 +190,11 @@ as_source <- function(table, features, name, unseen = "warn", pad = FALSE) {
         name
       )
     }
-    return(c(source, list(values = table$values, picks = picks)))
+    source <- c(source, list(values = table$values, picks = picks))
+    if (table$form == "sparse") {
+      source$unstored <- features$unstored
+    }
+    return(if (length(features$coded) > 0) with_matrix_codes(source, features) else source)
   }
   columns <- table$values[picks]
   check_column_lengths(columns, source$rows, name)
@@ -202,8 +209,13 @@ as_source <- function(table, features, name, unseen = "warn", pad = FALSE) {
   if (!all(plain)) {
     report_unseen(stats::setNames(unseen_labels, features$name), unseen, name)
   }
-  levels <- rep(-1L, length(columns))
+  c(source, list(values = columns, recodes = recodes, levels = level_counts(features)))
+}
+
+# As a forest holds them.
+level_counts <- function(features) {
+  levels <- rep(-1L, length(features$kind))
   is_factor <- features$kind == "factor"
   levels[is_factor] <- pmax.int(lengths(features$detail[is_factor]), 1L)
-  c(source, list(values = columns, recodes = recodes, levels = levels))
+  levels
 }

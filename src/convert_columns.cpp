@@ -83,7 +83,9 @@ Source AsSource(const Rcpp::List& source, const Context& context) {
   result.rows = kept == R_NilValue ? all_rows : Rf_xlength(kept);
   SEXP values = source["values"];
   const auto form = Rcpp::as<std::string>(source["form"]);
+  if (source.containsElementNamed("levels")) result.levels = Rcpp::as<std::vector<int32_t>>(source["levels"]);
   if (form == "sparse") {
+    if (source.containsElementNamed("unstored")) result.unstored = kMissing;
     result.sparse = AsSparseColumns(values, source["picks"], context.threads);
   } else if (form == "device") {
     AddDeviceColumns(values, source["picks"], context, &result);
@@ -93,7 +95,6 @@ Source AsSource(const Rcpp::List& source, const Context& context) {
     }
   } else {
     SEXP recodes = source["recodes"];
-    result.levels = Rcpp::as<std::vector<int32_t>>(source["levels"]);
     result.chunks.resize(Rf_xlength(values));
     for (R_xlen_t j = 0; j < Rf_xlength(values); ++j) {
       std::vector<Chunk> chunks = AsChunks(VECTOR_ELT(values, j), VECTOR_ELT(recodes, j));

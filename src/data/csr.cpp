@@ -175,7 +175,7 @@ void ForEachBlock(const Context& context, const Source& source, int64_t begin, i
   const int64_t block_rows = (block_entries / row_length) | 1;
   CsrBlock block;
   block.columns = source.Columns();
-  block.absent = source.IsSparse() ? 0 : kMissing;
+  block.absent = source.IsSparse() ? source.unstored : kMissing;
   for (block.first_row = begin; block.first_row < end; block.first_row += block.rows) {
     block.rows = Min(block_rows, end - block.first_row);
     if (source.IsSparse()) {

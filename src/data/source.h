@@ -127,6 +127,7 @@ struct Source {
   // If not null, the source is just these `rows` rows of the dense columns. They rise, and lie on the host.
   const int32_t* kept = nullptr;
   std::vector<SparseColumnView> sparse;
+  double unstored = 0;  // What the sparse columns' other rows are. A model from XGBoost takes them for kMissing.
   // For each dense column: kNumeric, or n if its values are 0 to n - 1. Empty: all numeric.
   std::vector<int32_t> levels;
   bool on_device = false;  // The dense columns' buffers lie on the context's device.

@@ -1,0 +1,131 @@
+# From XGBoost's trees to a forest.
+
+# The trees to keep, one for each output in each round: the `stored` tree, its `round`, `output` and `weight`, and which
+# `element` of its leaves' vectors it takes.
+xgboost_trees <- function(booster, outputs, attributes) {
+  stored <- booster[["trees"]]
+  output <- field_values(booster, "tree_info")
+  weight <- if (is.null(booster[["weight_drop"]])) rep(1, length(stored)) else field_values(booster, "weight_drop")
+  size <- vapply(stored, function(tree) max(field_parameter(tree, "tree_param", "size_leaf_vector"), 1), 0)
+  require_sound(lengths(list(output, weight)) == length(stored) & all(size %in% c(1, outputs)), "trees")
+  tree <- rep(seq_along(stored), size)
+  element <- sequence(size)
+  output <- output[tree] + element - 1
+  require_sound(output %in% (seq_len(outputs) - 1), "trees' outputs")
+  require_sound(tabulate(output + 1, outputs) == length(tree) / outputs, "trees' outputs")
+  round <- stats::ave(seq_along(tree), output, FUN = seq_along) - 1L
+  best <- field_parameter(attributes, "best_iteration") %||% Inf
+  parallel <- max(field_parameter(booster, "gbtree_model_param", "num_parallel_tree"), 1)
+  require_sound(is_number(best) && best >= 0 && !is.na(parallel), "numbers of rounds")
+  kept <- order(round, output)
+  kept <- kept[round[kept] < (best + 1) * parallel]
+  list(
+    stored = stored[tree[kept]],
+    round = round[kept],
+    output = as.integer(output[kept]),
+    weight = as_single(weight[tree[kept]]),
+    element = element[kept],
+    size = size[tree[kept]]
+  )
+}
+
+# One tree's arrays, in XGBoost's order. Children and features count from 1.
+tree_arrays <- function(tree, element, size) {
+  left <- field_values(tree, "left_children")
+  right <- field_values(tree, "right_children")
+  n <- length(left)
+  per_node <- function(name, absent = NULL) {
+    values <- if (is.null(tree[[name]])) rep(absent, n) else field_values(tree, name)
+    require_sound(length(values) == n && n > 0, paste0("trees' ", name))
+    values
+  }
+  is_leaf <- left == -1
+  require_sound(length(right) == n && all(c(left[!is_leaf], right[!is_leaf]) %in% (seq_len(n) - 1)), "trees' children")
+  condition <- per_node("split_conditions")
+  value <- if (size == 1) {
+    condition
+  } else if (is.null(tree[["leaf_weights"]])) {
+    field_values(tree, "base_weights")[(seq_len(n) - 1) * size + element]
+  } else {
+    field_values(tree, "leaf_weights")[pmax(right, 0) * size + element]
+  }
+  by_set <- per_node("split_type", 0) == 1
+  list(
+    left = replace(left + 1, is_leaf, NA),
+    right = right + 1,
+    feature = per_node("split_indices") + 1,
+    default_left = per_node("default_left") != 0,
+    condition = condition,
+    value = value,
+    # Before 3.2, a tree with vectors for leaves has neither.
+    cover = per_node("sum_hessian", if (size > 1) NA_real_),
+    gain = per_node("loss_changes", if (size > 1) NA_real_),
+    by_set = by_set,
+    set = category_sets(tree, by_set & !is_leaf)
+  )
+}
+
+category_sets <- function(tree, by_set) {
+  sets <- vector("list", length(by_set))
+  if (!any(by_set)) {
+    return(sets)
+  }
+  codes <- field_values(tree, "categories")
+  at <- match(which(by_set) - 1, field_values(tree, "categories_nodes"))
+  starts <- field_values(tree, "categories_segments")[at]
+  sizes <- field_values(tree, "categories_sizes")[at]
+  require_sound(
+    c(starts >= 0, sizes >= 0, starts + sizes <= length(codes), codes >= 0, codes <= 2^24, codes == trunc(codes)),
+    "categories"
+  )
+  replace(sets, by_set, Map(function(start, size) codes[start + seq_len(size)], starts, sizes))
+}
+
+# The nodes of all the trees, without those that were pruned, in a forest's order.
+xgboost_nodes <- function(trees) {
+  arrays <- Map(tree_arrays, trees$stored, trees$element, trees$size)
+  counts <- vapply(arrays, function(tree) length(tree$left), 0L)
+  nodes <- sapply(names(arrays[[1]]), function(name) do.call(c, lapply(arrays, `[[`, name)), simplify = FALSE)
+  before <- cumsum(counts) - counts
+  left <- nodes$left + rep(before, counts)
+  right <- nodes$right + rep(before, counts)
+  # XGBoost sends a set's categories to the right.
+  swaps <- nodes$by_set & !is.na(left)
+  nodes$missing_left <- xor(nodes$default_left, swaps)
+  order <- level_order(before + 1, ifelse(swaps, right, left), ifelse(swaps, left, right))
+  require_sound(!is.null(order) && !anyNA(nodes$missing_left), "trees' children")
+  replace(lapply(nodes, `[`, order$node), names(order), order)
+}
+
+xgboost_forest <- function(nodes, trees, levels, baseline) {
+  is_leaf <- is.na(nodes$left)
+  by_set <- nodes$by_set & !is_leaf
+  cover <- as_single(nodes$cover)
+  value <- as_single(nodes$value) * trees$weight[nodes$tree]
+  require_sound(is.finite(value[is_leaf]), "leaves")
+  for (splits in splits_upwards(nodes)) {
+    left <- nodes$left[splits]
+    share <- cover[left] / (cover[left] + cover[left + 1])
+    share[!is.finite(share)] <- 0.5
+    value[splits] <- share * value[left] + (1 - share) * value[left + 1]
+  }
+  threshold <- as_single(replace(nodes$condition, is_leaf | by_set, 0))
+  threshold <- replace(widened(replace(threshold, is.na(threshold), -Inf)), is_leaf | by_set, 0)
+  sets <- Map(pack_levels, nodes$set[by_set], levels[nodes$feature[by_set]])
+  list(
+    baseline = baseline,
+    levels = levels,
+    sets = as.integer(unlist(sets)),
+    root = which(nodes$depth == 0) - 1L,
+    round = trees$round,
+    output = trees$output,
+    feature = as.integer(replace(nodes$feature, is_leaf, 0)) - 1L,
+    left = replace(nodes$left, is_leaf, 1L) - 1L,
+    missing_left = as.raw(nodes$missing_left & !is_leaf),
+    threshold = threshold,
+    set_end = cumsum(replace(integer(length(is_leaf)), by_set, lengths(sets))),
+    value = value,
+    cover = cover,
+    gain = replace(as_single(nodes$gain), is_leaf, 0)
+  )
+}

@@ -1,0 +1,246 @@
+#' Write a model for XGBoost or a search engine
+#'
+#' `"model"` writes JSON that XGBoost 1.7 to 3.x loads, in any language, and predicts from alike. `"dump"` writes the
+#' trees as the ranking plugins of Elasticsearch and OpenSearch read them, under the type `model/xgboost+json`.
+#'
+#' @section What the other side must know:
+#' * Columns come in the model's order. A factor or character column comes as its label's place in the result, from 0.
+#'   In R that is `factor(column, levels = codes$name)`, and a factor with other levels is silently misread. Dates and
+#'   times come as R's numbers.
+#' * XGBoost takes an entry that a sparse matrix does not store for missing. That goes where zero goes unless training
+#'   saw `NA` in the column; if it did, give XGBoost dense data.
+#' * The intercept is part of the first round's leaves, so an offset is just XGBoost's `base_margin`.
+#' * A dump gives the link. It has no place for a split on an unordered factor or for several outputs, which are
+#'   refused. Its features have the model's names, or `f0`, `f1`, ... if there are none. Plugins may take a missing
+#'   feature for 0.
+#'
+#' @section What cannot be expressed:
+#' A warning tells of an offset or a computed term, which the file lacks, and of thresholds too fine for single
+#' precision, in which XGBoost compares. That keeps about seven digits: present-day times, for example, step by 128
+#' seconds. Subtract an origin from such a column, and refit. The model keeps no data, so the warning goes by the
+#' thresholds alone.
+#' @param fit A model from [histboost()].
+#' @param file A path, best ending in `.json`.
+#' @param format `"model"` or `"dump"`.
+#' @returns The level codes, invisibly: a named list with the labels of each factor, in the order of their codes from 0.
+#' @seealso [hb_read_xgboost()]
+#' @examples
+#' fit <- histboost(Sepal.Length ~ ., iris, trees = 20)
+#' file <- tempfile(fileext = ".json")
+#' codes <- hb_write_xgboost(fit, file)
+#' codes
+#' all.equal(predict(hb_read_xgboost(file), iris), predict(fit, iris), tolerance = 1e-6)
+#' @export
+hb_write_xgboost <- function(fit, file, format = "model") {
+  require_argument(missing(fit), "fit")
+  require_argument(missing(file), "file")
+  check_model(fit, "fit")
+  format <- check_choice(format, "format", c("model", "dump"))
+  if (is_string(file) && endsWith(file, ".ubj")) {
+    abort("XGBoost would take a {.arg file} that ends in {.file .ubj} for UBJSON. End it in {.file .json}.", "file")
+  }
+  nodes <- nodes_for_xgboost(fit$forest, fit$features$coded)
+  text <- if (format == "model") model_json(fit, nodes) else dump_json(fit, nodes)
+  warn_of_losses(fit)
+  write_lines(text, file)
+  features <- fit$features
+  has_labels <- features$kind %in% c("factor", "ordered") & !seq_along(features$kind) %in% features$coded
+  invisible(stats::setNames(features$detail[has_labels], features$name[has_labels]))
+}
+
+warn_of_losses <- function(fit) {
+  forest <- fit$forest
+  splits <- which(forest$feature >= 0)
+  feature <- forest$feature[splits] + 1
+  too_fine <- fit$features$name[unique(feature[which(is_too_fine(forest$threshold[splits], feature))])]
+  if (length(too_fine) > 0) {
+    warn(
+      c(
+        "Single precision cannot hold some thresholds of {.field {too_fine}}, so rows near them may go the other way.",
+        i = "Subtract an origin from such a column or rescale it, and refit."
+      ),
+      "precision"
+    )
+  }
+  if (fit$has_offset) {
+    warn(c("The file has no place for the model's offset.", i = "Give it to XGBoost as {.arg base_margin}."), "export")
+  }
+  computed <- names(fit$recipe$computed)
+  if (length(computed) > 0) {
+    warn(
+      c(
+        "The file has no place for the formula's {cli::qty(computed)}term{?s} {.code {computed}}.",
+        i = "Compute each as a column, and pass them in the order of the formula."
+      ),
+      "export"
+    )
+  }
+}
+
+# The nodes in XGBoost's terms. `id` and `left` count from 0 within each tree.
+nodes_for_xgboost <- function(forest, coded) {
+  is_leaf <- forest$feature < 0
+  levels <- forest$levels[replace(forest$feature + 1L, is_leaf, NA)]
+  by_set <- !is_leaf & levels >= 0
+  missing_left <- forest$missing_left != 0
+  # XGBoost sends a set's categories right and all others left, so left must be the way that an unseen level goes.
+  sets <- engine(engine_left_levels(forest))
+  flips <- by_set & missing_left
+  by_code <- (forest$feature + 1L) %in% coded
+  flips[by_code] <- vapply(sets[by_code], max, 0, -1) == levels[by_code] - 1
+  sets[flips] <- Map(function(set, n) setdiff(seq_len(n) - 1L, set), sets[flips], levels[flips])
+  swaps <- by_set & !flips
+  left <- replace(forest$left + 1L, is_leaf, NA)
+  nodes <- level_order(forest$root + 1L, left + swaps, left + !swaps)
+  from <- nodes$node
+  first <- which(nodes$depth == 0)[nodes$tree]
+  intercept <- ifelse(forest$round == 0, forest$baseline[forest$output + 1], 0)[nodes$tree]
+  value <- as_single(forest$value[from] + intercept)
+  if (!all(is.finite(value))) {
+    abort(c("The model's values are too large for single precision.", i = "Rescale the response and refit."), "export")
+  }
+  c(
+    nodes,
+    list(
+      id = seq_along(from) - first,
+      left_id = nodes$left - first,
+      feature = forest$feature[from],
+      threshold = narrowed(forest$threshold[from]),
+      missing_left = xor(missing_left, swaps)[from],
+      by_set = by_set[from],
+      set = sets[from],
+      value = value,
+      cover = pmin(forest$cover[from], largest_single),
+      gain = pmin(forest$gain[from], largest_single)
+    )
+  )
+}
+
+# XGBoost reads a number without an exponent or point as an integer, and refuses it where it wants a single.
+single_texts <- function(values) sprintf("%.8E", as_single(replace(values, is.na(values), 0)))
+
+# XGBoost does not know the escape that jsonlite gives a slash after "<".
+to_json <- function(value, ...) {
+  gsub("<\\/", "</", jsonlite::toJSON(value, auto_unbox = TRUE, digits = NA, ...), fixed = TRUE)
+}
+
+model_json <- function(fit, nodes) {
+  features <- fit$features
+  outputs <- fit$response$outputs
+  is_softmax <- fit$response$objective == "softmax"
+  task <- objective_for_xgboost(fit)
+  booster <- list(
+    gbtree_model_param = list(num_parallel_tree = "1", num_trees = whole_number(length(fit$forest$root))),
+    iteration_indptr = I(outputs * (0:fit$settings$trees)),
+    tree_info = I(fit$forest$output),
+    trees = structure(paste0("[", paste(trees_json(nodes, length(features$name)), collapse = ","), "]"), class = "json")
+  )
+  learner <- list(
+    attributes = list(histboost = as.character(to_json(notes_for_xgboost(fit)))),
+    feature_names = I(if (features$named) features$name else character()),
+    feature_types = I(ifelse(features$kind == "factor", "c", "float")),
+    gradient_booster = list(model = booster, name = "gbtree"),
+    learner_model_param = list(
+      base_score = task$base_score,
+      boost_from_average = "0",
+      num_class = whole_number(if (is_softmax) outputs else 0),
+      num_feature = whole_number(length(features$name)),
+      num_target = whole_number(if (is_softmax) 1 else outputs)
+    ),
+    objective = task$objective
+  )
+  to_json(list(learner = learner, version = c(2L, 0L, 0L)), json_verbatim = TRUE)
+}
+
+# Labels go here and not where XGBoost 3.1 keeps its own, since R's xgboost refuses data frames for a model with those.
+notes_for_xgboost <- function(fit) {
+  features <- fit$features
+  note <- function(j) {
+    detail <- features$detail[[j]]
+    c(list(index = j - 1L, kind = features$kind[[j]]), if (!is.null(detail)) list(detail = I(detail)))
+  }
+  noted <- setdiff(which(features$kind != "number"), features$coded)
+  c(
+    list(features = lapply(noted, note)),
+    fit$response[intersect(c("classes", "positive", "ordered"), names(fit$response))]
+  )
+}
+
+trees_json <- function(nodes, width) {
+  tree <- factor(nodes$tree)
+  is_leaf <- is.na(nodes$left)
+  array <- function(texts, of = TRUE) {
+    paste0("[", vapply(split(texts[of], tree[of]), paste, "", collapse = ","), "]")
+  }
+  parent <- rep(.Machine$integer.max, length(tree))
+  parent[c(nodes$left[!is_leaf], nodes$left[!is_leaf] + 1L)] <- nodes$id[!is_leaf]
+  sizes <- lengths(nodes$set)
+  codes <- replace(character(length(tree)), sizes > 0, vapply(nodes$set[sizes > 0], paste, "", collapse = ","))
+  fields <- list(
+    base_weights = array(single_texts(nodes$value)),
+    categories = array(codes, sizes > 0),
+    categories_nodes = array(nodes$id, nodes$by_set),
+    categories_segments = array(stats::ave(sizes, tree, FUN = cumsum) - sizes, nodes$by_set),
+    categories_sizes = array(sizes, nodes$by_set),
+    default_left = array(as.integer(nodes$missing_left)),
+    id = seq_len(nlevels(tree)) - 1L,
+    left_children = array(replace(nodes$left_id, is_leaf, -1L)),
+    loss_changes = array(single_texts(replace(nodes$gain, is_leaf, 0))),
+    parents = array(parent),
+    right_children = array(replace(nodes$left_id + 1L, is_leaf, -1L)),
+    split_conditions = array(single_texts(ifelse(is_leaf, nodes$value, nodes$threshold))),
+    split_indices = array(pmax(nodes$feature, 0L)),
+    split_type = array(as.integer(nodes$by_set)),
+    sum_hessian = array(single_texts(nodes$cover)),
+    tree_param = sprintf(
+      '{"num_deleted":"0","num_feature":"%d","num_nodes":"%d","size_leaf_vector":"1"}',
+      width,
+      tabulate(tree)
+    )
+  )
+  members <- Map(paste0, '"', names(fields), '":', fields)
+  paste0("{", do.call(paste, c(unname(members), sep = ",")), "}")
+}
+
+# The plugins refuse any other key, and need "yes" to be the first child.
+dump_json <- function(fit, nodes) {
+  features <- fit$features
+  if (fit$response$outputs > 1) {
+    abort(
+      c(
+        "A dump gives one score, and the model has {fit$response$outputs} outputs.",
+        i = "Use {.code format = \"model\"}."
+      ),
+      "export"
+    )
+  }
+  factors <- features$name[unique(nodes$feature[nodes$by_set]) + 1]
+  if (length(factors) > 0) {
+    abort(
+      c(
+        "A dump has no place for the model's splits on the {cli::qty(factors)}factor{?s} {.field {factors}}.",
+        i = "Refit with indicator columns or an ordered factor, or use {.code format = \"model\"}."
+      ),
+      "export"
+    )
+  }
+  used <- unique(nodes$feature[nodes$feature >= 0])
+  names <- vapply(if (features$named) features$name[used + 1] else sprintf("f%d", used), to_json, "")
+  text <- sprintf('{"nodeid":%d,"leaf":%s}', nodes$id, single_texts(nodes$value))
+  for (splits in splits_upwards(nodes)) {
+    yes <- nodes$left_id[splits]
+    text[splits] <- sprintf(
+      '{"nodeid":%d,"depth":%d,"split":%s,"split_condition":%s,"yes":%d,"no":%d,"missing":%d,"children":[%s,%s]}',
+      nodes$id[splits],
+      nodes$depth[splits],
+      names[match(nodes$feature[splits], used)],
+      single_texts(nodes$threshold[splits]),
+      yes,
+      yes + 1L,
+      yes + !nodes$missing_left[splits],
+      text[nodes$left[splits]],
+      text[nodes$left[splits] + 1]
+    )
+  }
+  paste0("[\n", paste(text[nodes$depth == 0], collapse = ",\n"), "\n]")
+}

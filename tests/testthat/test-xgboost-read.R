@@ -1,0 +1,163 @@
+imported <- function(booster, ..., format = "ubj") {
+  suppressMessages(hb_read_xgboost(xgboost::xgb.save.raw(booster, raw_format = format), ...))
+}
+
+# Python's XGBoost of each version trained these on rows.csv, and wrote its predictions beside them.
+saved <- function(name) test_path("xgboost", name)
+saved_predictions <- function(name) unname(drop(as.matrix(read.table(saved(paste0(name, ".txt"))))))
+saved_rows <- function() read.csv(saved("rows.csv"), na.strings = "", encoding = "UTF-8")
+saved_shops <- c("z", "caf\u00e9", "b", "q")
+
+edited <- function(from, to) {
+  text <- readLines(saved("1.7.6-dart.json"), warn = FALSE)
+  stopifnot(grepl(from, text))
+  charToRaw(sub(from, to, text))
+}
+
+test_on_devices("files of XGBoost 1.7, 2 and 3 predict what they did there", function(device) {
+  fits <- list(
+    "1.7.6-dart" = hb_read_xgboost(saved("1.7.6-dart.json"), levels = list(shop = saved_shops)),
+    "2.1.4-vector-leaves" = hb_read_xgboost(saved("2.1.4-vector-leaves.ubj")),
+    "3.4.2-labels" = hb_read_xgboost(saved("3.4.2-labels.ubj"))
+  )
+  for (name in names(fits)) {
+    expect_same_predictions(predict(fits[[name]], saved_rows(), device = device), saved_predictions(name))
+  }
+})
+
+test_that("without labels, a category is a code or a level's position", {
+  expect_message(fit <- hb_read_xgboost(saved("1.7.6-dart.json")), "matched by position")
+  rows <- transform(saved_rows(), shop = factor(shop, saved_shops))
+  codes <- transform(rows, shop = as.integer(shop) - 1)
+  for (x in list(rows, codes, as.matrix(codes))) {
+    expect_same_predictions(predict(fit, x), saved_predictions("1.7.6-dart"))
+  }
+  expect_refusal(predict(fit, saved_rows()), "no labels to match")
+  expect_refusal(hb_read_xgboost(saved("1.7.6-dart.json"), list(shop = "z")), "too few labels")
+  expect_refusal(hb_read_xgboost(saved("1.7.6-dart.json"), list(size = "z")), "no such categorical feature")
+  expect_refusal(hb_read_xgboost(saved("1.7.6-dart.json"), list(shop = c("z", "z"))), "distinct labels")
+})
+
+test_that("what cannot be read is refused with its cause", {
+  refused <- function(file, cause) expect_refusal(suppressMessages(hb_read_xgboost(file)), cause)
+  refused(edited("reg:squarederror", "binary:hinge"), "binary:hinge")
+  refused(edited('"name":"dart"', '"name":"gblinear"'), "linear model")
+  refused(edited('"left_children":\\[1', '"left_children":[0'), "children")
+  refused(edited('"left_children":\\[1', '"left_children":[99'), "children")
+  refused(edited('"split_indices":\\[.', '"split_indices":[7'), "features")
+  refused(edited('"sum_hessian":\\[', '"sum_hessian":[1,'), "sum_hessian")
+  refused(edited('"tree_info":\\[0', '"tree_info":[1'), "outputs")
+  refused(edited('"base_score":"[^"]*"', '"base_score":"x"'), "base scores")
+  refused(edited('"version".*', ""), "As JSON")
+  refused(text_file('[{"nodeid":0,"leaf":1}]'), "It is a dump")
+  refused(text_file("{}"), "no booster")
+  refused(charToRaw("binf"), "old binary format")
+  refused(serialize(1, NULL), "saved by R")
+  refused(raw(), "empty")
+  refused(tempfile(), "a file that exists")
+  bytes <- readBin(saved("3.4.2-labels.ubj"), "raw", 1e5)
+  for (kept in c(2, 11, 3000, length(bytes) - 1)) {
+    refused(bytes[seq_len(kept)], "cut short")
+  }
+})
+
+test_that("every objective, in both formats, predicts as in XGBoost", {
+  skip_without_xgboost()
+  set.seed(1)
+  problem <- example_predictors("dense", 300)
+  grade <- findInterval(problem$signal, c(0, 1))
+  for (name in setdiff(names(histboost:::xgboost_objectives), c("reg:linear", "multi:softmax"))) {
+    family <- sub(":.*", "", name)
+    booster <- xgboost_fit(
+      problem$x,
+      if (family == "multi") {
+        grade
+      } else if (grepl("logi|map", name)) {
+        grade > 0
+      } else {
+        grade + 1
+      },
+      objective = name,
+      num_class = if (family == "multi") 3,
+      qid = if (family == "rank") rep(1:10, each = 30)
+    )
+    fit <- imported(booster)
+    expect_identical(imported(booster, format = "json"), fit)
+    expect_same_predictions(predict(fit, problem$x), xgboost_predict(booster, problem$x))
+    expect_same_predictions(predict(fit, problem$x, "link"), xgboost_predict(booster, problem$x, outputmargin = TRUE))
+  }
+})
+
+test_that("dart, forests, pruned trees and vector leaves predict as in XGBoost", {
+  skip_without_xgboost()
+  set.seed(2)
+  problem <- example_predictors("dense", 300)
+  classes <- function(...) {
+    xgboost_fit(problem$x, findInterval(problem$signal, 0:1), objective = "multi:softprob", num_class = 3, ...)
+  }
+  pruned <- xgboost_fit(problem$x, problem$signal, tree_method = "exact", gamma = 3, max_depth = 6)
+  expect_match(rawToChar(xgboost::xgb.save.raw(pruned, raw_format = "json")), '"num_deleted":"[1-9]')
+  forest <- classes(num_parallel_tree = 3, subsample = 0.5)
+  dart <- classes(booster = "dart", rate_drop = 0.5)
+  for (booster in list(pruned, forest, dart, classes(multi_strategy = "multi_output_tree"))) {
+    expect_same_predictions(predict(imported(booster), problem$x), xgboost_predict(booster, problem$x))
+  }
+  expect_same_predictions(
+    predict(imported(forest), problem$x, trees = 6),
+    xgboost_predict(forest, problem$x, iterationrange = c(1, 2))
+  )
+  xgboost::xgb.attr(forest, "best_iteration") <- 1
+  expect_same_predictions(predict(imported(forest), problem$x), xgboost_predict(forest, problem$x))
+  expect_identical(c(imported(forest)$settings$trees, imported(forest, rounds = "all")$settings$trees), c(6L, 12L))
+})
+
+test_on_devices("unstored entries are missing, and stored zeros are not", function(device) {
+  skip_without_xgboost()
+  set.seed(3)
+  x <- example_predictors("sparse", 400)$x
+  x@x[is.na(x@x) | runif(length(x@x)) < 0.2] <- 0
+  booster <- xgboost_fit(x, 3 * (seq_len(400) %in% (x[, 1, drop = FALSE]@i + 1)) + x[, 2])
+  fit <- imported(booster)
+  expect_same_predictions(predict(fit, x, device = device), xgboost_predict(booster, x))
+  expect_same_predictions(predict(fit, as.matrix(x), device = device), xgboost_predict(booster, as.matrix(x)))
+  expect_gt(max(abs(predict(fit, x) - predict(fit, as.matrix(x)))), 0.1)
+  expect_refusal(histboost(x, x[, 1], init = fit, trees = 1), "dense data")
+})
+
+test_on_devices("categories of any number, and codes never seen, go as in XGBoost", function(device) {
+  skip_without_xgboost()
+  set.seed(4)
+  x <- data.frame(size = rnorm(3000), shop = factor(sample(c(1:3, NA), 3000, TRUE)), town = gl(1200, 1, 3000))
+  booster <- xgboost_fit(x, x$size + 2 * (x$shop %in% c(2, NA)) + as.integer(x$town) %% 3)
+  fit <- imported(booster)
+  expect_setequal(hb_trees(fit)$feature, c(names(x), NA))
+  expect_same_predictions(predict(fit, x, device = device), xgboost_predict(booster, x))
+  codes <- cbind(size = x$size, shop = sample(c(-1:9, 1.5, NA), 3000, TRUE), town = sample(0:2000, 3000, TRUE))
+  for (form in list(codes, Matrix::Matrix(codes, sparse = TRUE))) {
+    expect_same_predictions(predict(fit, form, device = device), xgboost_predict(booster, form))
+  }
+  file <- tempfile(fileext = ".json")
+  hb_write_xgboost(fit, file)
+  expect_same_predictions(xgboost_predict(xgboost::xgb.load(file), codes), xgboost_predict(booster, codes))
+})
+
+test_that("values are compared in single precision, to the last bit", {
+  skip_without_xgboost()
+  values <- c(-3e38, -0.7, -0.5, -0.1, 0, 1e-40, 0.1, 0.3, 0.5, 1, 2^24 + 2, 1.7e9)
+  booster <- xgboost_fit(cbind(x = values), seq_along(values), max_depth = 8, eta = 1, lambda = 0, rounds = 1)
+  fit <- imported(booster)
+  thresholds <- stats::na.omit(hb_trees(fit)$threshold)
+  expect_length(thresholds, 11)
+  near <- cbind(x = c(values, outer(thresholds, 1 + (-3:3) * 2^-53), outer(values, 1 + (-9:9) * 2^-26)))
+  expect_same_predictions(predict(fit, near), xgboost_predict(booster, near))
+})
+
+test_that("a model that was read can be saved, judged and continued", {
+  fit <- hb_read_xgboost(saved("1.7.6-dart.json"), levels = list(shop = saved_shops))
+  rows <- saved_rows()
+  expect_identical(predict(unserialize(serialize(fit, NULL)), rows), predict(fit, rows))
+  expect_equal(hb_evaluate(fit, rows, saved_predictions("1.7.6-dart") + 2), c(rmse = 2), tolerance = 1e-6)
+  more <- histboost(rows, 1:40, init = fit, trees = 3)
+  expect_identical(predict(more, rows, trees = 2), predict(fit, rows))
+  expect_lt(hb_evaluate(more, rows, 1:40), hb_evaluate(fit, rows, 1:40))
+})
