@@ -125,6 +125,18 @@ engine_trim <- function(where) {
     invisible(.Call(`_histboost_engine_trim`, where))
 }
 
+engine_shap <- function(forest, source, rounds, interactions, where) {
+    .Call(`_histboost_engine_shap`, forest, source, rounds, interactions, where)
+}
+
+engine_used_features <- function(forest, rounds) {
+    .Call(`_histboost_engine_used_features`, forest, rounds)
+}
+
+engine_read_columns <- function(source, columns, where) {
+    .Call(`_histboost_engine_read_columns`, source, columns, where)
+}
+
 engine_memory_use <- function(where) {
     .Call(`_histboost_engine_memory_use`, where)
 }

@@ -372,6 +372,43 @@ BEGIN_RCPP
     return R_NilValue;
 END_RCPP
 }
+// engine_shap
+Rcpp::NumericVector engine_shap(SEXP forest, const Rcpp::List& source, int rounds, bool interactions, const Rcpp::List& where);
+RcppExport SEXP _histboost_engine_shap(SEXP forestSEXP, SEXP sourceSEXP, SEXP roundsSEXP, SEXP interactionsSEXP, SEXP whereSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type forest(forestSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type source(sourceSEXP);
+    Rcpp::traits::input_parameter< int >::type rounds(roundsSEXP);
+    Rcpp::traits::input_parameter< bool >::type interactions(interactionsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type where(whereSEXP);
+    rcpp_result_gen = Rcpp::wrap(engine_shap(forest, source, rounds, interactions, where));
+    return rcpp_result_gen;
+END_RCPP
+}
+// engine_used_features
+std::vector<int> engine_used_features(SEXP forest, int rounds);
+RcppExport SEXP _histboost_engine_used_features(SEXP forestSEXP, SEXP roundsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type forest(forestSEXP);
+    Rcpp::traits::input_parameter< int >::type rounds(roundsSEXP);
+    rcpp_result_gen = Rcpp::wrap(engine_used_features(forest, rounds));
+    return rcpp_result_gen;
+END_RCPP
+}
+// engine_read_columns
+Rcpp::NumericMatrix engine_read_columns(const Rcpp::List& source, const std::vector<int>& columns, const Rcpp::List& where);
+RcppExport SEXP _histboost_engine_read_columns(SEXP sourceSEXP, SEXP columnsSEXP, SEXP whereSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type source(sourceSEXP);
+    Rcpp::traits::input_parameter< const std::vector<int>& >::type columns(columnsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type where(whereSEXP);
+    rcpp_result_gen = Rcpp::wrap(engine_read_columns(source, columns, where));
+    return rcpp_result_gen;
+END_RCPP
+}
 // engine_memory_use
 Rcpp::NumericVector engine_memory_use(const Rcpp::List& where);
 RcppExport SEXP _histboost_engine_memory_use(SEXP whereSEXP) {
@@ -482,6 +519,9 @@ static const R_CallMethodDef CallEntries[] = {
     {"_histboost_engine_stop_threads", (DL_FUNC) &_histboost_engine_stop_threads, 0},
     {"_histboost_engine_hold_out_draws", (DL_FUNC) &_histboost_engine_hold_out_draws, 2},
     {"_histboost_engine_trim", (DL_FUNC) &_histboost_engine_trim, 1},
+    {"_histboost_engine_shap", (DL_FUNC) &_histboost_engine_shap, 5},
+    {"_histboost_engine_used_features", (DL_FUNC) &_histboost_engine_used_features, 2},
+    {"_histboost_engine_read_columns", (DL_FUNC) &_histboost_engine_read_columns, 3},
     {"_histboost_engine_memory_use", (DL_FUNC) &_histboost_engine_memory_use, 1},
     {"_histboost_engine_inject_faults", (DL_FUNC) &_histboost_engine_inject_faults, 3},
     {"_histboost_engine_upload", (DL_FUNC) &_histboost_engine_upload, 2},

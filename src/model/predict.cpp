@@ -1,35 +1,13 @@
 #include "model/predict.h"
 
 #include "data/csr.h"
+#include "model/step.h"
 #include "objective/link.h"
 #include "runtime/error.h"
 #include "runtime/team.h"
 
 namespace hb {
 namespace {
-
-// All that a walk needs of a node, in one load.
-struct alignas(16) Step {
-  static constexpr uint32_t kMissingLeft = 1U << 31;
-  static constexpr uint32_t kFactor = 1U << 30;
-  static constexpr uint32_t kBitmap = 1U << 29;
-  static constexpr uint32_t kFeatureMask = kBitmap - 1;
-
-  double number;     // A threshold, a leaf's value, or the bits of a set's size and start.
-  uint32_t feature;  // With the flags above.
-  int32_t left;      // 0 in a leaf.
-};
-
-HB_INLINE Step MakeStep(const ForestView& forest, int64_t node, bool all_bitmaps = false) {
-  const int32_t feature = forest.feature[node];
-  if (feature == kLeaf) return {forest.value[node], 0, 0};
-  const uint32_t flagged = feature | (forest.missing_left[node] != 0 ? Step::kMissingLeft : 0);
-  const int32_t levels = forest.levels[feature];
-  if (levels < 0) return {forest.threshold[node], flagged, forest.left[node]};
-  const uint64_t begin = node == 0 ? 0 : forest.set_end[node - 1];
-  return {BitCast<double>((forest.set_end[node] - begin) << 32 | begin),
-          flagged | Step::kFactor | (all_bitmaps || UsesBitmap(levels) ? Step::kBitmap : 0), forest.left[node]};
-}
 
 struct Walker {
   ForestView forest;
@@ -46,13 +24,8 @@ struct Walker {
 
   template <bool kPlain>
   HB_INLINE bool GoesLeft(const Step& step, const CsrView& block, int64_t row) const {
-    const auto column = static_cast<int32_t>(step.feature & Step::kFeatureMask);
-    const double value = kPlain ? block.InFull(row, column) : block.At(row, column);
-    if (IsMissing(value)) return (step.feature & Step::kMissingLeft) != 0;
-    if (kPlain || (step.feature & Step::kFactor) == 0) return value < step.number;
-    const auto set = BitCast<uint64_t>(step.number);
-    return SetContains(forest.sets.data + (set & 0xffffffff), static_cast<int32_t>(set >> 32),
-                       (step.feature & Step::kBitmap) != 0, static_cast<int32_t>(value));
+    const double value = kPlain ? block.InFull(row, step.Column()) : block.At(row, step.Column());
+    return step.SendsLeft<kPlain>(value, forest.sets.data);
   }
 
   // Finds the leaves of consecutive rows. They walk in step, so that their loads overlap and no branch depends on a
@@ -111,12 +84,7 @@ class DeviceForest {
         root_(context, forest.root.data, forest.root.size),
         output_(context, forest.output.data, forest.output.size),
         walker_{forest, nullptr, HasFactors(forest)} {
-    if (source.Columns() != forest.levels.size || forest.levels.size > Step::kFeatureMask) {
-      Fail("The model has ", forest.levels.size, " features, but the data have ", source.Columns(), " columns.");
-    }
-    for (int32_t j = 0; j < source.Columns(); ++j) {
-      if (source.Levels(j) != forest.levels[j]) Fail("The model is damaged: its trees and columns disagree on levels.");
-    }
+    CheckColumns(forest, source);
     if (!context.OnGpu() && source.rows * forest.root.size < forest.feature.size) return;
     bitmaps_ = AsBitmaps(forest, context.OnGpu() ? 0 : Min<int64_t>(source.rows * forest.root.size, 1 << 24));
     const bool all_bitmaps = !bitmaps_.sets.empty();
@@ -149,17 +117,6 @@ class DeviceForest {
   Buffer<Step> steps_;
   Walker walker_;
 };
-
-// A forest splits on few of a sparse matrix's columns, and the others need not travel.
-Source WithoutUnusedEntries(Source source, const ForestView& forest) {
-  if (!source.IsSparse()) return source;
-  std::vector<SparseColumnView> used(source.sparse.size());
-  for (int64_t node = 0; node < forest.feature.size; ++node) {
-    if (forest.feature[node] != kLeaf) used[forest.feature[node]] = source.sparse[forest.feature[node]];
-  }
-  source.sparse = std::move(used);
-  return source;
-}
 
 // A team takes a tile of rows through one tree after another, which keeps both in the cache.
 struct AddTrees {
@@ -214,6 +171,25 @@ void FindLeaves(const Context& context, const Walker& walker, int64_t trees, con
 }
 
 }  // namespace
+
+void CheckColumns(const ForestView& forest, const Source& source) {
+  if (source.Columns() != forest.levels.size || forest.levels.size > Step::kFeatureMask) {
+    Fail("The model has ", forest.levels.size, " features, but the data have ", source.Columns(), " columns.");
+  }
+  for (int32_t j = 0; j < source.Columns(); ++j) {
+    if (source.Levels(j) != forest.levels[j]) Fail("The model is damaged: its trees and columns disagree on levels.");
+  }
+}
+
+Source WithoutUnusedEntries(Source source, const ForestView& forest) {
+  if (!source.IsSparse()) return source;
+  std::vector<SparseColumnView> used(source.sparse.size());
+  for (int64_t node = 0; node < forest.feature.size; ++node) {
+    if (forest.feature[node] != kLeaf) used[forest.feature[node]] = source.sparse[forest.feature[node]];
+  }
+  source.sparse = std::move(used);
+  return source;
+}
 
 int64_t TreesInRounds(const ForestView& forest, int32_t rounds) {
   return std::lower_bound(forest.round.data, forest.round.data + forest.round.size, rounds) - forest.round.data;

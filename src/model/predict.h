@@ -14,6 +14,12 @@ struct PredictOptions {
   int64_t block_entries = 0;
 };
 
+// Throws unless the source has the forest's columns, with their numbers of levels.
+void CheckColumns(const ForestView& forest, const Source& source);
+
+// A forest splits on few of a sparse matrix's columns, and the others need not travel.
+Source WithoutUnusedEntries(Source source, const ForestView& forest);
+
 int64_t TreesInRounds(const ForestView& forest, int32_t rounds);
 
 // Writes a value for each row, output by output. It adds baseline, offset and trees in that order, as training does.

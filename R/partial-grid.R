@@ -1,0 +1,174 @@
+# The points at which hb_partial() predicts, and the rows with their features set to one of them.
+
+# `columns` holds the varied features' values in the data.
+grid_points <- function(grid, columns, features) {
+  names <- names(columns)
+  count <- if (is_number(grid) && !is.object(grid)) check_grid_count(grid, names[[1]])
+  given <- if (is.null(count) && !is.null(grid)) as_grid_list(grid, names)
+  axes <- lapply(stats::setNames(nm = names), function(name) {
+    j <- match(name, features$name)
+    known <- if (features$kind[j] %in% c("factor", "ordered")) features$detail[[j]]
+    if (name %in% names(given)) {
+      check_axis(given[[name]], columns[[name]], known, name)
+    } else {
+      default_axis(columns[[name]], count, known, name)
+    }
+  })
+  if (is.data.frame(grid)) list2DF(axes) else expand.grid(axes, KEEP.OUT.ATTRS = FALSE, stringsAsFactors = FALSE)
+}
+
+check_grid_count <- function(grid, name) {
+  if (grid < 2 || grid > 1e6 || grid != trunc(grid)) {
+    abort(
+      c(
+        "A single number as {.arg grid} is a count of points, from 2 to a million.",
+        i = "For that one value, use {.code grid = list(\"{name}\" = {grid})}."
+      ),
+      "argument"
+    )
+  }
+  grid
+}
+
+as_grid_list <- function(grid, names) {
+  if (!is.list(grid) || inherits(grid, "POSIXlt")) {
+    grid <- list(grid)
+  }
+  names(grid) <- as_utf8(names(grid)) %||% if (length(grid) == length(names)) names
+  lacks_some <- is.data.frame(grid) && ncol(grid) < length(names)
+  if (is.null(names(grid)) || !all(names(grid) %in% names) || anyDuplicated(names(grid)) || lacks_some) {
+    abort("{.arg grid} must be a count, or a list or data frame with the name{?s} {.field {names}}.", "argument")
+  }
+  grid
+}
+
+# `known` is the model's levels, if the feature is one of its factors.
+check_axis <- function(values, column, known, name) {
+  if (inherits(values, "POSIXlt")) {
+    values <- as.POSIXct(values)
+  }
+  if (!is.atomic(values) || length(values) == 0 || !is.null(dim(values))) {
+    abort(c("The {.arg grid} of {.field {name}} must be a vector.", x = "It is {describe(values)}."), "argument")
+  }
+  levels <- known %||% levels(column)
+  if (!is.null(levels)) {
+    labels <- as_utf8(with_plain_numbers(as.character(values)))
+    unknown <- setdiff(labels, c(levels, NA))
+    if (length(unknown) > 0) {
+      abort("The {.arg grid} of {.field {name}} has {.val {unknown}}, which training did not see.", "unseen_level")
+    }
+    return(factor(labels, union(levels(column), levels), ordered = is.ordered(column)))
+  }
+  wanted <- kind_names[column_kind(column)]
+  if (!all(is.na(values)) && !all(is.na(column)) && !isTRUE(kind_names[column_kind(values)] == wanted)) {
+    abort(c("The {.arg grid} of {.field {name}} must be {wanted}.", x = "It is {describe(values)}."), "type")
+  }
+  unname(values)
+}
+
+default_axis <- function(column, count, known, name) {
+  if (is.factor(column) || is.character(column)) {
+    labels <- as_utf8(as.character(column))
+    levels <- intersect(as_utf8(levels(column)) %||% used_labels(column), intersect(known %||% labels, labels))
+    commonest <- utils::head(order(-tabulate(match(labels, levels), length(levels))), count %||% length(levels))
+    axis <- factor(levels[sort(commonest)], as_utf8(levels(column)) %||% levels, ordered = is.ordered(column))
+  } else {
+    axis <- spread_values(sort(unname(column[is.finite(column)])), count %||% 20)
+  }
+  if (length(axis) == 0) {
+    abort("{.arg newdata} has no value of {.field {name}} to make a grid from. Pass {.arg grid}.", "argument")
+  }
+  axis
+}
+
+# Quantiles of rising values. Where ties leave few, as in a sparse column, the rest come from the distinct values.
+spread_values <- function(sorted, count) {
+  quantiles <- function(values, n) unique(values[ceiling((seq_len(n) - 0.5) * length(values) / n)])
+  distinct <- unique(sorted)
+  if (length(distinct) <= count) {
+    return(distinct)
+  }
+  found <- quantiles(sorted, count)
+  sort(c(found, quantiles(distinct[!distinct %in% found], count - length(found))))
+}
+
+# A list of the number of `rows`, the varied `columns` as they are, and at(point, offset), which gives the model's
+# features `x` and the `offset` with those columns set to the point.
+varied_rows <- function(fit, newdata, names, threads) {
+  table <- new_table(fit, newdata, "newdata")
+  data <- if (uses_recipe(fit, newdata)) as_formula_data(newdata, "newdata")
+  in_data <- intersect(names, formula_columns(fit$recipe))
+  if (!all(in_data %in% names(data))) {
+    abort_lacking(setdiff(in_data, names(data)), "newdata")
+  }
+  in_table <- setdiff(names, in_data)
+  positions <- match(in_table, fit$features$name)
+  picks <- match_columns(table, fit$features, "newdata", is_svmlight(newdata))
+  read <- function(positions) {
+    where <- choose_device(table$home %||% "cpu", threads, NULL)
+    engine(engine_read_columns(new_source(fit, table, newdata, "newdata", "missing"), positions - 1L, where))
+  }
+  column_of <- function(name) {
+    j <- match(name, fit$features$name)
+    if (name %in% in_data) {
+      return(check_varied_column(as_r_vector(data[[name]]), name))
+    }
+    column <- if (table$form == "columns") table$values[[picks[[j]]]]
+    if (is.atomic(column) && length(column) > 0) {
+      return(column)
+    }
+    decode_feature(read(j)[, 1], fit$features$kind[[j]], fit$features$detail[[j]])
+  }
+  columns <- lapply(stats::setNames(nm = names), column_of)
+  x <- switch(
+    table$form,
+    columns = table$values[picks],
+    matrix = unname(table$values[, picks, drop = FALSE]),
+    sparse = with_full_columns(table$values, picks, positions),
+    device = read(seq_along(picks))
+  )
+  at <- function(point, offset) {
+    if (length(in_data) > 0) {
+      newdata <- structure(
+        replace(unclass(data), in_data, lapply(point[in_data], rep, table$rows)),
+        class = oldClass(data)
+      )
+      x <- new_table(fit, newdata, "newdata")$values[picks]
+    }
+    for (k in seq_along(positions)) {
+      x <- set_column(x, positions[[k]], rep(point[[in_table[[k]]]], table$rows))
+    }
+    list(x = x, offset = new_offset(fit, newdata, offset, table$rows, "newdata"))
+  }
+  list(rows = table$rows, columns = columns, at = at)
+}
+
+check_varied_column <- function(column, name) {
+  if (!is.null(dim(column)) || column_kind(column) == "other") {
+    abort(c("Column {.field {name}} is not a vector, so it cannot be varied.", i = "Name one of its terms."), "type")
+  }
+  if (inherits(column, "POSIXlt")) as.POSIXct(column) else column
+}
+
+# The `picks` of a sparse matrix, of which NA is all zero. The columns at `positions` store every row.
+with_full_columns <- function(x, picks, positions) {
+  kept <- setdiff(which(!is.na(picks)), positions)
+  x <- x[, picks[kept], drop = FALSE]
+  Matrix::sparseMatrix(
+    i = c(x@i + 1L, rep(seq_len(nrow(x)), length(positions))),
+    j = c(rep(kept, diff(x@p)), rep(positions, each = nrow(x))),
+    x = c(x@x, rep(1, nrow(x) * length(positions))),
+    dims = c(nrow(x), length(picks))
+  )
+}
+
+set_column <- function(x, j, values) {
+  if (is.list(x)) {
+    x[[j]] <- values
+  } else if (isS4(x)) {
+    x@x[x@p[[j]] + seq_along(values)] <- as.double(values)
+  } else {
+    x[, j] <- values
+  }
+  x
+}

@@ -1,0 +1,142 @@
+#' Partial dependence
+#'
+#' Sets one or two features to each point of a grid in every row, predicts, and averages over the rows. The time taken
+#' is that of one prediction for each point, so a sample of the rows often serves.
+#' @param fit A model from [histboost()].
+#' @param newdata The rows to average over, in any form that [predict.histboost()] takes.
+#' @param feature One or two names. For a formula fit a name may be a term, such as `"log(x)"`, or a column such as
+#'   `"x"`, in which case every term and offset that uses the column changes with it.
+#' @param grid The values to try:
+#'   * `NULL`: every level of a factor that occurs in `newdata`, and up to 20 quantiles of anything else;
+#'   * a count: so many quantiles, or of the commonest levels;
+#'   * a vector of values, for one feature;
+#'   * a list of vectors named by feature, whose combinations are all tried. A feature left out gets the default;
+#'   * a data frame with a row for each point.
+#' @param type What to average: `"response"`, `"link"` or `"prob"`, as in [predict.histboost()].
+#' @param weights One for each row. They are looked for in `newdata` first, and a single string names a column.
+#' @param individual Whether to give each row's own curve, instead of their mean.
+#' @inheritParams predict.histboost
+#' @returns A data frame, which [plot()][plot.hb_partial] draws. It has a column for each `feature`; `row`, with
+#'   `individual`; `output`, a factor, if a prediction has several columns; and `value`. If a feature has one of these
+#'   names, the other column's gains the suffix `.1`.
+#' @examples
+#' fit <- histboost(mpg ~ log(wt) + hp + factor(cyl), mtcars, trees = 50)
+#' hb_partial(fit, mtcars, "wt", grid = 2:5)
+#' hb_partial(fit, mtcars, c("hp", "factor(cyl)"), grid = list(hp = c(100, 200)))
+#' @export
+hb_partial <- function(
+  fit,
+  newdata,
+  feature,
+  grid = NULL,
+  type = "response",
+  weights = NULL,
+  individual = FALSE,
+  ...,
+  trees = NULL,
+  offset = NULL,
+  unseen = "warn",
+  device = getOption("histboost.device", "auto"),
+  threads = NULL
+) {
+  check_dots_empty(...)
+  require_argument(missing(fit), "fit")
+  require_argument(missing(newdata), "newdata")
+  require_argument(missing(feature), "feature")
+  check_model(fit, "fit")
+  type <- check_choice(type, "type", c("response", "link", if (!is.null(fit$response$classes)) "prob"))
+  individual <- check_flag(individual, "individual")
+  feature <- check_feature_names(feature, unique(c(fit$features$name, formula_columns(fit$recipe))))
+  varied <- varied_rows(fit, newdata, feature, threads)
+  if (varied$rows == 0) {
+    abort("{.arg newdata} has no rows to average over.", "no_rows")
+  }
+  shares <- row_shares(rlang::enquo(weights), newdata, varied$rows)
+  points <- grid_points(grid, varied$columns, fit$features)
+
+  # The terms have been computed, so what predicts from them is the model without its formula.
+  bare <- replace(fit, "recipe", list(NULL))
+  bare$checksum <- model_checksum(bare)
+  predict_at <- function(k) {
+    changed <- varied$at(lapply(points, `[`, k), offset)
+    values <- as.matrix(predict(
+      bare,
+      changed$x,
+      type = type,
+      trees = trees,
+      offset = changed$offset,
+      unseen = unseen,
+      device = device,
+      threads = threads
+    ))
+    if (individual) values else t(colSums(values[shares > 0, , drop = FALSE] * shares[shares > 0]))
+  }
+  partial_frame(points, warning_once(lapply(seq_len(nrow(points)), predict_at)), type, if (individual) shares)
+}
+
+warning_once <- function(code) {
+  seen <- character()
+  withCallingHandlers(code, warning = function(w) {
+    if (conditionMessage(w) %in% seen) {
+      invokeRestart("muffleWarning")
+    }
+    seen <<- c(seen, conditionMessage(w))
+  })
+}
+
+formula_columns <- function(recipe) {
+  unlist(lapply(c(recipe$computed, recipe$offsets, list(recipe$row_arguments$offset)), `[[`, "columns"))
+}
+
+check_feature_names <- function(feature, known) {
+  if (!is.character(feature) || !length(feature) %in% 1:2 || anyNA(feature) || anyDuplicated(feature)) {
+    abort(c("{.arg feature} must be one name, or two different ones.", x = "It is {describe(feature)}."), "argument")
+  }
+  feature <- as_utf8(unname(feature))
+  unknown <- setdiff(feature, known)
+  if (length(unknown) > 0) {
+    nearest <- utils::head(known[order(utils::adist(unknown[[1]], known, ignore.case = TRUE))], 5)
+    abort(c("The model has no feature {.field {unknown[[1]]}}.", i = "It has {.field {nearest}}."), "argument")
+  }
+  feature
+}
+
+# Weights that add up to 1.
+row_shares <- function(quosure, newdata, rows) {
+  has_columns <- is_arrow_table(newdata) ||
+    is.list(newdata) && !inherits(newdata, c("hb_device_columns", "hb_svmlight"))
+  weights <- if (has_columns) {
+    read_row_argument(quosure, "weights", as_formula_data(newdata, "newdata"))$values
+  } else {
+    rlang::eval_tidy(quosure)
+  }
+  weights <- as_numbers(weights %||% rep(1, rows), "weights")
+  check_row_count(weights, "weights", rows)
+  if (max(check_range(weights, "weights", "finite and not negative", from = 0)) == 0) {
+    abort("{.arg weights} are all 0. Give some row a positive weight.", "value")
+  }
+  share_of(weights / max(weights))
+}
+
+# `values` has a matrix for each point. `shares` is NULL unless they have a row for each row of the data.
+partial_frame <- function(points, values, type, shares) {
+  first <- values[[1]]
+  cells <- expand.grid(point = seq_along(values), row = seq_len(nrow(first)), output = seq_len(ncol(first)))
+  own <- Filter(
+    length,
+    list(
+      row = if (!is.null(shares)) cells$row,
+      output = if (ncol(first) > 1) factor(colnames(first), colnames(first))[cells$output],
+      value = as.vector(do.call(rbind, lapply(values, as.vector)))
+    )
+  )
+  columns <- c(lapply(points, `[`, cells$point), own)
+  roles <- stats::setNames(make.unique(names(columns)), c(c("x", "z")[seq_along(points)], names(own)))
+  structure(
+    list2DF(stats::setNames(columns, roles)),
+    class = c("hb_partial", "data.frame"),
+    roles = roles,
+    type = type,
+    shares = shares
+  )
+}

@@ -1,0 +1,117 @@
+#' SHAP values
+#'
+#' Divides each prediction among the features: a row's values and the baseline add up to its link, without its offset.
+#' They are the exact Shapley values of the game in which a tree follows a row at the splits on known features, and at
+#' the others takes both children in proportion to their cover (path-dependent TreeSHAP). Children that both have no
+#' cover count equally.
+#'
+#' The values are summed in fixed point, to about 12 digits of the largest leaf, and so are identical on every device.
+#' Their scale is that of `predict(type = "link")`: for two classes, the log odds of the positive one.
+#' @param fit A model from [histboost()].
+#' @param newdata The rows to explain, in any form that [predict.histboost()] takes.
+#' @param interactions Whether to divide each value further. Entries `[i, j, k]` and `[i, k, j]` then each hold half of
+#'   the interaction of features `j` and `k`, `[i, j, j]` is what remains of `j`, and the sum over `k` is `j`'s value.
+#' @inheritParams predict.histboost
+#' @returns A matrix of rows by features, or with `interactions` an array of rows by features by features. A model with
+#'   several outputs adds a last dimension for them. It is dense even if `newdata` is sparse. The attribute `baseline`
+#'   is each output's mean link, weighted by cover.
+#'
+#'   It has the class `hb_shap`, and keeps the rows' values of the features that the trees use, for [plot.hb_shap()].
+#'   Indexing it, as in `shap[, ]`, gives plain numbers.
+#' @references Lundberg et al. (2020). From local explanations to global understanding with explainable AI for trees.
+#'   *Nature Machine Intelligence* 2, 56-67.
+#' @examples
+#' fit <- histboost(mpg ~ wt + hp + factor(cyl), mtcars, trees = 50)
+#' shap <- hb_shap(fit, mtcars)
+#' shap
+#' all.equal(rowSums(shap) + attr(shap, "baseline"), predict(fit, mtcars))
+#' hb_shap(fit, mtcars, interactions = TRUE)[1, , ]
+#' @export
+hb_shap <- function(
+  fit,
+  newdata,
+  interactions = FALSE,
+  device = getOption("histboost.device", "auto"),
+  threads = NULL,
+  ...,
+  trees = NULL,
+  unseen = "warn"
+) {
+  check_dots_empty(...)
+  require_argument(missing(fit), "fit")
+  require_argument(missing(newdata), "newdata")
+  check_model(fit, "fit")
+  interactions <- check_flag(interactions, "interactions")
+  unseen <- check_choice(unseen, "unseen", c("warn", "missing", "error"))
+  rounds <- check_count(trees %||% fit$settings$trees, "trees", from = 0L, to = fit$settings$trees)
+  table <- new_table(fit, newdata, "newdata")
+  source <- new_source(fit, table, newdata, "newdata", unseen)
+  where <- choose_device(device, threads, shap_cost(table, fit, interactions), table$home)
+  shap <- engine(engine_shap(fit$forest, source, rounds, interactions, where))
+
+  outputs <- if (fit$response$outputs > 1) list(class_labels(fit$response$classes))
+  labels <- c(rep(list(fit$features$name), 1 + interactions), outputs)
+  used <- engine_used_features(fit$forest, rounds)
+  features <- lapply(fit$features[c("name", "kind", "detail")], `[`, used + 1L)
+  features$values <- engine(engine_read_columns(source, used, where))
+  attributes(shap) <- list(
+    dim = c(table$rows, lengths(labels)),
+    dimnames = c(list(NULL), labels),
+    baseline = stats::setNames(attr(shap, "baseline"), unlist(outputs)),
+    features = features,
+    class = c("hb_shap", if (length(labels) == 1) "matrix", "array")
+  )
+  shap
+}
+
+shap_cost <- function(table, model, interactions) {
+  splits <- length(model$forest$feature) / 2
+  visits <- table$rows * splits * if (interactions) 3 else 1
+  job_cost(cpu = visits * 4e-9, gpu = 1e-3 + visits * 2e-11 + splits * 1e-8 + table_entries(table) * 2e-9)
+}
+
+has_interactions <- function(shap) length(dim(shap)) - (length(attr(shap, "baseline")) > 1) == 3
+
+#' @export
+print.hb_shap <- function(x, ...) {
+  baseline <- attr(x, "baseline")
+  if (is.null(baseline) || is.null(dim(x))) {
+    return(print(unclass(x), ...))
+  }
+  writeLines(c(
+    paste0(
+      cli::pluralize("SHAP {if (has_interactions(x)) 'interactions' else 'values'}: "),
+      cli::pluralize("{nrow(x)} row{?s}, {ncol(x)} feature{?s}"),
+      if (length(baseline) > 1) paste0(", ", length(baseline), " outputs")
+    ),
+    paste("Baseline:", toString(trimws(paste(names(baseline), signif(baseline, 4))), width = 100))
+  ))
+  labels <- shorten(utils::head(colnames(x), 30), 21)
+  rows <- seq_len(min(nrow(x), 6))
+  columns <- seq_len(min(ncol(x), max(1, sum(cumsum(pmax(nchar(labels), 10) + 1) <= getOption("width") - 5))))
+  first <- matrix(
+    x[seq_len(nrow(x) * length(columns))],
+    nrow(x),
+    length(columns),
+    dimnames = list(NULL, labels[columns])
+  )
+  print(first[rows, , drop = FALSE], digits = 4)
+  if (length(rows) * length(columns) < length(x)) {
+    index <- c(sprintf("%d:%d", 1L, c(length(rows), length(columns))), rep("1", length(dim(x)) - 2))
+    writeLines(paste0("Showing [", toString(index), "]. Index it for the rest, or plot() it."))
+  }
+  invisible(x)
+}
+
+# The values that engine_read_columns() gives for a feature, in the type that the feature had.
+decode_feature <- function(values, kind, detail) {
+  switch(
+    kind,
+    factor = ,
+    ordered = factor(detail[values + 1], detail, ordered = kind == "ordered"),
+    Date = .Date(values),
+    POSIXt = .POSIXct(values, "UTC"),
+    difftime = .difftime(values, detail),
+    values
+  )
+}

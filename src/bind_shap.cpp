@@ -1,0 +1,42 @@
+#include "convert.h"
+#include "data/read_columns.h"
+#include "model/predict.h"
+#include "model/shap.h"
+#include "model/shap_plan.h"
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericVector engine_shap(SEXP forest, const Rcpp::List& source, int rounds, bool interactions,
+                                const Rcpp::List& where) {
+  const hb::ForestView view = hb::r::AsForest(forest);
+  const hb::InterruptScope interruptible(hb::r::CheckInterrupt);
+  const hb::Context context = hb::r::AsContext(where);
+  const hb::Source rows = hb::r::AsSource(source, context);
+  const auto features = static_cast<double>(view.levels.size);
+  const double size = static_cast<double>(rows.rows * view.baseline.size) * features * (interactions ? features : 1);
+  hb::RequireMemory({}, 8 * size, interactions ? "the SHAP interactions" : "the SHAP values");
+  auto out = hb::r::Uninitialised<Rcpp::NumericVector>(static_cast<R_xlen_t>(size));
+  out.attr("baseline") = hb::Shap(context, view, rows, {rounds, interactions}, out.begin());
+  return out;
+}
+
+// The features that the first so many rounds split on, counted from 0.
+// [[Rcpp::export(rng = false)]]
+std::vector<int> engine_used_features(SEXP forest, int rounds) {
+  const hb::ForestView view = hb::r::AsForest(forest);
+  return hb::shap::UsedFeatures(view, hb::TreesInRounds(view, rounds));
+}
+
+// Some columns of a source as the trees see them, with NA for missing. `columns` count from 0.
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericMatrix engine_read_columns(const Rcpp::List& source, const std::vector<int>& columns,
+                                        const Rcpp::List& where) {
+  const hb::InterruptScope interruptible(hb::r::CheckInterrupt);
+  const hb::Context context = hb::r::AsContext(where);
+  const hb::Source rows = hb::r::AsSource(source, context);
+  const auto count = static_cast<int64_t>(columns.size());
+  hb::RequireMemory({}, 8 * static_cast<double>(rows.rows * count), "the features' values");
+  auto out = hb::r::Uninitialised<Rcpp::NumericVector>(rows.rows * count);
+  hb::ReadColumns(context, rows, columns, NA_REAL, out.begin());
+  out.attr("dim") = Rcpp::Dimension(rows.rows, count);
+  return {static_cast<SEXP>(out)};
+}

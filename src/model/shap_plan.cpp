@@ -1,0 +1,180 @@
+#include "model/shap_plan.h"
+
+#include <cmath>
+#include <map>
+
+#include "runtime/error.h"
+#include "stats/quadrature.h"
+
+namespace hb::shap {
+namespace {
+
+constexpr int kMostDepth = 1024;
+
+int64_t FirstNode(const ForestView& forest, int64_t tree) {
+  return tree < forest.root.size ? forest.root[tree] : forest.feature.size;
+}
+
+// Where a tree's splits start in the plan. A tree of n nodes has at most (n - 1) / 2.
+int64_t FirstSplit(const ForestView& forest, int64_t tree) { return (FirstNode(forest, tree) - tree) / 2; }
+
+// A power of two for each output. One addition to a sum is at most twice the largest leaf, and must stay below 2^51.
+// A whole sum is at most that for each tree, and must stay below 2^63.
+std::vector<double> ChooseUnits(const ForestView& forest, int64_t trees) {
+  std::vector<double> units(forest.baseline.size, 0x1p-960);
+  for (int64_t tree = 0; tree < trees; ++tree) {
+    double largest = units[forest.output[tree]];
+    for (int64_t node = forest.root[tree], end = FirstNode(forest, tree + 1); node < end; ++node) {
+      largest = Max(largest, forest.feature[node] == kLeaf ? std::abs(forest.value[node]) : 0);
+    }
+    units[forest.output[tree]] = largest;
+  }
+  for (double& unit : units) unit = std::ldexp(1.0, std::ilogb(unit) - Min(48, 60 - BitWidth(trees)));
+  return units;
+}
+
+struct TreeSummary {
+  double mean = 0;
+  int32_t splits = 0;
+  int32_t depth = 0;
+  int32_t distinct = 0;  // The most features on one path.
+};
+
+class TreeWriter {
+ public:
+  TreeWriter(const ForestView& forest, const std::vector<int32_t>& slots, const Plan& plan)
+      : forest_(forest), slots_(slots), plan_(plan), latest_(plan.features.size()) {}
+
+  TreeSummary Write(int64_t tree) {
+    splits_ = plan_.splits.data() + FirstSplit(forest_, tree);
+    moves_ = plan_.moves.data() + 2 * FirstSplit(forest_, tree);
+    room_ = FirstSplit(forest_, tree + 1) - FirstSplit(forest_, tree);
+    scale_ = 1 / plan_.unit[forest_.output[tree]];
+    summary_ = {};
+    const int32_t root = forest_.root[tree];
+    summary_.mean = IsLeaf(root) ? forest_.value[root] : Visit(root, -1, 0, 0);
+    return summary_;
+  }
+
+ private:
+  // The last split on a feature along the current path, and the way that the path went there.
+  struct Turn {
+    double narrowed = 1;
+    int16_t depth = -1;
+    int8_t side = 0;
+  };
+
+  bool IsLeaf(int32_t node) const { return forest_.feature[node] == kLeaf; }
+
+  // Children that both lack cover share equally.
+  double ShareOf(int32_t node, int32_t sibling) const {
+    if (!std::isfinite(forest_.cover[node]) || !std::isfinite(forest_.cover[sibling])) {
+      Fail("The model is damaged: a node's cover is not finite. Load it again from an intact copy, or refit it.");
+    }
+    const double own = Max(forest_.cover[node], 0.0) / 2;
+    const double both = own + Max(forest_.cover[sibling], 0.0) / 2;
+    return both > 0 ? own / both : 0.5;
+  }
+
+  // Returns the mean of the leaves below.
+  double Visit(int32_t node, int32_t parent, int16_t depth, int32_t distinct) {
+    if (summary_.splits == room_) Fail("The model is damaged: two of its nodes share a child.");
+    if (depth == kMostDepth) Fail("A tree is more than ", kMostDepth, " levels deep, which is too deep for SHAP.");
+    const int32_t left = forest_.left[node];
+    const int8_t left_side = IsLeaf(left) && !IsLeaf(left + 1) ? -1 : 1;
+    const int32_t first = left_side > 0 ? left : left + 1;
+    const int32_t second = left_side > 0 ? left + 1 : left;
+    const int32_t slot = slots_[forest_.feature[node]];
+    const Turn earlier = latest_[slot];
+    const double share = ShareOf(first, second);
+    Step step = MakeStep(forest_, node);
+    step.feature = (step.feature & ~Step::kFeatureMask) | slot;
+    const auto leaf = [&](int32_t child) { return IsLeaf(child) ? forest_.value[child] * scale_ : 0; };
+    const int32_t index = summary_.splits++;
+    splits_[index] = {step,          share,        earlier.narrowed, {leaf(first), leaf(second)}, parent, depth,
+                      earlier.depth, earlier.side, left_side};
+    distinct += earlier.depth < 0 ? 1 : 0;
+    summary_.distinct = Max(summary_.distinct, distinct);
+    summary_.depth = Max(summary_.depth, depth + 1);
+
+    const auto mean_of = [&](int32_t child, MoveKind kind, double child_share, int8_t side) {
+      if (IsLeaf(child)) return child_share * forest_.value[child];
+      *moves_++ = {kind, index};
+      latest_[slot] = {earlier.narrowed * child_share, depth, side};
+      return child_share * Visit(child, index, static_cast<int16_t>(depth + 1), distinct);
+    };
+    double mean = mean_of(first, MoveKind::kEnter, share, 1);
+    mean += mean_of(second, MoveKind::kCross, 1 - share, -1);
+    latest_[slot] = earlier;
+    *moves_++ = {IsLeaf(first)    ? MoveKind::kVisitLeaves
+                 : IsLeaf(second) ? MoveKind::kLeaveOne
+                                  : MoveKind::kLeaveBoth,
+                 index};
+    return mean;
+  }
+
+  const ForestView& forest_;
+  const std::vector<int32_t>& slots_;
+  const Plan& plan_;
+  std::vector<Turn> latest_;
+  Split* splits_ = nullptr;
+  Move* moves_ = nullptr;
+  int64_t room_ = 0;
+  double scale_ = 1;
+  TreeSummary summary_;
+};
+
+void AddPasses(const ForestView& forest, const std::vector<TreeSummary>& summaries, Plan* plan) {
+  std::map<int, std::vector<QuadraturePoint>> rules;
+  for (int64_t tree = 0; tree < static_cast<int64_t>(summaries.size()); ++tree) {
+    const TreeSummary& summary = summaries[tree];
+    plan->baseline[forest.output[tree]] += summary.mean;
+    plan->depth = Max(plan->depth, summary.depth);
+    const auto points = static_cast<int>(RoundUp(DivideUp(summary.distinct, 2), kPoints));
+    std::vector<QuadraturePoint>& rule = rules[points];
+    if (rule.empty()) rule = GaussLegendre(points);
+    for (int first = 0; first < points; first += kPoints) {
+      Pass pass{{}, {}, FirstSplit(forest, tree), plan->Visits(), summary.splits, forest.output[tree]};
+      for (int q = 0; q < kPoints; ++q) {
+        pass.at[q] = rule[first + q].at;
+        pass.weight[q] = rule[first + q].weight;
+      }
+      plan->passes.push_back(pass);
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<int32_t> UsedFeatures(const ForestView& forest, int64_t trees) {
+  std::vector<uint8_t> is_used(forest.levels.size + 1);
+  for (int64_t node = 0, end = FirstNode(forest, trees); node < end; ++node) is_used[forest.feature[node] - kLeaf] = 1;
+  std::vector<int32_t> used;
+  for (int32_t j = 0; j < forest.levels.size; ++j) {
+    if (is_used[j - kLeaf] != 0) used.push_back(j);
+  }
+  return used;
+}
+
+Plan MakePlan(int threads, const ForestView& forest, int64_t trees) {
+  Plan plan;
+  plan.features = UsedFeatures(forest, trees);
+  plan.baseline.assign(forest.baseline.data, forest.baseline.data + forest.baseline.size);
+  plan.unit = ChooseUnits(forest, trees);
+  const int64_t splits = FirstSplit(forest, trees);
+  RequireMemory({}, static_cast<double>(splits) * (sizeof(Split) + 2 * sizeof(Move)), "SHAP's copy of the trees");
+  plan.splits = {Context{}, splits};
+  plan.moves = {Context{}, 2 * splits};
+
+  std::vector<int32_t> slots(forest.levels.size);
+  for (size_t slot = 0; slot < plan.features.size(); ++slot) slots[plan.features[slot]] = static_cast<int32_t>(slot);
+  std::vector<TreeSummary> summaries(trees);
+  RunRanges(threads, trees, DivideUp(2048 * trees, splits + 1), [&](int64_t begin, int64_t end, int /*worker*/) {
+    TreeWriter writer(forest, slots, plan);
+    for (int64_t tree = begin; tree < end; ++tree) summaries[tree] = writer.Write(tree);
+  });
+  AddPasses(forest, summaries, &plan);
+  return plan;
+}
+
+}  // namespace hb::shap

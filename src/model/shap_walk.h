@@ -1,0 +1,223 @@
+// SHAP values of a tile of rows in one tree, at a cost in proportion to the tree's splits.
+//
+// Let each feature j be known with chance t_j, and let f(t) be the tree's expected value when a row follows its own way
+// at a known feature's splits and the cover at the others. Along the line on which every t_j is t, the integral of
+// df/dt_j from 0 to 1 is j's Shapley value, and half that of d2f/dt_j dt_k is the interaction. Both are polynomials in
+// t, so a Gauss-Legendre rule gives them exactly.
+//
+// At a split, the chance of going on to the first child is `share + known * pull`. Here `known` is the chance that the
+// feature is known, given that the path has come this far, and `pull` is what knowing it adds to the share. A row that
+// has already strayed from the path on this feature is only here if it is unknown, so its pull is 0. The walk carries
+// the chance of reaching a node down, and the node's expected value up, and the chain rule gives the derivatives.
+#pragma once
+
+#include "model/shap_plan.h"
+#include "runtime/team.h"
+
+namespace hb::shap {
+
+constexpr int kTile = Warp::kWidth;
+
+// `known` and its derivative at each point. They depend on no row.
+struct alignas(16) Odds {
+  double known[kPoints];
+  double slope[kPoints];
+};
+
+HB_INLINE Odds OddsAt(const Pass& pass, double narrowed) {
+  Odds odds;
+  for (int q = 0; q < kPoints; ++q) {
+    const double inverse = 1 / (pass.at[q] + (1 - pass.at[q]) * narrowed);
+    odds.known[q] = pass.at[q] * inverse;
+    odds.slope[q] = narrowed * inverse * inverse;
+  }
+  return odds;
+}
+
+// What the walk keeps of each split on the current path.
+struct Frame {
+  double side[kTile];  // 1 if the row goes to the first child, -1 if to the second, and 0 if it has strayed.
+  double reach[kPoints][kTile];
+  double first_value[kPoints][kTile];
+  double lift[kPoints][kTile];  // For interactions: half the derivative of the log of the chance of the current child.
+};
+
+// A row has a sum for each feature, and with interactions then one for each pair.
+HB_INLINE int64_t PairCell(int64_t features, int64_t a, int64_t b) {
+  return features + Max(a, b) * (Max(a, b) - 1) / 2 + Min(a, b);
+}
+
+// The nearest integer in two's complement, if it is below 2^51. Unlike a cast, this has vector instructions.
+HB_INLINE uint64_t RoundToSum(double amount) {
+  constexpr double kShift = 0x1.8p52;
+  return BitCast<uint64_t>(amount + kShift) - BitCast<uint64_t>(kShift);
+}
+
+// A tile's values of each feature, and its sums of one output, lie `width` apart.
+struct TileView {
+  const double* values;
+  uint64_t* sums;
+  int64_t width;
+  int rows;
+};
+
+struct PlanView {
+  const Split* splits;
+  const Move* moves;
+  const Pass* passes;
+  const Odds* odds;  // For a GPU, where every lane would otherwise repeat the same divisions.
+  const int32_t* sets;
+  int32_t features;
+};
+
+// On a GPU each lane takes a row, and no branch depends on it. On the CPU one thread takes them all, in loops that use
+// vector instructions. The members of a team never wait for each other.
+template <bool kInteractions>
+class Walk {
+ public:
+  HB_INLINE Walk(const Warp& team, const PlanView& plan, const Pass& pass, const TileView& tile, Frame* frames)
+      : team_(team), plan_(plan), pass_(pass), tile_(tile), splits_(plan.splits + pass.first_split), frames_(frames) {}
+
+  HB_INLINE void Run() const {
+    if (team_.Rank() >= tile_.rows) return;
+    Points carried;  // The chance of reaching a node on the way down, and its expected value on the way up.
+    ForPoints([&](int q, int i, int /*row*/) { carried[q][i] = pass_.weight[q]; });
+    const Move* moves = plan_.moves + 2 * pass_.first_split;
+    for (int32_t at = 0, end = 2 * pass_.splits - 1; at < end; ++at) {
+      const Move move = moves[at];
+      const Split split = splits_[move.split];
+      const Odds odds = Warp::kMembers > 1 ? plan_.odds[pass_.first_odds + move.split] : OddsAt(pass_, split.narrowed);
+      Frame& frame = frames_[split.depth];
+      Rows side;
+      if (move.kind == MoveKind::kEnter || move.kind == MoveKind::kVisitLeaves) {
+        FindSides(split, side);
+      } else {
+        ForRows([&](int i, int row) { side[i] = frame.side[row]; });
+      }
+      Rows pull;
+      ForRows([&](int i, int /*row*/) { pull[i] = side[i] > 0 ? 1 - split.share : side[i] < 0 ? -split.share : 0; });
+
+      if (move.kind == MoveKind::kEnter) {
+        ForRows([&](int i, int row) { frame.side[row] = side[i]; });
+        ForPoints([&](int q, int i, int row) { frame.reach[q][row] = carried[q][i]; });
+        Descend(split.share, 1, odds, pull, frame, carried);
+      } else if (move.kind == MoveKind::kCross) {
+        ForPoints([&](int q, int i, int row) { frame.first_value[q][row] = carried[q][i]; });
+        Descend(1 - split.share, -1, odds, pull, frame, carried);
+      } else if (move.kind == MoveKind::kVisitLeaves) {
+        Ascend(split, odds, pull, carried, [&](int q, int i, int /*row*/) {
+          return Fork{carried[q][i], split.leaves[0], split.leaves[1]};
+        });
+      } else if (move.kind == MoveKind::kLeaveOne) {
+        Ascend(split, odds, pull, carried, [&](int q, int i, int row) {
+          return Fork{frame.reach[q][row], carried[q][i], split.leaves[1]};
+        });
+      } else {
+        Ascend(split, odds, pull, carried, [&](int q, int i, int row) {
+          return Fork{frame.reach[q][row], frame.first_value[q][row], carried[q][i]};
+        });
+      }
+    }
+  }
+
+ private:
+  // A member's own rows, in registers on a GPU.
+  using Rows = double[kTile / Warp::kMembers];
+  using Points = Rows[kPoints];
+
+  struct Fork {
+    double reach;
+    double first_value;
+    double second_value;
+  };
+
+  // Calls body(index among the member's rows, row of the tile).
+  template <class Body>
+  HB_INLINE void ForRows(Body body) const {
+    const int count = Warp::kMembers > 1 ? 1 : tile_.rows;
+    for (int i = 0; i < count; ++i) body(i, team_.Rank() + i);
+  }
+
+  // Spelt out, so that the loop over rows is the innermost whatever the compiler's flags.
+  template <class Body>
+  HB_INLINE static void EachPoint(Body body) {
+    static_assert(kPoints == 4);
+    body(0);
+    body(1);
+    body(2);
+    body(3);
+  }
+
+  template <class Body>
+  HB_INLINE void ForPoints(Body body) const {
+    ForRows([&](int i, int row) { EachPoint([&](int q) { body(q, i, row); }); });
+  }
+
+  HB_INLINE void FindSides(const Split& split, Rows& side) const {
+    const double* values = tile_.values + split.step.Column() * tile_.width;
+    const double left = split.left_side;
+    if (split.step.IsOnFactor()) {
+      ForRows([&](int i, int row) { side[i] = split.step.SendsLeft<false>(values[row], plan_.sets) ? left : -left; });
+    } else {
+      const double missing = split.step.SendsLeft<true>(kMissing, nullptr) ? left : -left;
+      ForRows([&](int i, int row) {
+        side[i] = IsMissing(values[row]) ? missing : split.step.SendsLeft<true>(values[row], nullptr) ? left : -left;
+      });
+    }
+    if (split.earlier < 0) return;
+    const double* earlier = frames_[split.earlier].side;
+    const double on_path = split.earlier_side;
+    ForRows([&](int i, int row) { side[i] = earlier[row] == on_path ? side[i] : 0; });
+  }
+
+  // `sign` is 1 for the first child and -1 for the second.
+  HB_INLINE void Descend(double share, double sign, const Odds& odds, const Rows& pull, Frame& frame,
+                         Points& carried) const {
+    ForPoints([&](int q, int i, int row) {
+      const double chance = share + sign * odds.known[q] * pull[i];
+      carried[q][i] = (sign > 0 ? carried[q][i] : frame.reach[q][row]) * chance;
+      if (kInteractions) frame.lift[q][row] = sign * 0.5 * odds.slope[q] * pull[i] / (chance > 0 ? chance : 1);
+    });
+  }
+
+  template <class ForkAt>
+  HB_INLINE void Ascend(const Split& split, const Odds& odds, const Rows& pull, Points& carried, ForkAt fork_at) const {
+    Points effect;  // The split's part of the derivative, but for the factor `pull`.
+    const int32_t feature = split.step.Column();
+    AddTo(feature, pull, [&](int q, int i, int row) {
+      const Fork fork = fork_at(q, i, row);
+      const double gap = fork.first_value - fork.second_value;
+      carried[q][i] = fork.second_value + (split.share + odds.known[q] * pull[i]) * gap;
+      return effect[q][i] = fork.reach * (odds.slope[q] * gap);
+    });
+    if (!kInteractions) return;
+    const Frame* frame = frames_ + split.depth;
+    for (int32_t above = split.parent; above >= 0; above = splits_[above].parent) {
+      --frame;
+      const int32_t other = splits_[above].step.Column();
+      if (other == feature) continue;
+      AddTo(PairCell(plan_.features, feature, other), pull,
+            [&](int q, int i, int row) { return effect[q][i] * frame->lift[q][row]; });
+    }
+  }
+
+  // Adds `pull` times the sum of term(q, i, row) over the points.
+  template <class Term>
+  HB_INLINE void AddTo(int64_t cell, const Rows& pull, Term term) const {
+    uint64_t* sums = tile_.sums + cell * tile_.width;
+    ForRows([&](int i, int row) {
+      double total = 0;
+      EachPoint([&](int q) { total = q == 0 ? term(q, i, row) : total + term(q, i, row); });
+      team_.Add(sums + row, RoundToSum(total * pull[i]));
+    });
+  }
+
+  Warp team_;
+  PlanView plan_;
+  const Pass& pass_;
+  TileView tile_;
+  const Split* splits_;
+  Frame* frames_;
+};
+
+}  // namespace hb::shap

@@ -1,0 +1,44 @@
+// One node of a forest, packed for walking rows through it.
+#pragma once
+
+#include "model/forest.h"
+
+namespace hb {
+
+// All that a walk needs of a node, in one load.
+struct alignas(16) Step {
+  static constexpr uint32_t kMissingLeft = 1U << 31;
+  static constexpr uint32_t kFactor = 1U << 30;
+  static constexpr uint32_t kBitmap = 1U << 29;
+  static constexpr uint32_t kFeatureMask = kBitmap - 1;
+
+  double number;     // A threshold, a leaf's value, or the bits of a set's size and start.
+  uint32_t feature;  // With the flags above.
+  int32_t left;      // 0 in a leaf.
+
+  HB_INLINE int32_t Column() const { return static_cast<int32_t>(feature & kFeatureMask); }
+  HB_INLINE bool IsOnFactor() const { return (feature & kFactor) != 0; }
+
+  // `kNumeric` promises that the split is not on a factor.
+  template <bool kNumeric>
+  HB_INLINE bool SendsLeft(double value, const int32_t* sets) const {
+    if (IsMissing(value)) return (feature & kMissingLeft) != 0;
+    if (kNumeric || !IsOnFactor()) return value < number;
+    const auto set = BitCast<uint64_t>(number);
+    return SetContains(sets + (set & 0xffffffff), static_cast<int32_t>(set >> 32), (feature & kBitmap) != 0,
+                       static_cast<int32_t>(value));
+  }
+};
+
+HB_INLINE Step MakeStep(const ForestView& forest, int64_t node, bool all_bitmaps = false) {
+  const int32_t feature = forest.feature[node];
+  if (feature == kLeaf) return {forest.value[node], 0, 0};
+  const uint32_t flagged = feature | (forest.missing_left[node] != 0 ? Step::kMissingLeft : 0);
+  const int32_t levels = forest.levels[feature];
+  if (levels < 0) return {forest.threshold[node], flagged, forest.left[node]};
+  const uint64_t begin = node == 0 ? 0 : forest.set_end[node - 1];
+  return {BitCast<double>((forest.set_end[node] - begin) << 32 | begin),
+          flagged | Step::kFactor | (all_bitmaps || UsesBitmap(levels) ? Step::kBitmap : 0), forest.left[node]};
+}
+
+}  // namespace hb
