@@ -125,8 +125,8 @@ engine_trim <- function(where) {
     invisible(.Call(`_histboost_engine_trim`, where))
 }
 
-engine_shap <- function(forest, source, rounds, interactions, where) {
-    .Call(`_histboost_engine_shap`, forest, source, rounds, interactions, where)
+engine_shap <- function(forest, source, rounds, interactions, attributes, outputs, where) {
+    .Call(`_histboost_engine_shap`, forest, source, rounds, interactions, attributes, outputs, where)
 }
 
 engine_used_features <- function(forest, rounds) {

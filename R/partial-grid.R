@@ -120,7 +120,7 @@ varied_rows <- function(fit, newdata, names, threads) {
     decode_feature(read(j)[, 1], fit$features$kind[[j]], fit$features$detail[[j]])
   }
   columns <- lapply(stats::setNames(nm = names), column_of)
-  x <- switch(
+  unchanged <- switch(
     table$form,
     columns = table$values[picks],
     matrix = unname(table$values[, picks, drop = FALSE]),
@@ -128,6 +128,7 @@ varied_rows <- function(fit, newdata, names, threads) {
     device = read(seq_along(picks))
   )
   at <- function(point, offset) {
+    x <- unchanged
     if (length(in_data) > 0) {
       newdata <- structure(
         replace(unclass(data), in_data, lapply(point[in_data], rep, table$rows)),

@@ -95,8 +95,11 @@ check_feature_names <- function(feature, known) {
   feature <- as_utf8(unname(feature))
   unknown <- setdiff(feature, known)
   if (length(unknown) > 0) {
-    nearest <- utils::head(known[order(utils::adist(unknown[[1]], known, ignore.case = TRUE))], 5)
-    abort(c("The model has no feature {.field {unknown[[1]]}}.", i = "It has {.field {nearest}}."), "argument")
+    known <- utils::head(known[order(utils::adist(unknown[[1]], known, ignore.case = TRUE))], 5)
+    abort(
+      c("The model has no feature {.field {unknown[[1]]}}.", i = "The nearest {?is/are} {.field {known}}."),
+      "argument"
+    )
   }
   feature
 }

@@ -47,21 +47,19 @@ hb_shap <- function(
   table <- new_table(fit, newdata, "newdata")
   source <- new_source(fit, table, newdata, "newdata", unseen)
   where <- choose_device(device, threads, shap_cost(table, fit, interactions), table$home)
-  shap <- engine(engine_shap(fit$forest, source, rounds, interactions, where))
 
   outputs <- if (fit$response$outputs > 1) list(class_labels(fit$response$classes))
   labels <- c(rep(list(fit$features$name), 1 + interactions), outputs)
   used <- engine_used_features(fit$forest, rounds)
   features <- lapply(fit$features[c("name", "kind", "detail")], `[`, used + 1L)
   features$values <- engine(engine_read_columns(source, used, where))
-  attributes(shap) <- list(
+  attributes <- list(
     dim = c(table$rows, lengths(labels)),
     dimnames = c(list(NULL), labels),
-    baseline = stats::setNames(attr(shap, "baseline"), unlist(outputs)),
     features = features,
     class = c("hb_shap", if (length(labels) == 1) "matrix", "array")
   )
-  shap
+  engine(engine_shap(fit$forest, source, rounds, interactions, attributes, unlist(outputs), where))
 }
 
 shap_cost <- function(table, model, interactions) {

@@ -148,16 +148,16 @@ up to 60, which is slower on a GPU.
 
 \section{Choosing the number of rounds}{
 
-With `trees = NULL`, rounds are added until the first metric has not improved on held-out rows for `patience` rounds
-(50 unless given), up to 5,000, and the best is kept. A ranking objective also gets a `learning_rate`, `depth`,
-`row_sample` and `column_sample` that suit the data's size, unless they are given, a `patience` of 150, and at least
-300 rounds when it is fitted again. `settings` shows what was used.
+With \code{trees = NULL}, rounds are added until the first metric has not improved on held-out rows for \code{patience} rounds
+(50 unless given), up to 5,000, and the best is kept. A ranking objective also gets a \code{learning_rate}, \code{depth},
+\code{row_sample} and \code{column_sample} that suit the data's size, unless they are given, a \code{patience} of 150, and at least
+300 rounds when it is fitted again. \code{settings} shows what was used.
 
-Data passed as `validation` are the held-out rows, and are never trained on. Otherwise the package holds out rows
-itself, and then fits again on all of them: a `validation` fraction if one is given, else a fifth, or below 20,000
-rows the five folds of [hb_cv()]. `history` is then that of the held-out rows. Data too small to hold anything out
-get 100 rounds. Rows that `init` was fitted on judge it too kindly, so give a continued fit `trees` or new
-`validation` data.
+Data passed as \code{validation} are the held-out rows, and are never trained on. Otherwise the package holds out rows
+itself, and then fits again on all of them: a \code{validation} fraction if one is given, else a fifth, or below 20,000
+rows the five folds of \code{\link[=hb_cv]{hb_cv()}}. \code{history} is then that of the held-out rows. Data too small to hold anything out
+get 100 rounds. Rows that \code{init} was fitted on judge it too kindly, so give a continued fit \code{trees} or new
+\code{validation} data.
 }
 
 \section{Learning from clicks}{

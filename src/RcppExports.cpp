@@ -373,16 +373,18 @@ BEGIN_RCPP
 END_RCPP
 }
 // engine_shap
-Rcpp::NumericVector engine_shap(SEXP forest, const Rcpp::List& source, int rounds, bool interactions, const Rcpp::List& where);
-RcppExport SEXP _histboost_engine_shap(SEXP forestSEXP, SEXP sourceSEXP, SEXP roundsSEXP, SEXP interactionsSEXP, SEXP whereSEXP) {
+Rcpp::NumericVector engine_shap(SEXP forest, const Rcpp::List& source, int rounds, bool interactions, const Rcpp::List& attributes, SEXP outputs, const Rcpp::List& where);
+RcppExport SEXP _histboost_engine_shap(SEXP forestSEXP, SEXP sourceSEXP, SEXP roundsSEXP, SEXP interactionsSEXP, SEXP attributesSEXP, SEXP outputsSEXP, SEXP whereSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type forest(forestSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type source(sourceSEXP);
     Rcpp::traits::input_parameter< int >::type rounds(roundsSEXP);
     Rcpp::traits::input_parameter< bool >::type interactions(interactionsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type attributes(attributesSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type outputs(outputsSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type where(whereSEXP);
-    rcpp_result_gen = Rcpp::wrap(engine_shap(forest, source, rounds, interactions, where));
+    rcpp_result_gen = Rcpp::wrap(engine_shap(forest, source, rounds, interactions, attributes, outputs, where));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -519,7 +521,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_histboost_engine_stop_threads", (DL_FUNC) &_histboost_engine_stop_threads, 0},
     {"_histboost_engine_hold_out_draws", (DL_FUNC) &_histboost_engine_hold_out_draws, 2},
     {"_histboost_engine_trim", (DL_FUNC) &_histboost_engine_trim, 1},
-    {"_histboost_engine_shap", (DL_FUNC) &_histboost_engine_shap, 5},
+    {"_histboost_engine_shap", (DL_FUNC) &_histboost_engine_shap, 7},
     {"_histboost_engine_used_features", (DL_FUNC) &_histboost_engine_used_features, 2},
     {"_histboost_engine_read_columns", (DL_FUNC) &_histboost_engine_read_columns, 3},
     {"_histboost_engine_memory_use", (DL_FUNC) &_histboost_engine_memory_use, 1},

@@ -4,9 +4,10 @@
 #include "model/shap.h"
 #include "model/shap_plan.h"
 
+// The result gets its `attributes` here, since R would add them to a copy. `outputs` names the baselines.
 // [[Rcpp::export(rng = false)]]
 Rcpp::NumericVector engine_shap(SEXP forest, const Rcpp::List& source, int rounds, bool interactions,
-                                const Rcpp::List& where) {
+                                const Rcpp::List& attributes, SEXP outputs, const Rcpp::List& where) {
   const hb::ForestView view = hb::r::AsForest(forest);
   const hb::InterruptScope interruptible(hb::r::CheckInterrupt);
   const hb::Context context = hb::r::AsContext(where);
@@ -15,7 +16,10 @@ Rcpp::NumericVector engine_shap(SEXP forest, const Rcpp::List& source, int round
   const double size = static_cast<double>(rows.rows * view.baseline.size) * features * (interactions ? features : 1);
   hb::RequireMemory({}, 8 * size, interactions ? "the SHAP interactions" : "the SHAP values");
   auto out = hb::r::Uninitialised<Rcpp::NumericVector>(static_cast<R_xlen_t>(size));
-  out.attr("baseline") = hb::Shap(context, view, rows, {rounds, interactions}, out.begin());
+  Rcpp::NumericVector baseline = Rcpp::wrap(hb::Shap(context, view, rows, {rounds, interactions}, out.begin()));
+  baseline.attr("names") = outputs;
+  out.attr("baseline") = baseline;
+  for (const auto& name : Rcpp::as<std::vector<std::string>>(attributes.names())) out.attr(name) = attributes[name];
   return out;
 }
 

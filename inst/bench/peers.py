@@ -35,15 +35,14 @@ def load(folder: Path, part: str, meta: Meta) -> tuple[Any, np.ndarray, ByRow]:
     return np.fromfile(folder / f"{part}.x").reshape(meta["cols"], -1).T, y, query
 
 
-def xgboost(
-    x: Any, y: np.ndarray, query: ByRow, weights: ByRow, meta: Meta, device: str, threads: int
-) -> Iterator[Predictor]:
-    import xgboost as xgb
-
+def xgboost_types(meta: Meta) -> list[str]:
     factors = len(meta.get("factors", []))
-    types = ["c"] * factors + ["q"] * (meta["cols"] - factors)
+    return ["c"] * factors + ["q"] * (meta["cols"] - factors)
+
+
+def xgboost_params(meta: Meta, device: str, threads: int) -> dict[str, Any]:
     objective = dict(binary="binary:logistic", multi="multi:softprob", rank="rank:ndcg", regression="reg:squarederror")
-    params = dict(
+    return dict(
         objective=objective[meta["task"]],
         device=device,
         max_depth=meta["depth"],
@@ -51,6 +50,14 @@ def xgboost(
         num_class=meta.get("classes", 0),
         nthread=threads,
     )
+
+
+def xgboost(
+    x: Any, y: np.ndarray, query: ByRow, weights: ByRow, meta: Meta, device: str, threads: int
+) -> Iterator[Predictor]:
+    import xgboost as xgb
+
+    params, types = xgboost_params(meta, device, threads), xgboost_types(meta)
     data = xgb.QuantileDMatrix(
         x, y, weight=weights, qid=query, feature_types=types, enable_categorical=True, nthread=threads
     )

@@ -21,7 +21,7 @@ void ReadColumns(const Context& context, const Source& source, const std::vector
       double* values = out + k * source.rows;
       if (source.IsSparse()) {
         const SparseColumnView& column = source.sparse[columns[k]];
-        std::fill_n(values, source.rows, 0.0);
+        std::fill_n(values, source.rows, source.unstored);
         for (int64_t entry = 0; entry < column.entries; ++entry) values[column.rows[entry]] = column.values[entry];
       } else if (!source.on_device) {
         source.Read(columns[k], 0, source.rows, values);

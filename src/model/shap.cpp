@@ -90,8 +90,8 @@ class Explainer {
     const auto features = static_cast<int64_t>(plan.features.size());
     const auto passes = static_cast<int64_t>(plan.passes.size());
     if (context.OnGpu()) {
-      const int64_t bytes = plan.splits.size() * sizeof(Split) + plan.moves.size() * sizeof(Move);
-      RequireMemory(context, static_cast<double>(bytes + plan.Visits() * sizeof(Odds)), "SHAP's copy of the trees");
+      const size_t bytes = plan.splits.size() * (sizeof(Split) + 2 * sizeof(Move)) + plan.Visits() * sizeof(Odds);
+      RequireMemory(context, static_cast<double>(bytes), "SHAP's copy of the trees");
       odds_ = {context, plan.Visits()};
     }
     splits_ = {context, plan.splits.data(), plan.splits.size()};
@@ -144,7 +144,7 @@ class Explainer {
     RequireMemory(context_, static_cast<double>(row_bytes), "one row's SHAP values");
     const int64_t threads = context_.OnGpu() ? 1 : context_.threads;
     const int64_t work = context_.OnGpu() ? int64_t{1} << 33 : threads << 27;
-    const int64_t row_work = plan_.Visits() * (interactions_ ? 1 + plan_.depth / 4 : 1);
+    const int64_t row_work = 1 + plan_.Visits() * (interactions_ ? 1 + plan_.depth / 4 : 1);
     const int64_t bytes = context_.OnGpu() ? 64 * kMiB : 4 * kMiB * threads;
     int64_t most = Min(rows, Max(Min(work / row_work, bytes / row_bytes), kTile * threads));
     for (const Context& holder : {context_, Context{}}) {

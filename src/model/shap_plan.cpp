@@ -69,7 +69,7 @@ class TreeWriter {
   // Children that both lack cover share equally.
   double ShareOf(int32_t node, int32_t sibling) const {
     if (!std::isfinite(forest_.cover[node]) || !std::isfinite(forest_.cover[sibling])) {
-      Fail("The model is damaged: a node's cover is not finite. Load it again from an intact copy, or refit it.");
+      Fail("SHAP needs the cover of every node, and this model lacks some. Refit it, or import it with its covers.");
     }
     const double own = Max(forest_.cover[node], 0.0) / 2;
     const double both = own + Max(forest_.cover[sibling], 0.0) / 2;

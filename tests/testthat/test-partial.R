@@ -84,7 +84,7 @@ test_that("the default grid keeps a column's type, and takes its own values", {
 
 test_that("bad input is refused, and unseen levels warn once", {
   fit <- histboost(Sepal.Length ~ Species + Petal.Length, iris, trees = 3)
-  expect_refusal(hb_partial(fit, iris, "petal.length"), "It has Petal.Length")
+  expect_refusal(hb_partial(fit, iris, "petal.length"), "The nearest are Petal.Length")
   expect_refusal(hb_partial(fit, iris, 1), "one name, or two")
   expect_refusal(hb_partial(fit, iris[0, ], "Species"), "no rows")
   expect_refusal(hb_partial(fit, iris, "Species", "rose"), "training did not see")

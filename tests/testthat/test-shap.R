@@ -26,7 +26,7 @@ test_that("a sum of stumps gives each feature its own effect about its mean", {
   design <- expand.grid(a = 0:1, b = 0:1, idle = 0:1)
   fit <- histboost(I(2 * a + 4 * b) ~ a + b + idle, design, trees = 2, depth = 1, learning_rate = 1, l2 = 0)
   shap <- hb_shap(fit, design)
-  expect_equal(shap[,], cbind(a = 2 * design$a - 1, b = 4 * design$b - 2, idle = 0))
+  expect_equal(shap[1:8, ], cbind(a = 2 * design$a - 1, b = 4 * design$b - 2, idle = 0))
   expect_identical(shap[, "idle"], numeric(8))
   expect_equal(attr(shap, "baseline"), 3)
   expect_identical(hb_shap(fit, design, interactions = TRUE)[, "a", "b"], numeric(8))
@@ -72,7 +72,7 @@ test_that("the values refer to the positive class, and to a formula's terms", {
   explain <- function(positive) {
     hb_shap(histboost(am ~ log(wt) + factor(cyl), cars, trees = 5, positive = positive), cars)
   }
-  expect_equal(explain("0")[,], -explain("1")[,], tolerance = 1e-5)
+  expect_equal(explain("0")[1:32, ], -explain("1")[1:32, ], tolerance = 1e-5)
   expect_identical(colnames(explain("0")), c("log(wt)", "factor(cyl)"))
 })
 
@@ -100,4 +100,26 @@ test_that("bad input is refused, and a result too large for memory before it is 
     hb_shap(histboost(wide, wide[, 1], trees = 1), wide, TRUE),
     "too little memory for the SHAP interactions"
   )
+})
+
+test_on_devices("an imported model has XGBoost's own values and interactions", function(device) {
+  skip_without_xgboost()
+  set.seed(4)
+  for (form in all_forms) {
+    problem <- example_problem("softmax", form, 300)
+    x <- if (form == "factor") transform(problem$x, town = factor(town)) else problem$x
+    booster <- xgboost_fit(x, as.integer(problem$y) - 1, objective = "multi:softprob", num_class = 3, max_depth = 6)
+    fit <- suppressMessages(hb_read_xgboost(
+      xgboost::xgb.save.raw(booster),
+      if (form == "factor") lapply(x[7:8], levels)
+    ))
+    own <- seq_len(ncol(x))
+    # XGBoost puts the outputs second, and the baseline after the features.
+    values <- xgboost_predict(booster, x, predcontrib = TRUE)
+    shap <- hb_shap(fit, x, device = device)
+    expect_same_predictions(aperm(shap, c(1, 3, 2)), values[, 1:3, own])
+    expect_same_predictions(attr(shap, "baseline"), values[1, , -own])
+    pairs <- xgboost_predict(booster, x, predinteraction = TRUE)
+    expect_same_predictions(aperm(hb_shap(fit, x, TRUE, device), c(1, 4, 2, 3)), pairs[, 1:3, own, own])
+  }
 })
