@@ -121,6 +121,10 @@ engine_hold_out_draws <- function(seed, n) {
     .Call(`_histboost_engine_hold_out_draws`, seed, n)
 }
 
+engine_cap_memory <- function(bytes) {
+    invisible(.Call(`_histboost_engine_cap_memory`, bytes))
+}
+
 engine_trim <- function(where) {
     invisible(.Call(`_histboost_engine_trim`, where))
 }
@@ -143,6 +147,10 @@ engine_memory_use <- function(where) {
 
 engine_inject_faults <- function(memory = -1, allocation = -1, block_entries = -1) {
     invisible(.Call(`_histboost_engine_inject_faults`, memory, allocation, block_entries))
+}
+
+engine_cap_the_cpu <- function(instead) {
+    invisible(.Call(`_histboost_engine_cap_the_cpu`, instead))
 }
 
 engine_upload <- function(bytes, where) {

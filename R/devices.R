@@ -41,13 +41,13 @@ print.hb_devices <- function(x, ...) {
   invisible(x)
 }
 
-check_threads <- function(threads) {
+check_threads <- function(threads, cluster = NULL) {
   if (!is.null(threads)) {
     return(check_count(threads, "threads", to = 1024L))
   }
   limit <- Sys.getenv("_R_CHECK_LIMIT_CORES_")
   limited <- nzchar(limit) && tolower(limit) != "false"
-  min(engine_cores(), if (limited) 2L)
+  min(max(engine_cores() %/% (cluster$sharing_cores %||% 1L), 1L), if (limited) 2L)
 }
 
 check_device <- function(device) {
@@ -88,23 +88,33 @@ predict_cost <- function(table, model) {
 
 sort_cost <- function(rows) job_cost(cpu = rows * 140e-9, gpu = 3e-4 + rows * 4e-9)
 
+apply_memory_cap <- function() {
+  cap <- getOption("histboost.gpu_memory")
+  if (!is.null(cap)) {
+    cap <- check_number(cap, "options(histboost.gpu_memory)", "a number of bytes above 0", function(x) x > 0)
+  }
+  engine_cap_memory(if (is.null(cap) || cap == Inf) -1 else cap)
+}
+
 # Where a job runs. A small job never starts CUDA, which takes longer than the job. `home` is the GPU that already holds
-# its data, if one does.
-choose_device <- function(device, threads, cost, home = NULL) {
+# its data, if one does. The processes of a `cluster` take their machine's GPUs in turn.
+choose_device <- function(device, threads, cost, home = NULL, cluster = NULL) {
   device <- check_device(device)
+  apply_memory_cap()
   if (!is.null(home) && device %in% c("auto", "cuda")) {
     device <- home
   }
-  threads <- check_threads(threads)
-  cpu <- list(name = "cpu", ordinal = -1L, threads = threads)
+  threads <- check_threads(threads, cluster)
+  cpu <- list(name = "cpu", ordinal = -1L, threads = threads, shared = !is.null(cluster))
   starting <- c(0, if (engine_gpu_started()) 0 else 0.4)
   if (device == "cpu" || (device == "auto" && which.min(expected_seconds(cost, threads) + starting) == 1)) {
     return(cpu)
   }
   found <- engine(engine_devices())
-  ordinal <- if (startsWith(device, "cuda:")) as.integer(substring(device, 6)) else found$ordinal[1]
+  turn <- (cluster$rank_on_host %||% 0) %% max(length(found$ordinal), 1) + 1
+  ordinal <- if (startsWith(device, "cuda:")) as.integer(substring(device, 6)) else found$ordinal[turn]
   if (ordinal %in% found$ordinal) {
-    return(list(name = paste0("cuda:", ordinal), ordinal = ordinal, threads = threads))
+    return(replace(cpu, c("name", "ordinal"), list(paste0("cuda:", ordinal), ordinal)))
   }
   if (device == "auto") {
     return(cpu)

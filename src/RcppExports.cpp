@@ -363,6 +363,15 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// engine_cap_memory
+void engine_cap_memory(double bytes);
+RcppExport SEXP _histboost_engine_cap_memory(SEXP bytesSEXP) {
+BEGIN_RCPP
+    Rcpp::traits::input_parameter< double >::type bytes(bytesSEXP);
+    engine_cap_memory(bytes);
+    return R_NilValue;
+END_RCPP
+}
 // engine_trim
 void engine_trim(const Rcpp::List& where);
 RcppExport SEXP _histboost_engine_trim(SEXP whereSEXP) {
@@ -429,6 +438,15 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< double >::type allocation(allocationSEXP);
     Rcpp::traits::input_parameter< double >::type block_entries(block_entriesSEXP);
     engine_inject_faults(memory, allocation, block_entries);
+    return R_NilValue;
+END_RCPP
+}
+// engine_cap_the_cpu
+void engine_cap_the_cpu(bool instead);
+RcppExport SEXP _histboost_engine_cap_the_cpu(SEXP insteadSEXP) {
+BEGIN_RCPP
+    Rcpp::traits::input_parameter< bool >::type instead(insteadSEXP);
+    engine_cap_the_cpu(instead);
     return R_NilValue;
 END_RCPP
 }
@@ -520,12 +538,14 @@ static const R_CallMethodDef CallEntries[] = {
     {"_histboost_engine_cores", (DL_FUNC) &_histboost_engine_cores, 0},
     {"_histboost_engine_stop_threads", (DL_FUNC) &_histboost_engine_stop_threads, 0},
     {"_histboost_engine_hold_out_draws", (DL_FUNC) &_histboost_engine_hold_out_draws, 2},
+    {"_histboost_engine_cap_memory", (DL_FUNC) &_histboost_engine_cap_memory, 1},
     {"_histboost_engine_trim", (DL_FUNC) &_histboost_engine_trim, 1},
     {"_histboost_engine_shap", (DL_FUNC) &_histboost_engine_shap, 7},
     {"_histboost_engine_used_features", (DL_FUNC) &_histboost_engine_used_features, 2},
     {"_histboost_engine_read_columns", (DL_FUNC) &_histboost_engine_read_columns, 3},
     {"_histboost_engine_memory_use", (DL_FUNC) &_histboost_engine_memory_use, 1},
     {"_histboost_engine_inject_faults", (DL_FUNC) &_histboost_engine_inject_faults, 3},
+    {"_histboost_engine_cap_the_cpu", (DL_FUNC) &_histboost_engine_cap_the_cpu, 1},
     {"_histboost_engine_upload", (DL_FUNC) &_histboost_engine_upload, 2},
     {"_histboost_engine_ranking_draws", (DL_FUNC) &_histboost_engine_ranking_draws, 4},
     {"_histboost_engine_range", (DL_FUNC) &_histboost_engine_range, 2},

@@ -41,6 +41,10 @@ Rcpp::NumericVector engine_hold_out_draws(double seed, int n) {
   return draws;
 }
 
+// A negative number lifts the cap.
+// [[Rcpp::export(rng = false)]]
+void engine_cap_memory(double bytes) { hb::CapMemory(static_cast<int64_t>(hb::Min(bytes, 0x1p60))); }
+
 // [[Rcpp::export(rng = false)]]
 void engine_trim(const Rcpp::List& where) {
   [[maybe_unused]] const hb::Context context = hb::r::AsContext(where);

@@ -19,6 +19,10 @@ void engine_inject_faults(double memory = -1, double allocation = -1, double blo
   hb::FailAllocationNumber(static_cast<int64_t>(allocation));
 }
 
+// Has the cap on a GPU's memory apply to the CPU, so that paging can be tested there.
+// [[Rcpp::export(rng = false)]]
+void engine_cap_the_cpu(bool instead) { hb::CapTheCpuInstead(instead); }
+
 // Stands in for another library that puts data on a device. The bytes live as long as `owner`.
 // [[Rcpp::export(rng = false)]]
 Rcpp::List engine_upload(const Rcpp::RawVector& bytes, const Rcpp::List& where) {

@@ -1,6 +1,7 @@
 #include "data/ellpack.h"
 
 #include "data/csr.h"
+#include "data/paging.h"
 #include "runtime/collective.h"
 #include "runtime/error.h"
 #include "runtime/team.h"
@@ -65,8 +66,7 @@ void BinFullBlock(const Context& context, CsrView block, BinTables tables, const
 
 // A warp takes a row. A cell starts as zero's symbol, and adding the difference to its word leaves the others alone.
 void BinSparseBlock(const Context& context, CsrView block, int64_t first_row, BinTables tables,
-                    const uint32_t* zero_row, const Page& page) {
-  uint32_t* words = page.words.data() + first_row * tables.row_words;
+                    const uint32_t* zero_row, const Page& page, uint32_t* words) {
   ListRange* lists = page.lists.data();
   uint32_t* list_rows = page.list_rows.data();
   uint16_t* list_symbols = page.list_symbols.data();
@@ -144,27 +144,25 @@ std::vector<uint32_t> RowOfZeros(const BinnedData& data) {
   return words;
 }
 
-double PageBytes(const Source& source, const Layout& layout) {
-  int64_t bytes = source.rows * layout.row_bytes;
+int64_t ListBytes(const Source& source, const Layout& layout) {
+  int64_t bytes = 0;
   for (const int32_t j : layout.FeaturesIn(Storage::kLongList, Storage::kShortList)) {
     bytes += source.sparse[j].entries * static_cast<int64_t>(sizeof(uint32_t) + sizeof(uint16_t));
   }
-  return static_cast<double>(bytes);
+  return bytes;
 }
 
 // Every process must lay its rows out alike, so the counts are those of all of them. One that has dense columns counts
 // them as too full for a list.
-Layout AgreedLayout(const Source& source, const std::vector<Feature>& features, const BinnedData& data,
-                    const BinningOptions& options) {
+std::vector<int64_t> AgreedEntries(const Source& source, int64_t columns, const BinnedData& data) {
   std::vector<int64_t> entries;
+  entries.reserve(source.sparse.size());
   for (const SparseColumnView& column : source.sparse) entries.push_back(column.entries);
   if (data.context.shared) {
-    entries.resize(features.size(), data.all_rows + 1);
-    SumAcrossProcesses(OnHost(data.context), entries.data(), static_cast<int64_t>(entries.size()));
+    entries.resize(columns, data.all_rows + 1);
+    SumAcrossProcesses(OnHost(data.context), entries.data(), columns);
   }
-  // Walking a short list needs all of the feature's entries in one place.
-  const bool is_whole = source.rows <= options.page_rows && !data.context.shared;
-  return ChooseLayout(features, data.all_rows, entries, is_whole ? options.longest_short_list : -1);
+  return entries;
 }
 
 // Only the shape of the source is read.
@@ -177,17 +175,28 @@ BinnedData EmptyPages(const Context& context, const Source& source, const std::s
   data.all_rows = TotalAcrossProcesses(context, source.rows);
   data.absent_is_zero = source.IsSparse();
   data.cuts = cuts;
-  data.layout = AgreedLayout(source, features, data, options);
-  RequireMemory(context, PageBytes(source, data.layout) + 8.0 * cuts->TotalBins(), "binning the data");
+  const std::vector<int64_t> entries = AgreedEntries(source, static_cast<int64_t>(features.size()), data);
+  // Walking a short list needs all of the feature's entries in one place.
+  const bool is_whole = source.rows <= options.page_rows && !context.shared;
+  data.layout = ChooseLayout(features, data.all_rows, entries, is_whole ? options.longest_short_list : -1);
+  const int64_t row_bytes = data.layout.row_bytes;
+  const int64_t other_bytes = ListBytes(source, data.layout) + int64_t{8} * cuts->TotalBins();
+  const PagePlan plan = PlanPages(context, source.rows, row_bytes, other_bytes, options);
+  if (plan.resident_rows < source.rows) data.layout = ChooseLayout(features, data.all_rows, entries, -1);
+  RequireMemory(context, static_cast<double>(plan.resident_rows * row_bytes + other_bytes), "binning the data");
   data.features = {context, features};
   data.cells = {context, data.layout.cells};
   data.first_slots = {context, data.layout.first_slots};
   data.lanes = {context, data.layout.lanes};
-  for (int64_t begin = 0; begin < Max<int64_t>(source.rows, 1); begin += options.page_rows) {
-    const int64_t rows = Min(options.page_rows, source.rows - begin);
-    data.pages.push_back({begin, rows, data.layout.row_bytes, {context, rows * data.layout.row_bytes / 4}, {}, {}, {}});
+  for (int64_t begin = 0; begin < source.rows || data.pages.empty(); begin += data.pages.back().rows) {
+    const bool on_host = begin >= plan.resident_rows && source.rows > 0;
+    const int64_t rows = on_host ? Min(plan.streamed_page_rows, source.rows - begin)
+                                 : Min(options.page_rows, plan.resident_rows - begin);
+    Buffer<uint32_t> words(context, rows * row_bytes / 4, on_host ? Place::kHost : Place::kDevice);
+    data.pages.push_back({begin, rows, row_bytes, std::move(words), {}, {}, {}, on_host});
     MakeEmptyLists(source, data, &data.pages.back());
   }
+  for (Buffer<uint32_t>& visitor : data.visitors) visitor = {context, plan.streamed_page_rows * row_bytes / 4};
   return data;
 }
 
@@ -203,8 +212,15 @@ void FillPages(const Source& source, int64_t first_row, const BinnedData& data, 
     const int64_t begin = page.first_row - first_row;
     const auto bin_block = [&](const CsrBlock& block) {
       const int64_t row = block.first_row - begin;
-      if (!block.View().IsFull()) return BinSparseBlock(context, block.View(), row, tables, zero_row.data(), page);
-      BinFullBlock(context, block.View(), tables, contents, page.words.data() + row * tables.row_words);
+      uint32_t* in_page = page.words.data() + row * tables.row_words;
+      const Buffer<uint32_t> on_device(context, page.on_host ? block.rows * tables.row_words : 0);
+      uint32_t* words = page.on_host ? on_device.data() : in_page;
+      if (block.View().IsFull()) {
+        BinFullBlock(context, block.View(), tables, contents, words);
+      } else {
+        BinSparseBlock(context, block.View(), row, tables, zero_row.data(), page, words);
+      }
+      on_device.DownloadTo(in_page);
     };
     ForEachBlock(context, source, Max<int64_t>(begin, 0), Min(begin + page.rows, source.rows), block_entries,
                  bin_block);
@@ -246,7 +262,9 @@ void BinBatch(const Source& batch, int64_t first_row, const BinnedData& data) {
 BinnedData BinLike(const Context& context, const Source& source, const BinnedData& training) {
   std::vector<Feature> features = training.cuts->features;
   for (Feature& feature : features) feature.has_missing = true;
-  return Bin(context, source, training.cuts, features, {});
+  BinningOptions options;
+  options.other_rows = training.rows;
+  return Bin(context, source, training.cuts, features, options);
 }
 
 }  // namespace hb

@@ -1,6 +1,7 @@
 // A data set as pages of bin numbers on the device.
 #pragma once
 
+#include <array>
 #include <memory>
 
 #include "data/layout.h"
@@ -34,6 +35,7 @@ struct Page {
   Buffer<ListRange> lists;
   Buffer<uint32_t> list_rows;
   Buffer<uint16_t> list_symbols;
+  bool on_host = false;  // Its `words`, for which the device had no room.
 
   PageView View() const {
     return {first_row,          rows,         reinterpret_cast<const uint8_t*>(words.data()),
@@ -47,6 +49,7 @@ struct BinningOptions {
   int64_t block_entries = 0;
   int64_t page_rows = int64_t{1} << 30;
   int64_t longest_short_list = 4096;
+  int64_t other_rows = 0;  // Of another data set, which will need its state on the device too.
 };
 
 struct BinnedData {
@@ -58,12 +61,15 @@ struct BinnedData {
   bool absent_is_zero = false;
   std::shared_ptr<const Cuts> cuts;
   Layout layout;
-  std::vector<Page> pages;  // At least one.
+  std::vector<Page> pages;                   // At least one. Any on the host come last.
+  std::array<Buffer<uint32_t>, 2> visitors;  // Where those take turns to lie on the device.
   // Device copies of the arrays in `cuts` and `layout`.
   Buffer<Feature> features;
   Buffer<Cell> cells;
   Buffer<int32_t> first_slots;
   Buffer<Lane> lanes;
+
+  bool IsStreamed() const { return pages.back().on_host; }
 };
 
 // Makes cuts from the source, and bins it.

@@ -43,8 +43,8 @@ template <class T>
 class Buffer {
  public:
   Buffer() = default;
-  Buffer(const Context& context, int64_t size)
-      : context_(context), data_(static_cast<T*>(AllocateBytes(context, size * sizeof(T)))), size_(size) {}
+  Buffer(const Context& context, int64_t size, Place place = Place::kDevice)
+      : context_(context), data_(static_cast<T*>(AllocateBytes(context, size * sizeof(T), place))), size_(size) {}
   Buffer(const Context& context, const T* host, int64_t size) : Buffer(context, size) { Upload(host); }
   Buffer(const Context& context, const std::vector<T>& host)
       : Buffer(context, host.data(), static_cast<int64_t>(host.size())) {}
@@ -78,13 +78,15 @@ class Buffer {
 };
 
 // A host array as the device reads it: in place on the CPU, so it must outlive this, and copied for a GPU.
+// Its data() is null only if the array is, however few the rows.
 template <class T>
 class Mirror {
  public:
   Mirror() = default;
-  Mirror(const Context& context, const T* host, int64_t size) : data_(host) {
-    if (!context.OnGpu() || host == nullptr) return;
-    copy_ = Buffer<T>(context, host, size);
+  Mirror(const Context& context, const T* host, int64_t size, Place place = Place::kDevice) : data_(host) {
+    if (!context.OnGpu() || host == nullptr || size == 0) return;
+    copy_ = Buffer<T>(context, size, place);
+    copy_.Upload(host);
     data_ = copy_.data();
   }
 

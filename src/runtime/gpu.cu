@@ -30,11 +30,15 @@ struct State : Device {
   std::array<Slot, 3> slots;
   std::array<cudaStream_t, 8> side_streams{};
   cudaEvent_t handover = nullptr;
+  cudaStream_t copy_stream = nullptr;
+  cudaEvent_t copy_may_start = nullptr;
+  cudaEvent_t copied = nullptr;
   size_t next_slot = 0;
   size_t bytes_in_use = 0;
 };
 
 pid_t first_user = 0;
+bool keeps_freed_memory = true;
 std::map<int, State> states;
 
 bool InForkedChild() { return first_user != 0 && first_user != getpid(); }
@@ -42,7 +46,7 @@ bool InForkedChild() { return first_user != 0 && first_user != getpid(); }
 // The pool's threshold counts memory in use as well as freed memory.
 void SetBytesInUse(State* state, size_t bytes) {
   state->bytes_in_use = bytes;
-  uint64_t threshold = bytes + kCachedBytes;
+  uint64_t threshold = bytes + (keeps_freed_memory ? kCachedBytes : 0);
   cudaMemPoolSetAttribute(state->pool, cudaMemPoolAttrReleaseThreshold, &threshold);
 }
 
@@ -143,6 +147,27 @@ void Free(int device, void* pointer, size_t bytes) noexcept {
   if (state.bytes_in_use == 0) cudaStreamSynchronize(state.stream);
 }
 
+void* AllocateOnHost(int device, size_t bytes) {
+  StateOf(device);
+  void* pointer = nullptr;
+  const cudaError_t status = cudaMallocHost(&pointer, bytes);
+  if (status == cudaErrorMemoryAllocation) {
+    cudaGetLastError();
+    return nullptr;
+  }
+  Check(status, "pin host memory");
+  return pointer;
+}
+
+void FreeOnHost(int device, void* pointer) noexcept {
+  if (InForkedChild()) return;
+  cudaSetDevice(device);
+  cudaStreamSynchronize(states.find(device)->second.stream);
+  cudaFreeHost(pointer);
+}
+
+void KeepFreedMemory(bool keep) { keeps_freed_memory = keep; }
+
 size_t FreeBytes(int device) {
   const State& state = StateOf(device);
   size_t free = 0;
@@ -202,8 +227,27 @@ void CopyToDevice(int device, void* to, const void* from, size_t bytes) {
 
 void CopyToHost(int device, void* to, const void* from, size_t bytes) {
   const State& state = StateOf(device);
-  Check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToHost, state.stream), "send data");
+  Check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, state.stream), "send data");
   Check(cudaStreamSynchronize(state.stream), "finish its work");
+}
+
+void StartCopy(int device, void* to, const void* from, size_t bytes) {
+  State& state = StateOf(device);
+  if (state.copy_stream == nullptr)
+    Check(cudaStreamCreateWithFlags(&state.copy_stream, cudaStreamNonBlocking), "start");
+  for (cudaEvent_t* event : {&state.copy_may_start, &state.copied}) {
+    if (*event == nullptr) Check(cudaEventCreateWithFlags(event, cudaEventDisableTiming), "create an event");
+  }
+  Check(cudaEventRecord(state.copy_may_start, state.stream), "order its work");
+  Check(cudaStreamWaitEvent(state.copy_stream, state.copy_may_start), "order its work");
+  Check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyHostToDevice, state.copy_stream), "receive a page");
+  Check(cudaEventRecord(state.copied, state.copy_stream), "order its work");
+}
+
+// The next launch reports a failure.
+void AwaitCopy(int device) noexcept {
+  const State& state = states.find(device)->second;
+  if (state.copied != nullptr) cudaStreamWaitEvent(state.stream, state.copied);
 }
 
 void Stage(int device, void* to, size_t bytes, const std::function<void(size_t, size_t, void*)>& fill) {

@@ -33,6 +33,11 @@ bool Started();
 // Null if there is too little memory.
 void* Allocate(int device, size_t bytes);
 void Free(int device, void* pointer, size_t bytes) noexcept;
+// Pinned memory on the host, which kernels can also read and write in place. Null if there is too little.
+void* AllocateOnHost(int device, size_t bytes);
+void FreeOnHost(int device, void* pointer) noexcept;
+// Whether freed memory may stay with the process, for its next use.
+void KeepFreedMemory(bool keep);
 size_t FreeBytes(int device);
 // The most that the driver has set aside for this process's buffers, freed ones included, since the last call.
 size_t TakePeakBytes(int device);
@@ -50,6 +55,11 @@ void Zero(int device, void* pointer, size_t bytes);
 // Either side may be on the host. The source may be reused on return, and a host destination is ready.
 void CopyToDevice(int device, void* to, const void* from, size_t bytes);
 void CopyToHost(int device, void* to, const void* from, size_t bytes);
+
+// A copy from AllocateOnHost()'s memory that comes after all earlier work, and runs beside later work up to
+// AwaitCopy().
+void StartCopy(int device, void* to, const void* from, size_t bytes);
+void AwaitCopy(int device) noexcept;
 
 // Sends `bytes` through pinned buffers. fill(offset, length, out) writes one piece while the last one travels.
 // Offsets are multiples of 1 MiB.

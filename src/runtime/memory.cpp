@@ -8,7 +8,9 @@
 #include <cstdlib>
 #include <fstream>
 #include <memory>
+#include <mutex>
 #include <optional>
+#include <set>
 
 #include "runtime/atomics.h"
 #include "runtime/error.h"
@@ -30,6 +32,15 @@ struct Account {
 std::array<Account, 2> accounts;
 int64_t pretended_bytes = -1;
 int64_t allocations_to_failure = -1;
+
+int64_t cap = -1;
+bool caps_the_cpu = false;
+int64_t shortfall = 0;
+
+// A device's arrays that lie on the host. They are in no account.
+std::mutex moved_mutex;
+std::set<void*> moved;
+int64_t moved_count = 0;
 
 Account& AccountOf(const Context& context) { return accounts[context.OnGpu() ? 1 : 0]; }
 
@@ -67,7 +78,17 @@ int64_t AvailableOnHost() {
   return available;
 }
 
+// What a cap keeps free for histograms and passing needs.
+int64_t Workspace(int64_t capped_at) { return Min(capped_at / 4, 2048 * kMiB); }
+
+int64_t LeftUnderCap(const Context& context) { return Max<int64_t>(cap - BytesHeld(context), 0); }
+
 [[noreturn]] void FailForMemory(const Context& context, double bytes, const char* purpose) {
+  if (IsCapped(context) && bytes > static_cast<double>(LeftUnderCap(context))) {
+    Fail("The option histboost.gpu_memory leaves too little for ", purpose, ": ",
+         static_cast<int64_t>(std::ceil(bytes / kMiB)), " MiB are needed, and ", LeftUnderCap(context) / kMiB,
+         " MiB are left. Raise it, or use device = \"cpu\".");
+  }
   Fail(context.OnGpu() ? "The GPU" : "The host", " has too little memory for ", purpose, ": ",
        static_cast<int64_t>(std::ceil(bytes / kMiB)), " MiB are needed, and ", AvailableBytes(context) / kMiB,
        " MiB are free. Use less data", context.OnGpu() ? ", or device = \"cpu\"." : ", or free some memory.");
@@ -75,6 +96,7 @@ int64_t AvailableOnHost() {
 
 void* TryToAllocate(const Context& context, size_t bytes) {
   if (RelaxedLoad(&allocations_to_failure) >= 0 && AtomicAdd(&allocations_to_failure, int64_t{-1}) == 0) return nullptr;
+  if (IsCapped(context) && static_cast<int64_t>(bytes) > LeftUnderCap(context)) return nullptr;
   if (pretended_bytes >= 0 && static_cast<int64_t>(bytes) > AvailableBytes(context)) return nullptr;
   if constexpr (kWithCuda) {
     if (context.OnGpu()) return gpu::Allocate(context.device, bytes);
@@ -85,7 +107,51 @@ void* TryToAllocate(const Context& context, size_t bytes) {
   return pointer;
 }
 
-bool IsWorthAsking(double bytes) { return bytes >= kLeastWorthAsking || pretended_bytes >= 0; }
+bool IsWorthAsking(const Context& context, double bytes) {
+  return bytes >= kLeastWorthAsking || pretended_bytes >= 0 || IsCapped(context);
+}
+
+int64_t AvailableWithoutCap(const Context& context) {
+  if (pretended_bytes >= 0) return Max<int64_t>(pretended_bytes - BytesHeld(context), 0);
+  if constexpr (kWithCuda) {
+    if (context.OnGpu()) return static_cast<int64_t>(gpu::FreeBytes(context.device));
+  }
+  return Max<int64_t>(AvailableOnHost(), 0);
+}
+
+bool MovesToHost(const Context& context, int64_t bytes, Place place) {
+  if (place != Place::kDeviceIfRoom) return place == Place::kHost;
+  if (!IsCapped(context) || (shortfall <= 0 && bytes <= LeftUnderCap(context))) return false;
+  shortfall -= bytes;
+  return true;
+}
+
+void* AllocateOnHost(const Context& context, size_t bytes) {
+  void* pointer = nullptr;
+  if (bytes < kMiB || static_cast<int64_t>(bytes) <= AvailableOnHost()) {
+    if constexpr (kWithCuda) {
+      if (context.OnGpu()) pointer = gpu::AllocateOnHost(context.device, bytes);
+    }
+    if (!context.OnGpu() && posix_memalign(&pointer, 64, bytes) != 0) pointer = nullptr;
+  }
+  if (pointer == nullptr) FailForMemory(Context{}, static_cast<double>(bytes), "what the GPU has no room for");
+  const std::lock_guard<std::mutex> lock(moved_mutex);
+  moved.insert(pointer);
+  AtomicAdd(&moved_count, int64_t{1});
+  return pointer;
+}
+
+bool FreeIfOnHost(const Context& context, void* pointer) {
+  if (!HasArraysOnHost()) return false;
+  const std::lock_guard<std::mutex> lock(moved_mutex);
+  if (moved.erase(pointer) == 0) return false;
+  AtomicAdd(&moved_count, int64_t{-1});
+  if constexpr (kWithCuda) {
+    if (context.OnGpu()) gpu::FreeOnHost(context.device, pointer);
+  }
+  if (!context.OnGpu()) std::free(pointer);
+  return true;
+}
 
 }  // namespace
 
@@ -100,20 +166,36 @@ MemoryUse TakeMemoryUse(const Context& context) {
 }
 
 int64_t AvailableBytes(const Context& context) {
-  if (pretended_bytes >= 0) return Max<int64_t>(pretended_bytes - BytesHeld(context), 0);
-  if constexpr (kWithCuda) {
-    if (context.OnGpu()) return static_cast<int64_t>(gpu::FreeBytes(context.device));
-  }
-  return Max<int64_t>(AvailableOnHost(), 0);
+  return IsCapped(context) ? Min(AvailableWithoutCap(context), LeftUnderCap(context)) : AvailableWithoutCap(context);
 }
 
+void CapMemory(int64_t bytes) {
+  cap = bytes;
+  shortfall = 0;
+  if constexpr (kWithCuda) gpu::KeepFreedMemory(bytes < 0);
+}
+
+void CapTheCpuInstead(bool instead) { caps_the_cpu = instead; }
+
+bool HasOwnMemory(const Context& context) { return context.OnGpu() != caps_the_cpu; }
+
+bool IsCapped(const Context& context) { return cap >= 0 && HasOwnMemory(context); }
+
 void RequireMemory(const Context& context, double bytes, const char* purpose) {
-  if (IsWorthAsking(bytes) && bytes > static_cast<double>(AvailableBytes(context)))
+  if (IsCapped(context)) {
+    shortfall = static_cast<int64_t>(bytes) + Workspace(cap) - AvailableBytes(context);
+  } else if (IsWorthAsking(context, bytes) && bytes > static_cast<double>(AvailableBytes(context))) {
     FailForMemory(context, bytes, purpose);
+  }
+}
+
+int64_t RoomForData(const Context& context, int64_t wanted) {
+  if (!IsWorthAsking(context, static_cast<double>(wanted))) return wanted;
+  return Min(wanted, Max<int64_t>(AvailableBytes(context) - (IsCapped(context) ? Workspace(cap) : 0), 0));
 }
 
 int64_t Affordable(const Context& context, int64_t wanted, double share) {
-  if (!IsWorthAsking(static_cast<double>(wanted))) return wanted;
+  if (!IsWorthAsking(context, static_cast<double>(wanted))) return wanted;
   return Min(wanted, static_cast<int64_t>(share * static_cast<double>(AvailableBytes(context))));
 }
 
@@ -129,8 +211,11 @@ void PreferHugePages([[maybe_unused]] void* pointer, [[maybe_unused]] size_t byt
 #endif
 }
 
-void* AllocateBytes(const Context& context, size_t bytes) {
+bool HasArraysOnHost() { return RelaxedLoad(&moved_count) > 0; }
+
+void* AllocateBytes(const Context& context, size_t bytes, Place place) {
   if (bytes == 0) return nullptr;
+  if (MovesToHost(context, static_cast<int64_t>(bytes), place)) return AllocateOnHost(context, bytes);
   void* pointer = TryToAllocate(context, bytes);
   if (pointer == nullptr) FailForMemory(context, static_cast<double>(bytes), "its next step");
   Account& account = AccountOf(context);
@@ -139,7 +224,7 @@ void* AllocateBytes(const Context& context, size_t bytes) {
 }
 
 void FreeBytes(const Context& context, void* pointer, size_t bytes) noexcept {
-  if (pointer == nullptr) return;
+  if (pointer == nullptr || FreeIfOnHost(context, pointer)) return;
   AtomicAdd(&AccountOf(context).bytes, 0 - uint64_t{bytes});
   if constexpr (kWithCuda) {
     if (context.OnGpu()) return gpu::Free(context.device, pointer, bytes);
