@@ -65,8 +65,12 @@ engine_cross_validate <- function(binned, folds, workspaces, settings, threads, 
     .Call(`_histboost_engine_cross_validate`, binned, folds, workspaces, settings, threads, report, init, salvage)
 }
 
-engine_evaluate <- function(targets, margins, outputs, objective, metrics, rules, where) {
-    .Call(`_histboost_engine_evaluate`, targets, margins, outputs, objective, metrics, rules, where)
+engine_evaluate <- function(targets, margins, objective, option_list, metrics, rules, where) {
+    .Call(`_histboost_engine_evaluate`, targets, margins, objective, option_list, metrics, rules, where)
+}
+
+engine_baseline_hazard <- function(target_list, margin_values, options, where) {
+    .Call(`_histboost_engine_baseline_hazard`, target_list, margin_values, options, where)
 }
 
 engine_rank_metrics <- function(targets, scores, metrics, rules, where) {

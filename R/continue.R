@@ -18,7 +18,10 @@ interrupted <- new.env(parent = emptyenv())
 
 # The settings that a continued fit has unless it is given others. `trees` counts the rounds to add.
 inherit_settings <- function(init, settings) {
-  inherited <- init$settings[setdiff(names(setting_checks), c("trees", names(settings)))]
+  inherited <- init$settings[setdiff(
+    intersect(names(setting_checks), names(init$settings)),
+    c("trees", names(settings))
+  )]
   if (is.null(settings) || is.list(settings)) c(settings, inherited) else settings
 }
 
@@ -57,8 +60,12 @@ continued_formula <- function(set, init, data) {
 # Returns the response's description.
 check_continued <- function(init, set, objective, positive) {
   response <- init$response
-  if (!identical(objective, response$objective)) {
+  if (!identical(objective_name(objective), response$objective)) {
     abort_unlike_init("Its objective is {.val {response$objective}}.")
+  }
+  shapes <- function(objective) objective_options(objective)[c("probs", "distribution", "scale", "delta")]
+  if (!identical(shapes(objective), shapes(init$settings$objective))) {
+    abort_unlike_init("Its objective has other options.")
   }
   if (!is.null(positive) && !identical(find_positive(positive, response$classes), response$positive)) {
     abort_unlike_init("It has another {.arg positive}.")
@@ -80,14 +87,14 @@ check_continued <- function(init, set, objective, positive) {
   response
 }
 
-# The margins that `init` gives some rows: those of `source`, or if that is NULL the binned ones.
 starting_margins <- function(job, source, targets) {
-  init <- job$init
-  if (is.null(init)) {
-    return(NULL)
-  }
+  if (!is.null(job$init)) forest_margins(job, job$init$forest, source, targets)
+}
+
+# The margins that a forest gives some rows: those of `source`, or if that is NULL the binned ones.
+forest_margins <- function(job, forest, source, targets) {
   if (is.null(source)) {
-    return(engine(engine_binned_margins(job$binned$pointer, init$forest, targets, job$threads)))
+    return(engine(engine_binned_margins(job$binned$pointer, forest, targets, job$threads)))
   }
-  engine(engine_predict(init$forest, source, init$settings$trees, targets$offset, NULL, job$binned$where))
+  engine(engine_predict(forest, source, .Machine$integer.max, targets$offset, NULL, job$binned$where))
 }

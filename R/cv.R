@@ -53,9 +53,9 @@ cross_validate <- function(job, folds, patience) {
     c(
       list(
         history = whole_history(job, run$history, "validation"),
-        settings = replace(job$model$settings, "trees", run$rounds)
+        settings = kept_settings(job, run$rounds)
       ),
-      out_of_fold(job, splits, run$margins),
+      out_of_fold(job, splits, run),
       list(device = job$model$device, folds = length(splits))
     ),
     class = "hb_cv"
@@ -74,16 +74,16 @@ counted_folds <- function(job, count) {
   splits
 }
 
-out_of_fold <- function(job, splits, margins) {
+out_of_fold <- function(job, splits, run) {
   response <- job$response
   kept <- job$binned$kept %||% rep(TRUE, job$binned$rows)
   original <- which(kept)
-  sums <- matrix(0, length(kept), response$outputs)
+  sums <- matrix(0, length(kept), if (response$objective == "ordinal") length(response$classes) else response$outputs)
   times <- integer(length(kept))
   fold <- rep(NA_integer_, length(kept))
   for (k in rev(seq_along(splits))) {
     rows <- original[splits[[k]]$test]
-    sums[rows, ] <- sums[rows, ] + engine_invert_link(margins[[k]], response$outputs, response$objective)
+    sums[rows, ] <- sums[rows, ] + margins_to_response(run$margins[[k]], response, run$parameters[[k]])
     times[rows] <- times[rows] + 1L
     fold[rows] <- k
   }

@@ -4,18 +4,28 @@
 #'
 #' | Metric | Objectives | Meaning |
 #' | --- | --- | --- |
-#' | `"rmse"` | squared, logistic | Root mean squared error of the response. |
-#' | `"logloss"` | logistic, softmax | Mean negative log probability of the true class. |
-#' | `"error"` | logistic, softmax | Share of rows whose likeliest class is wrong. |
-#' | `"auc"` | logistic | Area under the ROC curve; ties count half. `NA` unless both classes occur. |
-#' | `"ndcg"`, `"map"`, `"mrr"`, `"precision"`, `"recall"`, `"err"` | all but softmax | Means over queries of
-#' [hb_rank_metrics()], with an optional `@k`. |
+#' | `"rmse"`, `"mae"` | Numbers, logistic | Root mean squared, and mean absolute, error of the response. |
+#' | `"pinball"` | quantile, absolute | The quantile loss, averaged over the quantiles. |
+#' | `"deviance"` | squared, log links, classes | The mean of the unit deviances, as in [glm()]. |
+#' | `"deviance"` | cox, aft | -2 times the log likelihood, partial for Cox, over the total weight. |
+#' | `"logloss"` | Classes | Mean negative log probability of the true class. |
+#' | `"error"` | Classes | Share of rows whose likeliest class is wrong. |
+#' | `"brier"` | Classes | Mean squared error of the probability; for softmax and ordinal, summed over classes. |
+#' | `"auc"` | logistic | Area under the ROC curve; ties count half. |
+#' | `"aucpr"` | logistic | Average precision: the area under the steps of precision against recall. |
+#' | `"gini"` | One output | Gini index of the response ordered by prediction, over that of the best order. |
+#' | `"concordance"` | One output | Harrell's C: the share of pairs of known order that are predicted in it. |
+#' | `"ndcg"`, `"map"`, `"mrr"`, `"precision"`, `"recall"`, `"err"` | One output | Means over queries. |
+#'
+#' Each is weighted, averages over several responses, and is `NA` where it is undefined, as AUC is for a single class.
+#' The last six are those of [hb_rank_metrics()], and take a cut-off, as in `"ndcg@10"`.
 #'
 #' @param fit A model from [histboost()].
 #' @param newdata The rows, in any form that [predict.histboost()] takes.
 #' @param y,query,weights,offset One value for each row. A formula fit finds them in `newdata` as it did in its training
 #'   data, and looks there first for any that are given; `weights = NULL` evaluates without weights.
-#' @param metrics Names from the table. The default is `"ndcg@10"`, `"logloss"` or `"rmse"`, by the objective.
+#' @param metrics Names from the table, or a list that also has functions: see [hb_metric()]. The default is the
+#'   objective's own loss, or `"mae"` for Huber's, or `"ndcg@10"` for ranking.
 #' @inheritParams hb_rank_metrics
 #' @returns A named numeric vector.
 #' @examples
@@ -44,26 +54,19 @@ hb_evaluate <- function(
   require_argument(missing(newdata), "newdata")
   check_model(fit, "fit")
   metrics <- model_metrics(metrics, fit$response)
-  given <- if (!uses_recipe(fit, newdata)) {
-    list(y = y, query = query, weights = weights, offset = offset)
-  } else {
-    quosures <- rlang::enquos(y = y, query = query, weights = weights, offset = offset)
-    data <- as_formula_data(newdata, "newdata")
-    Map(function(quosure, name) read_row_argument(quosure, name, data)$values, quosures, names(quosures))
-  }
-  given <- given[lengths(given) > 0 | (names(given) == "weights" & !missing(weights))]
   by_query <- any(metrics$by_query)
-  set <- labelled_rows(fit, newdata, given, by_query, "newdata")
+  set <- judged_rows(fit, newdata, environment(), c("y", "query", "weights", "offset"), by_query)
   targets <- as_targets(set, fit$response, by_query, check_gain(gain, allow_function = TRUE))
+  check_metric_labels(metrics, targets$labels)
   rules <- ranking_rules(gain, ties, empty, max_grade, targets$labels)
   where <- choose_device(device, threads, predict_cost(set$table, fit), set$table$home)
   margins <- engine(engine_predict(fit$forest, set$source, fit$settings$trees, targets$offset, NULL, where))
   values <- engine(engine_evaluate(
     targets,
     margins,
-    fit$response$outputs,
     fit$response$objective,
-    metrics,
+    engine_options(fit$settings$objective, fit$response, parameters_at(fit$response, fit$settings$trees)),
+    bind_metrics(metrics, targets, fit$settings$objective, fit$response),
     rules,
     where
   ))

@@ -1,7 +1,7 @@
 #' Fit gradient-boosted trees
 #'
-#' Fits a model for regression, classification or ranking. The same data, settings and seed give the identical model on
-#' the GPU and the CPU, at any number of threads.
+#' Fits a model for regression, classification, survival or ranking. The same data, settings and seed give the identical
+#' model on the GPU and the CPU, at any number of threads.
 #'
 #' Call it as `histboost(formula, data)`, as `data |> histboost(formula)`, as `histboost(x, y)`, or as `histboost(x)`
 #' with the result of [hb_data()] or [hb_read_svmlight()].
@@ -50,7 +50,8 @@
 #'
 #' @param x A formula; or the predictors, as a data frame, an Arrow table or record batch, a numeric matrix or a Matrix;
 #'   or the result of [hb_data()], [hb_read_svmlight()] or [hb_device_columns()].
-#' @param y The response; or, after a formula, its data.
+#' @param y The response: a vector, a matrix of several numeric ones, or a `survival::Surv()` object. After a formula,
+#'   its data.
 #' @param ... Must be empty. An unknown argument is refused, with our name for it if another package calls it so.
 #' @param formula,data A formula and its data frame or Arrow table, by name.
 #' @param query The query of each row: ids of any atomic type, in any order. In a formula fit, this and the next five
@@ -62,24 +63,38 @@
 #' @param group,time They decide only how rows are held out, by a `validation` fraction, automatic mode and [hb_cv()]:
 #'   each group stays whole, and the latest rows are the ones held out. `time` is numeric, a date or a date-time.
 #' @param positive The class whose probability a two-class model gives; by default the second.
+#' @param class_weights Factors on the weights of each class's rows: numbers named by class, with 1 for any left out, or
+#'   `"balanced"` for equal totals. Rows that the package holds out are judged with them, and `validation` data without.
 #' @param objective A name or the result of [hb_objective()], which lists them. The default is `"lambdarank"` with a
-#'   `query`, `"squared"` for a numeric response, `"logistic"` for two classes and `"softmax"` for more. Relevance is
-#'   any number from 0 to 1,000. `"logistic"` also takes proportions.
-#' @param trees The number of boosting rounds, or `NULL` to choose it. A `"softmax"` round grows a tree for each class.
+#'   `query`, `"squared"` for a numeric response, `"logistic"` for two classes and `"softmax"` for more. For a
+#'   `Surv` it is `"cox"`, or `"aft"` if some time is censored on the left or in an interval. Relevance is any number
+#'   from 0 to 1,000. `"logistic"` also takes proportions.
+#' @param trees The number of boosting rounds, or `NULL` to choose it. A round grows a tree for each output.
 #' @param learning_rate The factor on each leaf's value.
 #' @param depth The most splits from root to leaf, from 1 to 30.
+#' @param leaves If given, each tree grows by its best split first, up to so many leaves. `depth` then limits it only if
+#'   it is given too; otherwise the limit is 255.
 #' @param l2,l1 Penalties on the squares and the sizes of leaf values.
 #' @param min_gain The gain that a split must exceed. Gain is `GL^2 / (HL + l2) + GR^2 / (HR + l2) - G^2 / (H + l2)`,
 #'   for sums of gradients `G` and hessians `H`.
 #' @param max_step The largest size of a leaf's value, before the learning rate.
 #' @param min_leaf_weight The least sum of hessians in a leaf: its number of rows, under squared loss.
 #' @param row_sample,column_sample The fractions of rows and of columns drawn for each tree.
+#' @param node_sample The fraction of a tree's columns drawn for each node.
+#' @param sampling How `row_sample` draws. `"gradient"` prefers rows with large gradients, and weights each by the
+#'   inverse of its chance.
+#' @param split_points The most thresholds of a numeric column that a node tries. They are evenly spaced among its bins,
+#'   from a random start. A few make the model smoother.
+#' @param monotone Columns in which the link may only rise (1) or fall (-1), as in `c(price = -1)`. It binds every
+#'   output, and in a two-class model the `positive` class. Unordered factors cannot be named.
+#' @param interactions Groups of columns, as in `list(c("a", "b"), c("b", "c"))`. The splits on the way to any leaf then
+#'   lie within one group. A column in no group is still used, but interacts with no other.
 #' @param bins The most bins for a numeric column, from 2 to 65,535. Missing values come on top.
 #' @param validation Rows to evaluate after each round: a fraction to hold out (whole queries, stratified by class), a
 #'   data frame for a formula fit, `list(x =, y =, query =, weights =, offset =, position =)`, or the result of
 #'   [hb_read_svmlight()].
-#' @param metrics Names of metrics, as in [hb_evaluate()]. Without validation rows they are computed on the training
-#'   rows.
+#' @param metrics Names of metrics or functions, as in [hb_evaluate()]. Without validation rows they are computed on the
+#'   training rows.
 #' @param patience Stop after this many rounds without gain in the first metric, and keep the best round.
 #' @param settings The `settings` of a model, to fit with again. Arguments given beside it win.
 #' @param init A model to add `trees` more rounds to. Its settings and seed hold unless others are given, and the data
@@ -116,10 +131,12 @@ histboost <- function(
   group = NULL,
   time = NULL,
   positive = NULL,
+  class_weights = NULL,
   objective = NULL,
   trees = NULL,
   learning_rate = 0.1,
   depth = 6,
+  leaves = NULL,
   l2 = 1,
   l1 = 0,
   min_gain = 0,
@@ -127,7 +144,12 @@ histboost <- function(
   min_leaf_weight = 1,
   row_sample = 1,
   column_sample = 1,
+  node_sample = 1,
+  sampling = "uniform",
+  split_points = Inf,
   bins = 255,
+  monotone = NULL,
+  interactions = NULL,
   validation = NULL,
   metrics = NULL,
   patience = NULL,
@@ -145,13 +167,4 @@ histboost <- function(
 
 check_patience <- function(patience) if (!is.null(patience)) check_count(patience, "patience")
 
-unbuilt_arguments <- c(
-  "class_weights",
-  "leaves",
-  "node_sample",
-  "sampling",
-  "monotone",
-  "interactions",
-  "cluster",
-  "checkpoint"
-)
+unbuilt_arguments <- c("cluster", "checkpoint")

@@ -22,8 +22,10 @@ shuffled_units <- function(job) {
     labels > 0
   } else if (!is.null(job$response$classes)) {
     round(labels)
+  } else if (is_times(labels)) {
+    has_ended(labels)
   } else {
-    numeric(length(labels))
+    numeric(NROW(labels))
   }
   stratum <- greatest_in_unit(as.integer(of_label) + 1L, of_row)
   sizes <- tabulate(stratum)

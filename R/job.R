@@ -10,7 +10,7 @@ with_job <- function(arguments, work) {
   name <- if (is.null(inputs$formula)) "x" else "data"
   set <- read_training_rows(arguments, inputs, job, name)
   job <- with_response(job, set, arguments$positive)
-  job$metrics <- model_metrics(arguments$metrics, job$response)
+  job$metrics <- model_metrics(arguments$metrics, job$response, in_fit = TRUE)
   job$has_metrics <- !is.null(arguments$metrics)
   if (inherits(set, "hb_data")) {
     job$binned <- set
@@ -19,7 +19,7 @@ with_job <- function(arguments, work) {
       set$table,
       job$settings$bins,
       (job$settings$trees %||% 500) * as.double(job$response$outputs),
-      job$settings$depth
+      typical_depth(job$settings)
     )
     where <- choose_device(arguments$device, job$threads, cost, set$table$home)
     features <- job$init$features %||% learn_features(set$table, name)
@@ -29,10 +29,14 @@ with_job <- function(arguments, work) {
     job$binned <- bin_rows(set, job$settings$bins, where, name, features, job$source)
     on.exit(engine_release(job$binned$pointer), add = TRUE, after = FALSE)
   }
-  work(with_targets(job, set))
+  work(with_automatic_settings(with_targets(job, set)))
 }
 
 is_given <- function(name, arguments) !eval(call("missing", as.name(name)), arguments)
+
+quosures_of <- function(names, arguments) {
+  sapply(names, function(name) eval(rlang::call2(rlang::enquo, as.name(name)), arguments), simplify = FALSE)
+}
 
 read_settings <- function(arguments) {
   time_limit <- check_number(arguments$time_limit, "time_limit", "a number of seconds above 0", function(x) x > 0)
@@ -46,6 +50,7 @@ read_settings <- function(arguments) {
   }
   job$fixed <- c(given, names(settings))
   job$settings <- resolve_settings(mget(names(setting_checks), arguments), given, settings)
+  job <- with_depth(job, "depth" %in% given)
   if (inherits(arguments$x, "hb_data") && !sets_bins) {
     job$settings$bins <- arguments$x$bins
   }
@@ -67,11 +72,7 @@ sort_inputs <- function(x, y, formula, data) {
 
 read_training_rows <- function(arguments, inputs, job, name) {
   if (!is.null(inputs$formula)) {
-    quosures <- sapply(
-      row_argument_names,
-      function(one) eval(rlang::call2(rlang::enquo, as.name(one)), arguments),
-      simplify = FALSE
-    )
+    quosures <- quosures_of(row_argument_names, arguments)
     return(usable_rows(
       continued_formula(read_formula(inputs$formula, inputs$data, quosures), job$init, inputs$data),
       name
@@ -94,23 +95,15 @@ read_training_rows <- function(arguments, inputs, job, name) {
 with_response <- function(job, set, positive) {
   objective <- job$settings$objective
   job$response <- if (is.null(job$init)) {
-    learn_response(set$y, objective_name(objective), positive, !is.null(set$query))
+    learn_response(set$y, objective, positive, !is.null(set$query))
   } else {
-    check_continued(job$init, set, objective_name(objective), positive)
+    check_continued(job$init, set, objective, positive)
   }
   job$settings$objective <- objective %||% job$response$objective
-  job$patience <- automatic$patience
-  if (is.null(job$settings$trees) && job$response$objective %in% ranking_objectives) {
-    chosen <- ranking_settings(set$table$rows %||% set$rows, set$table$width %||% length(set$features$name))
-    free <- setdiff(names(chosen), job$fixed)
-    job$settings[free] <- chosen[free]
-    job$patience <- automatic$ranking_patience
-    job$least_rounds <- if ("learning_rate" %in% free) automatic$least_ranking_rounds
-  }
   job
 }
 
-# Adds the model that is still to get its forest, and puts the settings in the engine's terms.
+# Adds the model that is still to get its settings and forest, and what it is fitted to.
 with_targets <- function(job, set) {
   binned <- job$binned
   objective <- job$response$objective
@@ -126,11 +119,10 @@ with_targets <- function(job, set) {
     rows = binned$rows,
     forest = NULL
   )
-  options <- objective_options(job$settings$objective)
-  job$settings[c("objective", "options", "outputs")] <- list(objective, options, job$response$outputs)
-  job$gain <- options$gain %||% "exponential"
+  job$constraints <- engine_constraints(job$settings, binned$features)
+  job$gain <- objective_options(job$settings$objective)[["gain"]] %||% "exponential"
   job$targets <- as_targets(binned, job$response, objective %in% ranking_objectives, job$gain)
-  check_gradient_range(job$targets, objective)
+  check_gradient_range(job$targets, job$settings$objective)
   if (!is.null(binned$position)) {
     check_position(binned$position, objective, job$targets$labels)
   }

@@ -3,12 +3,28 @@
 ranking_families <- c("ndcg", "map", "mrr", "precision", "recall", "err")
 
 # The first is the default.
-metric_families <- function(objective) {
+metric_families <- function(response) {
+  of_one <- if (response$outputs == 1) c("gini", "concordance", ranking_families)
+  of_classes <- c("logloss", "error", "brier", "deviance")
   switch(
-    objective,
-    squared = c("rmse", ranking_families),
-    logistic = c("logloss", "rmse", "error", "auc", ranking_families),
-    softmax = c("logloss", "error"),
+    response$objective,
+    squared = c("rmse", "mae", "deviance", of_one),
+    absolute = c("mae", "rmse", "pinball", of_one),
+    huber = c("mae", "rmse", of_one),
+    quantile = c("pinball", if (response$outputs == 1) c("mae", "rmse", of_one)),
+    poisson = ,
+    gamma = ,
+    tweedie = c("deviance", "rmse", "mae", of_one),
+    logistic = c(of_classes, "rmse", "mae", "auc", "aucpr", of_one),
+    softmax = of_classes,
+    ordinal = c(of_classes, of_one),
+    cox = ,
+    aft = c("deviance", "concordance"),
+    custom = if (isTRUE(response$is_times)) {
+      "concordance"
+    } else {
+      c("rmse", "mae", if (response$outputs == 1) c("auc", "aucpr", of_one))
+    },
     ranking_families
   )
 }
@@ -38,10 +54,43 @@ parse_metrics <- function(metrics, families, purpose) {
   list(name = metrics, family = family, cutoff = cutoff, by_query = by_query)
 }
 
-model_metrics <- function(metrics, response) {
-  families <- metric_families(response$objective)
-  default <- if (response$objective %in% ranking_objectives) "ndcg@10" else families[[1]]
-  parse_metrics(metrics %||% default, families, paste("the", response$objective, "objective"))
+# Names, functions and results of hb_metric(). Each has a `fun`, which is NULL for the package's own.
+model_metrics <- function(metrics, response, in_fit = FALSE) {
+  families <- c(if (in_fit && response$objective == "custom") "loss_change", metric_families(response))
+  metrics <- metrics %||% if (response$objective %in% ranking_objectives) "ndcg@10" else families[[1]]
+  if (is.function(metrics) || inherits(metrics, "hb_metric")) {
+    metrics <- list(metrics)
+  }
+  purpose <- paste("the", response$objective, "objective")
+  if (!is.list(metrics) || length(metrics) == 0) {
+    metrics <- as.list(parse_metrics(metrics, families, purpose)$name)
+  }
+  parsed <- Map(
+    function(metric, name) {
+      if (is.function(metric)) {
+        metric <- hb_metric(metric)
+      }
+      if (!inherits(metric, "hb_metric")) {
+        one <- parse_metrics(metric, families, purpose)
+        return(c(one, list(fun = vector("list", length(metric)), maximise = logical(length(metric)))))
+      }
+      list(
+        name = if (nzchar(name)) name else "custom",
+        family = "",
+        cutoff = Inf,
+        by_query = FALSE,
+        fun = list(metric$fun),
+        maximise = metric$maximise
+      )
+    },
+    unname(metrics),
+    rlang::names2(metrics)
+  )
+  parsed <- do.call(Map, c(list(c), parsed))
+  if (anyDuplicated(parsed$name)) {
+    abort("{.arg metrics} must have distinct names. Name each function, as in {.code list(cost = f)}.", "metric")
+  }
+  parsed
 }
 
 # `max_grade` is checked against `relevance`.
@@ -114,3 +163,8 @@ row_gains <- function(grades, gain) {
 
 # Devices need not agree on a NaN's bits, by which R tells NA from NaN.
 nan_to_na <- function(values) replace(values, is.na(values), NA_real_)
+
+# Under an objective of the caller's own, nothing else says that the response has two classes.
+check_metric_labels <- function(metrics, labels) {
+  if (any(metrics$family %in% c("auc", "aucpr"))) check_range(labels, "y", "from 0 to 1 for AUC", 0, 1)
+}

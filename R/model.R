@@ -1,6 +1,6 @@
 # The fitted model. docs/model-format.md describes its fields.
 
-model_format <- 1L
+model_format <- 2L
 
 # The last model found sound. Checking costs more than predicting a row, and identical() on the same object is free.
 # R copies a value that this holds before changing it, so an edited model is checked afresh.
@@ -65,9 +65,8 @@ is_whole_model <- function(model) {
   features <- model$features
   response <- model$response
   forest <- model$forest
-  classes <- switch(response$objective, logistic = 2, softmax = response$outputs, 0)
   all(
-    identical(model$format, model_format),
+    is.integer(model$format) && isTRUE(model$format %in% seq_len(model_format)),
     is.character(features$name),
     features$kind %in% names(kind_names),
     lengths(features[c("name", "kind", "detail")]) == length(forest$levels),
@@ -76,10 +75,49 @@ is_whole_model <- function(model) {
     identical(objective_name(model$settings$objective), response$objective),
     response$objective != "logistic" || isTRUE(response$positive %in% 1:2),
     identical(response$outputs, length(forest$baseline)),
-    response$outputs == 1 || response$objective == "softmax",
-    length(response$classes) == classes,
+    is_whole_response(response, model$settings),
     isTRUE(model$has_offset) || isFALSE(model$has_offset),
     length(forest$root) == model$settings$trees * response$outputs
+  )
+}
+
+is_whole_response <- function(response, settings) {
+  objective <- response$objective
+  classes <- length(response$classes)
+  is_table <- function(x, dim) is.matrix(x) && is.double(x) && all(dim(x) == dim) && !anyNA(x)
+  count <- count_parameters(response)
+  all(
+    switch(
+      objective,
+      logistic = classes == 2,
+      softmax = classes == response$outputs,
+      ordinal = classes > 1,
+      classes == 0
+    ),
+    response$outputs == 1 || objective == "softmax" || length(response[["names"]]) == response$outputs,
+    response$outputs == 1 || !objective %in% c("logistic", "ordinal", survival_objectives, ranking_objectives),
+    objective != "quantile" ||
+      length(response$probs) == response$outputs &&
+        identical(response$probs, objective_options(settings$objective)$probs),
+    count == 0 || is_table(response$parameters, c(count, settings$trees + 1)),
+    objective != "cox" ||
+      is.list(response$hazard) && length(response$hazard$time) == length(response$hazard$cumulative),
+    is.null(response$scores) || is_table(response$scores, c(NROW(response$scores), count_bands(response$outputs)))
+  )
+}
+
+describe_task <- function(response) {
+  of_several <- if (response$outputs > 1) paste(" of", response$outputs, "responses")
+  switch(
+    response$objective,
+    logistic = paste0("probability of \"", class_labels(response$classes)[[response$positive]], "\""),
+    softmax = paste(response$outputs, "classes"),
+    ordinal = paste(length(response$classes), "ordered classes"),
+    quantile = paste("regression at", toString(paste0(signif(100 * response$probs, 7), "%"), width = 60)),
+    cox = "relative risk",
+    aft = "time to an event",
+    custom = "a loss of your own",
+    if (response$objective %in% ranking_objectives) "ranking" else paste0("regression", of_several)
   )
 }
 
@@ -95,15 +133,8 @@ is_whole_model <- function(model) {
 print.histboost <- function(x, ...) {
   check_model(x, "x")
   settings <- x$settings
-  task <- switch(
-    x$response$objective,
-    squared = "regression",
-    logistic = paste0("probability of \"", class_labels(x$response$classes)[[x$response$positive]], "\""),
-    softmax = paste(x$response$outputs, "classes"),
-    "ranking"
-  )
   writeLines(c(
-    paste0("histboost model: ", task, " (", x$response$objective, ")"),
+    paste0("histboost model: ", describe_task(x$response), " (", x$response$objective, ")"),
     describe_rounds(settings),
     cli::pluralize("Trained on {x$device} with {x$rows} row{?s} and {length(x$features$name)} feature{?s}")
   ))
@@ -122,14 +153,15 @@ print.histboost <- function(x, ...) {
 #' Two models are the same when these tables are `identical()`.
 #' @param fit A model from [histboost()].
 #' @returns A data frame with a row for each node, and the attribute `baseline`: the value that each output starts from.
-#'   * `tree`, `round`, `output`: the tree's number, its round, and the class that it adds to (1 unless `"softmax"`).
+#'   * `tree`, `round`, `output`: the tree's number, its round, and the class, quantile or response it adds to.
 #'   * `node`, `left`, `right`: the node's number within its tree, from 1 at the root, and those of its children.
 #'   * `feature`: the column that it splits on, `NA` in a leaf.
 #'   * `threshold`: a row goes left if its value is below this. An ordered factor's levels count from 0.
 #'   * `levels`: a list column; for a factor's split, the labels that go left.
 #'   * `missing`: where missing values go, `"left"` or `"right"`. If the node had none in training, they go as zero
 #'     does, or to a factor's heavier child.
-#'   * `value`: what the node adds to the link if it is a leaf, or would add if it were.
+#'   * `value`: what the node adds to the link if it is a leaf, or would add if it were. Where leaves are refitted, a
+#'     split has their mean.
 #'   * `cover`, `gain`: its sum of hessians, and its split's gain.
 #' @examples
 #' hb_trees(histboost(mpg ~ wt + factor(cyl), mtcars, trees = 2, depth = 2))
@@ -169,5 +201,6 @@ hb_trees <- function(fit) {
 }
 
 describe_rounds <- function(settings) {
-  cli::pluralize("{settings$trees} round{?s} of depth {settings$depth}, learning rate {settings$learning_rate}")
+  size <- if (is.null(settings$leaves)) paste("depth", settings$depth) else paste("up to", settings$leaves, "leaves")
+  cli::pluralize("{settings$trees} round{?s} of {size}, learning rate {signif(settings$learning_rate, 3)}")
 }

@@ -48,7 +48,7 @@ new_offset <- function(model, newdata, offset, rows, name) {
       )
     }
   }
-  if (!is.null(offset)) check_offset_outputs(check_offset_shape(offset, rows), model$response$outputs)
+  if (!is.null(offset)) check_offset_outputs(check_offset_shape(offset, rows), model$response)
 }
 
 # Rows with their responses. What `given` lacks of `y`, `query`, `weights` and `offset` is looked for in `newdata`.
@@ -92,4 +92,16 @@ labelled_rows <- function(model, newdata, given, by_query, name) {
   set <- usable_rows(set, name)
   set$source <- new_source(model, set$table, newdata, name)
   set
+}
+
+# The rows that a model is judged on. `arguments` is the frame of a function that has the row arguments in `names`.
+judged_rows <- function(model, newdata, arguments, names, by_query) {
+  given <- if (!uses_recipe(model, newdata)) {
+    mget(names, arguments)
+  } else {
+    data <- as_formula_data(newdata, "newdata")
+    Map(function(quosure, name) read_row_argument(quosure, name, data)$values, quosures_of(names, arguments), names)
+  }
+  given <- given[lengths(given) > 0 | (names == "weights" & is_given("weights", arguments))]
+  labelled_rows(model, newdata, given, by_query, "newdata")
 }

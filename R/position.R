@@ -13,7 +13,10 @@ bias_fit <- list(
   max_step = 1,
   min_leaf_weight = 10,
   row_sample = 1,
-  column_sample = 1
+  column_sample = 1,
+  node_sample = 1,
+  leaves = Inf,
+  split_points = Inf
 )
 
 check_position <- function(position, objective, labels) {
@@ -30,7 +33,7 @@ check_position <- function(position, objective, labels) {
 estimate_bias <- function(job, targets) {
   shown <- job$binned$position
   positions <- distinct_in_order(shown)
-  settings <- utils::modifyList(job$settings, c(bias_fit, patience = 0L, seconds = seconds_left(job) / 2))
+  settings <- utils::modifyList(engine_settings(job, 0L, NULL), c(bias_fit, seconds = seconds_left(job) / 2))
   settings$options <- list(positions = length(positions))
   targets <- list(labels = targets$labels, weights = targets$weights, positions = match(shown, positions) - 1L)
   run <- engine(engine_boost(job$binned$pointer, targets, settings, NULL, job$threads, NULL, NULL, function(run) NULL))

@@ -6,12 +6,13 @@
 #' @param newdata A data frame, a named list, an Arrow table or record batch, a matrix, a sparse Matrix, or the result
 #'   of [hb_read_svmlight()] or [hb_device_columns()].
 #' @param type What to give:
-#'   * `"response"`: the mean, the ranking score, the positive class's probability, or a matrix of probabilities for a
-#'     `"softmax"` model;
+#'   * `"response"`: the mean, quantile, ranking score, relative risk or time, or the positive class's probability;
+#'     and a matrix with named columns for several classes, quantiles or responses;
 #'   * `"link"`: the same before the inverse link;
 #'   * `"class"`: a factor of the likeliest classes;
 #'   * `"prob"`: a matrix with a column for each class;
-#'   * `"leaf"`: an integer matrix of rows by trees, holding the `node` numbers of [hb_trees()].
+#'   * `"leaf"`: an integer matrix of rows by trees, holding the `node` numbers of [hb_trees()];
+#'   * `"survival"`: for `"cox"` and `"aft"`, a matrix of each row's chance to outlast each of `times`.
 #' @param trees Use only the first so many rounds.
 #' @param offset A number, or one for each row. A formula fit otherwise takes its offset from `newdata`, and any other
 #'   model that was fitted with an offset needs this.
@@ -19,6 +20,9 @@
 #'   (`"warn"`) or silently (`"missing"`), or it is refused (`"error"`).
 #' @inheritParams histboost
 #' @param ... Must be empty.
+#' @param times The times for `type = "survival"`. A Cox model's curves are flat after its last event.
+#' @param interval,level After [hb_calibrate()], `"prediction"` gives a matrix of `fit`, `lwr` and `upr` that covers
+#'   that share of responses. For several quantiles, `fit` is the median if that is among them, else the middle.
 #' @returns One result for each row of `newdata`, in its order, without row names.
 #' @examples
 #' fit <- histboost(Species ~ ., iris, trees = 20)
@@ -34,18 +38,28 @@ predict.histboost <- function(
   unseen = "warn",
   device = getOption("histboost.device", "auto"),
   threads = NULL,
-  ...
+  ...,
+  times = NULL,
+  interval = "none",
+  level = 0.9
 ) {
-  check_dots_empty(..., unbuilt = c("interval", "level", "times"))
+  check_dots_empty(...)
   if (missing(newdata)) {
     abort_no_rows("predict")
   }
   check_model(object, "object")
   object <- unclass(object) # Each `$` on a classed list first looks for a method.
   response <- object$response
-  type <- check_choice(type, "type", c("response", "link", if (!is.null(response$classes)) c("class", "prob"), "leaf"))
+  type <- check_choice(type, "type", prediction_types(response))
+  times <- check_times(times, type)
   unseen <- check_choice(unseen, "unseen", c("warn", "missing", "error"))
   rounds <- check_count(trees %||% object$settings$trees, "trees", from = 0L, to = object$settings$trees)
+  has_interval <- !identical(interval, "none") && check_choice(interval, "interval", c("none", "prediction")) != "none"
+  if (has_interval) {
+    level <- check_interval(object, type, level, rounds)
+  } else if (!missing(level)) {
+    abort("{.arg level} needs {.code interval = \"prediction\"}.", "argument")
+  }
   table <- new_table(object, newdata, "newdata")
   source <- new_source(object, table, newdata, "newdata", unseen)
   where <- choose_device(device, threads, predict_cost(table, object), table$home)
@@ -57,15 +71,69 @@ predict.histboost <- function(
     check_range(offset, "offset", "finite")
   }
   inverted <- if (type %in% c("response", "prob")) response$objective
-  shape_predictions(engine(engine_predict(object$forest, source, rounds, offset, inverted, where)), type, response)
+  values <- engine(engine_predict(object$forest, source, rounds, offset, inverted, where))
+  if (has_interval) {
+    return(conformal_intervals(values, object, level))
+  }
+  if (type == "survival") {
+    return(survival_curves(values, times, object, rounds))
+  }
+  if (response$objective == "ordinal" && type != "link") {
+    values <- ordinal_probabilities(values, parameters_at(response, rounds))
+  }
+  shape_predictions(values, type, response)
 }
 
+prediction_types <- function(response) {
+  c(
+    "response",
+    "link",
+    if (!is.null(response$classes)) c("class", "prob"),
+    "leaf",
+    if (response$objective %in% survival_objectives) "survival"
+  )
+}
+
+require_all_rounds <- function(model, rounds, what) {
+  if (rounds < model$settings$trees) {
+    abort(c("The model's {what} holds only for all its rounds.", i = "Leave out {.arg trees}."), "argument")
+  }
+}
+
+# The difference of two logistic distribution functions is a product, which keeps a small probability precise.
+ordinal_log_probability <- function(class, link, thresholds) {
+  lower <- c(-Inf, thresholds)[class]
+  upper <- c(thresholds, Inf)[class]
+  stats::plogis(upper - link, log.p = TRUE) + stats::plogis(link - lower, log.p = TRUE) + log(-expm1(lower - upper))
+}
+
+ordinal_probabilities <- function(link, thresholds) {
+  exp(ordinal_log_probability(rep(seq_len(length(thresholds) + 1), each = length(link)), as.vector(link), thresholds))
+}
+
+# As shape_predictions() takes them.
+margins_to_response <- function(margins, response, parameters = NULL) {
+  if (response$objective == "ordinal") {
+    return(ordinal_probabilities(margins, parameters))
+  }
+  engine_invert_link(margins, response$outputs, response$objective)
+}
+
+# `values` lie column by column. Quantiles on the response scale come in rising order.
 shape_predictions <- function(values, type, response) {
-  if (response$outputs == 1 && type %in% c("response", "link")) {
+  is_ordinal <- response$objective == "ordinal"
+  if (response$outputs == 1 && (type == "link" || type == "response" && !is_ordinal)) {
     return(values)
   }
+  if (is.null(response$classes)) {
+    dim(values) <- c(length(values) / response$outputs, response$outputs)
+    if (type == "response" && is.unsorted(response$probs)) {
+      values <- values[, rank(response$probs), drop = FALSE]
+    }
+    return(structure(values, dimnames = list(NULL, output_names(response))))
+  }
   labels <- class_labels(response$classes)
-  if (response$outputs == 1) {
+  if (response$objective == "logistic") {
     # The negative class comes first here, so that it wins a tie, as it does in the error rate.
     labels <- labels[c(3 - response$positive, response$positive)]
     values <- c(if (type == "prob") 1 - values else numeric(length(values)), values)

@@ -33,7 +33,7 @@ hb_rank <- function(
   require_argument(missing(newdata), "newdata")
   check_model(fit, "fit")
   if (fit$response$outputs > 1) {
-    abort("{.arg fit} gives a probability for each of several classes, and ranking needs one score.", "argument")
+    abort("{.arg fit} gives several numbers for each row, and ranking needs one score.", "argument")
   }
   k <- check_count_or_inf(k, "k")
   find <- function(quosure, name) {
@@ -48,7 +48,15 @@ hb_rank <- function(
   query <- find(rlang::enquo(query), "query")
   doc <- find(rlang::enquo(doc), "doc")
   require_argument(is.null(query), "query")
-  score <- stats::predict(fit, newdata, offset = offset, unseen = unseen, device = device, threads = threads)
+  score <- stats::predict(
+    fit,
+    newdata,
+    type = if (fit$response$objective == "ordinal") "link" else "response",
+    offset = offset,
+    unseen = unseen,
+    device = device,
+    threads = threads
+  )
   check_row_count(query, "query", length(score))
   check_row_count(doc %||% score, "doc", length(score))
   codes <- query_codes(query)

@@ -14,13 +14,18 @@ check_offset_shape <- function(offset, rows) {
   if (NCOL(offset) > 1) matrix(as.double(offset), rows) else as.double(offset)
 }
 
-check_offset_outputs <- function(offset, outputs) {
+# One column serves every output, unless the outputs are classes.
+check_offset_outputs <- function(offset, response) {
+  outputs <- response$outputs
+  if (!is.null(offset) && NCOL(offset) == 1 && outputs > 1 && response$objective != "softmax") {
+    return(matrix(offset, length(offset), outputs))
+  }
   if (!is.null(offset) && NCOL(offset) != outputs) {
     abort(
       c(
         "{.arg offset} must have {outputs} column{?s}, one for each of the model's outputs.",
         x = "It has {NCOL(offset)}.",
-        i = if (outputs > 1) "The same offset for every class would change no probability."
+        i = if (response$objective == "softmax") "The same offset for every class would change no probability."
       ),
       "length"
     )
@@ -72,7 +77,7 @@ usable_rows <- function(set, name) {
   for (field in c("y", "query", "weights", "offset")) {
     set[field] <- list(as_r_vector(set[[field]]))
   }
-  check_row_count(set$y, "y", rows)
+  set$y <- as_response(set$y, rows)
   if (!is.null(set$query)) {
     check_row_count(set$query, "query", rows)
   }
@@ -131,11 +136,12 @@ drop_rows <- function(set, name) {
     return(set)
   }
   weighted <- (set$weights %||% 1) > 0
-  unlabelled <- sum(is.na(set$y) & weighted)
+  is_missing <- if (is.matrix(set$y)) rowSums(is.na(set$y)) > 0 else is.na(set$y)
+  unlabelled <- sum(is_missing & weighted)
   if (unlabelled > 0) {
     warn("Dropped {unlabelled} row{?s} of {.arg {name}} with a missing response.", "dropped_rows")
   }
-  kept <- !is.na(set$y) & weighted
+  kept <- !is_missing & weighted
   set$kept <- kept
   set$table <- table_rows(set$table, kept)
   for (field in c("y", "query", "weights", "offset")) {
@@ -155,9 +161,10 @@ as_targets <- function(set, response, by_query, gain = "exponential") {
     if (!is.null(set$weights)) check_query_weights(set$weights, set$query)
   }
   list(
+    y = set$y,
     labels = labels,
     weights = set$weights,
-    offset = check_offset_outputs(set$offset, response$outputs),
+    offset = check_offset_outputs(set$offset, response),
     query = if (by_query) set$query,
     gains = if (by_query) row_gains(labels, gain)
   )

@@ -1,26 +1,5 @@
 # Running the boosting loop: what is evaluated along the way, and for how many rounds.
 
-# Judged queries are few and noisy, so many small steps on varied samples do best. Their metric wanders for long before
-# it peaks, and an early peak is more often luck than overfitting.
-ranking_settings <- function(rows, columns) {
-  list(
-    learning_rate = 0.04,
-    depth = as.integer(min(max(round(log2(rows) / 2) - 2, 4), 8)),
-    row_sample = 0.5,
-    column_sample = min(max(12 / columns, 0.3), 1)
-  )
-}
-
-automatic <- list(
-  ranking_patience = 150L,
-  least_ranking_rounds = 300L,
-  most_rounds = 5000L,
-  patience = 50L,
-  fallback_rounds = 100L,
-  folds = 5L,
-  rows_for_one_fold = 20000
-)
-
 # Gives the model that a job from with_job() describes.
 train <- function(job, validation, patience) {
   watch <- read_validation(validation, job)
@@ -46,24 +25,6 @@ seconds_now <- function() proc.time()[["elapsed"]]
 
 seconds_left <- function(job) job$deadline - seconds_now()
 
-boost_automatically <- function(job, watch, patience) {
-  least_rounds <- if (is.null(patience)) job$least_rounds
-  patience <- patience %||% job$patience
-  if (!is.null(watch$source)) {
-    return(boost(job, automatic$most_rounds, watch, patience))
-  }
-  watches <- if (is.null(watch)) automatic_watches(job) else list(watch)
-  if (length(watches) == 0) {
-    return(boost(job, least_rounds %||% automatic$fallback_rounds))
-  }
-  # The folds and the final fit share the time equally.
-  trial <- replace(job, "deadline", seconds_now() + seconds_left(job) * length(watches) / (length(watches) + 1))
-  trial <- boost_folds(trial, automatic$most_rounds, watches, patience)
-  model <- boost(job, max(trial$rounds - earlier_rounds(job), least_rounds))
-  model$history <- whole_history(job, trial$history, "validation")
-  model
-}
-
 # What the engine needs for one fit: its `targets` and the `watched` rows; and the `bias` of positions that it uses.
 prepare_fit <- function(job, watch) {
   targets <- job$targets
@@ -78,6 +39,11 @@ prepare_fit <- function(job, watch) {
     targets$weights <- (targets$weights %||% 1) * copies
     if (!is.null(split$train) && !is.null(targets$query)) check_query_weights(targets$weights, targets$query)
   }
+  if (!is.null(job$settings$class_weights)) {
+    of_classes <- weights_of_classes(job$settings$class_weights, job$response, targets)
+    targets <- with_class_weights(targets, of_classes)
+    if (!is.null(split)) watch$targets <- with_class_weights(watch$targets, of_classes)
+  }
   bias <- if (!is.null(job$binned$position)) job$init$position_bias %||% estimate_bias(job, targets)
   targets <- with_bias(targets, job$binned$position, bias, job)
   targets$starts <- starting_margins(job, job$source, targets)
@@ -89,18 +55,30 @@ prepare_fit <- function(job, watch) {
     watch$targets <- with_bias(watch$targets, job$binned$position[split$test %||% TRUE], bias, job)
   }
   watched <- if (!is.null(watch)) {
+    check_metric_labels(job$metrics, watch$targets$labels)
     list(
       targets = watch$targets,
       source = watch$source,
       rows = if (!is.null(split)) split$test - 1L,
-      metrics = job$metrics
+      metrics = bind_metrics(job$metrics, watch$targets, job$settings$objective, job$response)
     )
   }
   list(targets = targets, watched = watched, bias = bias)
 }
 
 engine_settings <- function(job, rounds, patience) {
-  replace(job$settings, c("trees", "patience", "seconds"), list(rounds, patience %||% 0L, seconds_left(job)))
+  settings <- job$settings
+  response <- job$response
+  options <- engine_options(settings$objective, response, parameters_at(response, earlier_rounds(job)))
+  if (response$objective == "custom") {
+    options$differentiate <- differentiator(options$fun, job$targets$labels, response$outputs)
+  }
+  in_engine <- c(
+    list(objective = response$objective, options = options, leaves = settings$leaves %||% Inf),
+    list(trees = rounds, patience = patience %||% 0L, seconds = seconds_left(job)),
+    job$constraints
+  )
+  replace(settings, names(in_engine), in_engine)
 }
 
 boost <- function(job, rounds, watch = NULL, patience = NULL) {
@@ -148,14 +126,36 @@ boost_folds <- function(job, rounds, watches, patience, workspaces = 1L) {
   run
 }
 
+kept_settings <- function(job, rounds) {
+  replace(job$settings, c("trees", "objective"), list(rounds, kept_objective(job$settings$objective)))
+}
+
 finish_model <- function(job, run, set, bias) {
   model <- job$model
-  model$settings$trees <- run$rounds
+  model$settings <- kept_settings(job, run$rounds)
+  model$response <- fitted_response(job, run)
   model$history <- whole_history(job, run$history, set)
   model$forest <- run$forest
   model$position_bias <- bias
   model$checksum <- model_checksum(model)
   structure(model, class = "histboost")
+}
+
+# Adds what the objective has fitted besides the trees.
+fitted_response <- function(job, run) {
+  response <- job$response
+  response$scores <- NULL
+  count <- count_parameters(response)
+  if (count > 0) {
+    all_rounds <- c(response$parameters[, seq_len(earlier_rounds(job))], run$parameters)
+    response$parameters <- matrix(all_rounds[seq_len(count * (run$rounds + 1))], count)
+  }
+  if (response$objective == "cox") {
+    margins <- forest_margins(job, run$forest, job$source, job$targets)
+    options <- engine_options(job$settings$objective, response)
+    response$hazard <- engine(engine_baseline_hazard(job$targets, margins, options, job$binned$where))
+  }
+  response
 }
 
 # `values` has each metric in turn for each round that was added.

@@ -56,17 +56,3 @@ watch_fraction <- function(fraction, job) {
   }
   watch_split(split, job)
 }
-
-automatic_watches <- function(job) {
-  splits <- if (job$binned$rows < automatic$rows_for_one_fold) {
-    split_folds(job, automatic$folds)
-  } else {
-    list(split_fraction(job, 1 / automatic$folds))
-  }
-  watches <- lapply(Filter(function(split) length(split$test) > 0, splits), watch_split, job)
-  Filter(function(watch) can_judge(job$metrics, watch$targets$labels), watches)
-}
-
-can_judge <- function(metrics, labels) {
-  if (metrics$by_query[[1]]) any(labels > 0) else metrics$family[[1]] != "auc" || any(labels > 0) && any(labels < 1)
-}

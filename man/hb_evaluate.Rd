@@ -29,7 +29,8 @@ hb_evaluate(
 \item{y, query, weights, offset}{One value for each row. A formula fit finds them in \code{newdata} as it did in its training
 data, and looks there first for any that are given; \code{weights = NULL} evaluates without weights.}
 
-\item{metrics}{Names from the table. The default is \code{"ndcg@10"}, \code{"logloss"} or \code{"rmse"}, by the objective.}
+\item{metrics}{Names from the table, or a list that also has functions: see \code{\link[=hb_metric]{hb_metric()}}. The default is the
+objective's own loss, or \code{"mae"} for Huber's, or \code{"ndcg@10"} for ranking.}
 
 \item{gain}{\code{"exponential"} for \code{2^relevance - 1}, \code{"linear"}, a vector of the gains of the grades 0, 1, 2, ..., or a
 vectorised function of the grade.}
@@ -56,13 +57,23 @@ Predicts, and computes the metrics on the device.
 \details{
 \tabular{lll}{
    Metric \tab Objectives \tab Meaning \cr
-   \code{"rmse"} \tab squared, logistic \tab Root mean squared error of the response. \cr
-   \code{"logloss"} \tab logistic, softmax \tab Mean negative log probability of the true class. \cr
-   \code{"error"} \tab logistic, softmax \tab Share of rows whose likeliest class is wrong. \cr
-   \code{"auc"} \tab logistic \tab Area under the ROC curve; ties count half. \code{NA} unless both classes occur. \cr
-   \code{"ndcg"}, \code{"map"}, \code{"mrr"}, \code{"precision"}, \code{"recall"}, \code{"err"} \tab all but softmax \tab Means over queries of \cr
-   \code{\link[=hb_rank_metrics]{hb_rank_metrics()}}, with an optional \verb{@k}. \tab  \tab  \cr
+   \code{"rmse"}, \code{"mae"} \tab Numbers, logistic \tab Root mean squared, and mean absolute, error of the response. \cr
+   \code{"pinball"} \tab quantile, absolute \tab The quantile loss, averaged over the quantiles. \cr
+   \code{"deviance"} \tab squared, log links, classes \tab The mean of the unit deviances, as in \code{\link[=glm]{glm()}}. \cr
+   \code{"deviance"} \tab cox, aft \tab -2 times the log likelihood, partial for Cox, over the total weight. \cr
+   \code{"logloss"} \tab Classes \tab Mean negative log probability of the true class. \cr
+   \code{"error"} \tab Classes \tab Share of rows whose likeliest class is wrong. \cr
+   \code{"brier"} \tab Classes \tab Mean squared error of the probability; for softmax and ordinal, summed over classes. \cr
+   \code{"auc"} \tab logistic \tab Area under the ROC curve; ties count half. \cr
+   \code{"aucpr"} \tab logistic \tab Average precision: the area under the steps of precision against recall. \cr
+   \code{"gini"} \tab One output \tab Gini index of the response ordered by prediction, over that of the best order. \cr
+   \code{"concordance"} \tab One output \tab Harrell's C: the share of pairs of known order that are predicted in it. \cr
+   \code{"ndcg"}, \code{"map"}, \code{"mrr"}, \code{"precision"}, \code{"recall"}, \code{"err"} \tab One output \tab Means over queries. \cr
 }
+
+
+Each is weighted, averages over several responses, and is \code{NA} where it is undefined, as AUC is for a single class.
+The last six are those of \code{\link[=hb_rank_metrics]{hb_rank_metrics()}}, and take a cut-off, as in \code{"ndcg@10"}.
 }
 \examples{
 cars <- transform(mtcars, am = factor(am, labels = c("automatic", "manual")))

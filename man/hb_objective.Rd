@@ -7,7 +7,7 @@
 hb_objective(name, ...)
 }
 \arguments{
-\item{name}{The objective's name.}
+\item{name}{The objective's name, or a function.}
 
 \item{...}{Its options, by name.}
 }
@@ -15,18 +15,64 @@ hb_objective(name, ...)
 An object to pass as the \code{objective} of \code{\link[=histboost]{histboost()}}.
 }
 \description{
+Every name can also be given to \code{\link[=histboost]{histboost()}} as it is, for its default options.
+}
+\section{Numbers}{
+\tabular{lll}{
+   Name \tab Predicts \tab Options \cr
+   \code{"squared"} \tab The mean \tab  \cr
+   \code{"absolute"} \tab The median \tab  \cr
+   \code{"huber"} \tab The mean, with errors beyond \code{delta} counting linearly \tab \code{delta = NULL} \cr
+   \code{"quantile"} \tab One quantile or several, which never cross \tab \code{probs = 0.5} \cr
+   \code{"poisson"} \tab The mean of counts, or of any values from 0 \tab  \cr
+   \code{"gamma"} \tab The mean of amounts above 0 \tab  \cr
+   \code{"tweedie"} \tab The mean of amounts that are often 0 \tab \code{power = 1.5}, between 1 and 2 \cr
+}
+
+
+All but \code{"quantile"} also take several responses, as in \code{cbind(a, b) ~ .}, and grow a tree for each.
+
+Under \code{"absolute"}, \code{"huber"} and \code{"quantile"} the gradients choose the splits, and each leaf is then refitted to the residuals
+of its sampled rows, without \code{l1} or \code{l2}: to their weighted quantile, which is \code{\link[=quantile]{quantile()}}'s type 2 under equal
+weights, or for \code{"huber"} to four steps from their median towards Huber's estimate. By default \code{delta} is 1.345
+times the response's \code{\link[=mad]{mad()}}. Several quantiles are sorted within each row on the response scale, and not as \code{"link"}.
+
+The last three have a log link, so give exposure as \code{offset(log(exposure))}. For these, \code{"cox"} and \code{"aft"}, a leaf's
+step is at most 3 unless \code{max_step} is finite, since Newton's method overshoots on a logarithm.
+}
+
+\section{Classes}{
+
+\code{"logistic"} and \code{"softmax"} are the log loss of two classes and of several. \code{"ordinal"} is the proportional odds
+model of \code{MASS::polr()}, for an ordered factor or whole numbers: one tree in each round, and thresholds that are
+refitted after it.
+}
+
+\section{Survival}{
+
+The response is a \code{survival::Surv()} object. \code{predict(type = "survival", times =)} gives survival curves.\tabular{llll}{
+   Name \tab Censoring \tab Predicts \tab Options \cr
+   \code{"cox"} \tab Right \tab The relative risk \tab \code{ties = "efron"} or \code{"breslow"} \cr
+   \code{"aft"} \tab Left, right, interval \tab The time, as \code{survreg()} does \tab \code{distribution = "lognormal"}, \code{scale = NULL} \cr
+}
+
+
+The other distributions are \code{"loglogistic"} and \code{"weibull"}. Without a \code{scale} it is refitted after each round.
+}
+
+\section{Ranking}{
 \tabular{lll}{
    Name \tab Loss \tab Options \cr
-   \code{"squared"} \tab Squared error \tab  \cr
-   \code{"logistic"}, \code{"softmax"} \tab Log loss of two classes, or of several \tab  \cr
-   \code{"lambdarank"} \tab LambdaMART: a logistic loss on pairs of a query's rows, weighted by the change in the metric if \tab  \cr
-   they swapped \tab \code{metric = "ndcg"} or \code{"map"}, \code{top = 32}, \code{gain = "exponential"} \tab  \cr
-   equal weights, as in RankNet \tab \code{top = 32} \tab  \cr
-   shares of \code{2^relevance} less a uniform draw \tab \code{gain = "exponential"} \tab  \cr
-   neighbours in rankings drawn around the scores \tab \code{samples = 10}, \code{decay = 0.85} \tab  \cr
+   \code{"lambdarank"} \tab LambdaMART \tab \code{metric = "ndcg"} or \code{"map"}, \code{top = 32}, \code{gain = "exponential"} \cr
+   \code{"pairwise"} \tab RankNet \tab \code{top = 32} \cr
+   \code{"xendcg"} \tab XE-NDCG \tab \code{gain = "exponential"} \cr
+   \code{"yetirank"} \tab YetiRank \tab \code{samples = 10}, \code{decay = 0.85} \cr
 }
-}
-\details{
+
+
+RankNet is a logistic loss on pairs of a query's rows, and LambdaMART weights each pair by the change in the metric
+if they swapped. XE-NDCG is the cross-entropy of the scores' softmax against shares of \code{2^relevance} less a uniform
+draw. YetiRank is a logistic loss on neighbours in rankings drawn around the scores.
 \itemize{
 \item \code{top}: only pairs with a row among so many top ranks count. \code{Inf} takes all, at a cost that grows with the square
 of a query's size.
@@ -38,8 +84,23 @@ of a query's size.
 In \code{"lambdarank"} a pair's weight is also divided by 0.01 plus its gap in score. There and in \code{"pairwise"}, a query
 whose gradients' sizes add up to \code{s} is scaled by \code{log2(1 + s) / s}. These are XGBoost's conventions.
 }
+
+\section{Your own}{
+
+A \verb{function(y, link)} gives \code{list(gradient =, hessian =)}: the loss's derivatives in \code{link} for each row being trained
+on, before weights. No hessian may be negative. Two classes arrive as 0 and 1. Several responses, or more classes as
+columns of 0 and 1, arrive as matrices. The function is first called a few times to find the best constant, and then
+once in each round. The model predicts the link, and keeps the function with the local variables that it names.
+Unless \code{metrics} are given, held-out rows are judged by \code{"loss_change"}: the change in their mean loss since the first
+round, integrated from the gradients.
+}
+
 \examples{
-hb_objective("lambdarank", metric = "map", top = 10)
+fit <- histboost(mpg ~ ., mtcars, objective = hb_objective("quantile", probs = c(0.1, 0.9)), trees = 30)
+predict(fit, mtcars[1:3, ])
+
+log_cosh <- hb_objective(function(y, link) list(gradient = tanh(link - y), hessian = rep(1, length(y))))
+histboost(mpg ~ ., mtcars, objective = log_cosh, trees = 30)
 }
 \references{
 Burges (2010), From RankNet to LambdaRank to LambdaMART: an overview. Bruch (2021), An alternative cross

@@ -12,14 +12,15 @@ hb_trees(fit)
 \value{
 A data frame with a row for each node, and the attribute \code{baseline}: the value that each output starts from.
 \itemize{
-\item \code{tree}, \code{round}, \code{output}: the tree's number, its round, and the class that it adds to (1 unless \code{"softmax"}).
+\item \code{tree}, \code{round}, \code{output}: the tree's number, its round, and the class, quantile or response it adds to.
 \item \code{node}, \code{left}, \code{right}: the node's number within its tree, from 1 at the root, and those of its children.
 \item \code{feature}: the column that it splits on, \code{NA} in a leaf.
 \item \code{threshold}: a row goes left if its value is below this. An ordered factor's levels count from 0.
 \item \code{levels}: a list column; for a factor's split, the labels that go left.
 \item \code{missing}: where missing values go, \code{"left"} or \code{"right"}. If the node had none in training, they go as zero
 does, or to a factor's heavier child.
-\item \code{value}: what the node adds to the link if it is a leaf, or would add if it were.
+\item \code{value}: what the node adds to the link if it is a leaf, or would add if it were. Where leaves are refitted, a
+split has their mean.
 \item \code{cover}, \code{gain}: its sum of hessians, and its split's gain.
 }
 }

@@ -17,10 +17,12 @@ histboost(
   group = NULL,
   time = NULL,
   positive = NULL,
+  class_weights = NULL,
   objective = NULL,
   trees = NULL,
   learning_rate = 0.1,
   depth = 6,
+  leaves = NULL,
   l2 = 1,
   l1 = 0,
   min_gain = 0,
@@ -28,7 +30,12 @@ histboost(
   min_leaf_weight = 1,
   row_sample = 1,
   column_sample = 1,
+  node_sample = 1,
+  sampling = "uniform",
+  split_points = Inf,
   bins = 255,
+  monotone = NULL,
+  interactions = NULL,
   validation = NULL,
   metrics = NULL,
   patience = NULL,
@@ -45,7 +52,8 @@ histboost(
 \item{x}{A formula; or the predictors, as a data frame, an Arrow table or record batch, a numeric matrix or a Matrix;
 or the result of \code{\link[=hb_data]{hb_data()}}, \code{\link[=hb_read_svmlight]{hb_read_svmlight()}} or \code{\link[=hb_device_columns]{hb_device_columns()}}.}
 
-\item{y}{The response; or, after a formula, its data.}
+\item{y}{The response: a vector, a matrix of several numeric ones, or a \code{survival::Surv()} object. After a formula,
+its data.}
 
 \item{...}{Must be empty. An unknown argument is refused, with our name for it if another package calls it so.}
 
@@ -66,15 +74,22 @@ each group stays whole, and the latest rows are the ones held out. \code{time} i
 
 \item{positive}{The class whose probability a two-class model gives; by default the second.}
 
-\item{objective}{A name or the result of \code{\link[=hb_objective]{hb_objective()}}, which lists them. The default is \code{"lambdarank"} with a
-\code{query}, \code{"squared"} for a numeric response, \code{"logistic"} for two classes and \code{"softmax"} for more. Relevance is
-any number from 0 to 1,000. \code{"logistic"} also takes proportions.}
+\item{class_weights}{Factors on the weights of each class's rows: numbers named by class, with 1 for any left out, or
+\code{"balanced"} for equal totals. Rows that the package holds out are judged with them, and \code{validation} data without.}
 
-\item{trees}{The number of boosting rounds, or \code{NULL} to choose it. A \code{"softmax"} round grows a tree for each class.}
+\item{objective}{A name or the result of \code{\link[=hb_objective]{hb_objective()}}, which lists them. The default is \code{"lambdarank"} with a
+\code{query}, \code{"squared"} for a numeric response, \code{"logistic"} for two classes and \code{"softmax"} for more. For a
+\code{Surv} it is \code{"cox"}, or \code{"aft"} if some time is censored on the left or in an interval. Relevance is any number
+from 0 to 1,000. \code{"logistic"} also takes proportions.}
+
+\item{trees}{The number of boosting rounds, or \code{NULL} to choose it. A round grows a tree for each output.}
 
 \item{learning_rate}{The factor on each leaf's value.}
 
 \item{depth}{The most splits from root to leaf, from 1 to 30.}
+
+\item{leaves}{If given, each tree grows by its best split first, up to so many leaves. \code{depth} then limits it only if
+it is given too; otherwise the limit is 255.}
 
 \item{l2, l1}{Penalties on the squares and the sizes of leaf values.}
 
@@ -87,14 +102,28 @@ for sums of gradients \code{G} and hessians \code{H}.}
 
 \item{row_sample, column_sample}{The fractions of rows and of columns drawn for each tree.}
 
+\item{node_sample}{The fraction of a tree's columns drawn for each node.}
+
+\item{sampling}{How \code{row_sample} draws. \code{"gradient"} prefers rows with large gradients, and weights each by the
+inverse of its chance.}
+
+\item{split_points}{The most thresholds of a numeric column that a node tries. They are evenly spaced among its bins,
+from a random start. A few make the model smoother.}
+
 \item{bins}{The most bins for a numeric column, from 2 to 65,535. Missing values come on top.}
+
+\item{monotone}{Columns in which the link may only rise (1) or fall (-1), as in \code{c(price = -1)}. It binds every
+output, and in a two-class model the \code{positive} class. Unordered factors cannot be named.}
+
+\item{interactions}{Groups of columns, as in \code{list(c("a", "b"), c("b", "c"))}. The splits on the way to any leaf then
+lie within one group. A column in no group is still used, but interacts with no other.}
 
 \item{validation}{Rows to evaluate after each round: a fraction to hold out (whole queries, stratified by class), a
 data frame for a formula fit, \code{list(x =, y =, query =, weights =, offset =, position =)}, or the result of
 \code{\link[=hb_read_svmlight]{hb_read_svmlight()}}.}
 
-\item{metrics}{Names of metrics, as in \code{\link[=hb_evaluate]{hb_evaluate()}}. Without validation rows they are computed on the training
-rows.}
+\item{metrics}{Names of metrics or functions, as in \code{\link[=hb_evaluate]{hb_evaluate()}}. Without validation rows they are computed on the
+training rows.}
 
 \item{patience}{Stop after this many rounds without gain in the first metric, and keep the best round.}
 
@@ -120,8 +149,8 @@ public fields are \code{settings} (the tuning arguments as used, with \code{tree
 \code{history} (a data frame of \code{round}, \code{set}, \code{metric} and \code{value}) and \code{format}.
 }
 \description{
-Fits a model for regression, classification or ranking. The same data, settings and seed give the identical model on
-the GPU and the CPU, at any number of threads.
+Fits a model for regression, classification, survival or ranking. The same data, settings and seed give the identical
+model on the GPU and the CPU, at any number of threads.
 }
 \details{
 Call it as \code{histboost(formula, data)}, as \code{data |> histboost(formula)}, as \code{histboost(x, y)}, or as \code{histboost(x)}

@@ -13,7 +13,10 @@
   unseen = "warn",
   device = getOption("histboost.device", "auto"),
   threads = NULL,
-  ...
+  ...,
+  times = NULL,
+  interval = "none",
+  level = 0.9
 )
 }
 \arguments{
@@ -24,12 +27,13 @@ of \code{\link[=hb_read_svmlight]{hb_read_svmlight()}} or \code{\link[=hb_device
 
 \item{type}{What to give:
 \itemize{
-\item \code{"response"}: the mean, the ranking score, the positive class's probability, or a matrix of probabilities for a
-\code{"softmax"} model;
+\item \code{"response"}: the mean, quantile, ranking score, relative risk or time, or the positive class's probability;
+and a matrix with named columns for several classes, quantiles or responses;
 \item \code{"link"}: the same before the inverse link;
 \item \code{"class"}: a factor of the likeliest classes;
 \item \code{"prob"}: a matrix with a column for each class;
-\item \code{"leaf"}: an integer matrix of rows by trees, holding the \code{node} numbers of \code{\link[=hb_trees]{hb_trees()}}.
+\item \code{"leaf"}: an integer matrix of rows by trees, holding the \code{node} numbers of \code{\link[=hb_trees]{hb_trees()}};
+\item \code{"survival"}: for \code{"cox"} and \code{"aft"}, a matrix of each row's chance to outlast each of \code{times}.
 }}
 
 \item{trees}{Use only the first so many rounds.}
@@ -45,6 +49,11 @@ model that was fitted with an offset needs this.}
 \item{threads}{The number of CPU threads; by default the cores that this process may use.}
 
 \item{...}{Must be empty.}
+
+\item{times}{The times for \code{type = "survival"}. A Cox model's curves are flat after its last event.}
+
+\item{interval, level}{After \code{\link[=hb_calibrate]{hb_calibrate()}}, \code{"prediction"} gives a matrix of \code{fit}, \code{lwr} and \code{upr} that covers
+that share of responses. For several quantiles, \code{fit} is the median if that is among them, else the middle.}
 }
 \value{
 One result for each row of \code{newdata}, in its order, without row names.

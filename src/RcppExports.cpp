@@ -202,18 +202,31 @@ BEGIN_RCPP
 END_RCPP
 }
 // engine_evaluate
-std::vector<double> engine_evaluate(const Rcpp::List& targets, SEXP margins, int outputs, const std::string& objective, const Rcpp::List& metrics, const Rcpp::List& rules, const Rcpp::List& where);
-RcppExport SEXP _histboost_engine_evaluate(SEXP targetsSEXP, SEXP marginsSEXP, SEXP outputsSEXP, SEXP objectiveSEXP, SEXP metricsSEXP, SEXP rulesSEXP, SEXP whereSEXP) {
+std::vector<double> engine_evaluate(const Rcpp::List& targets, SEXP margins, const std::string& objective, const Rcpp::List& option_list, const Rcpp::List& metrics, const Rcpp::List& rules, const Rcpp::List& where);
+RcppExport SEXP _histboost_engine_evaluate(SEXP targetsSEXP, SEXP marginsSEXP, SEXP objectiveSEXP, SEXP option_listSEXP, SEXP metricsSEXP, SEXP rulesSEXP, SEXP whereSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const Rcpp::List& >::type targets(targetsSEXP);
     Rcpp::traits::input_parameter< SEXP >::type margins(marginsSEXP);
-    Rcpp::traits::input_parameter< int >::type outputs(outputsSEXP);
     Rcpp::traits::input_parameter< const std::string& >::type objective(objectiveSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type option_list(option_listSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type metrics(metricsSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type rules(rulesSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type where(whereSEXP);
-    rcpp_result_gen = Rcpp::wrap(engine_evaluate(targets, margins, outputs, objective, metrics, rules, where));
+    rcpp_result_gen = Rcpp::wrap(engine_evaluate(targets, margins, objective, option_list, metrics, rules, where));
+    return rcpp_result_gen;
+END_RCPP
+}
+// engine_baseline_hazard
+Rcpp::List engine_baseline_hazard(const Rcpp::List& target_list, SEXP margin_values, const Rcpp::List& options, const Rcpp::List& where);
+RcppExport SEXP _histboost_engine_baseline_hazard(SEXP target_listSEXP, SEXP margin_valuesSEXP, SEXP optionsSEXP, SEXP whereSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type target_list(target_listSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type margin_values(margin_valuesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type options(optionsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type where(whereSEXP);
+    rcpp_result_gen = Rcpp::wrap(engine_baseline_hazard(target_list, margin_values, options, where));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -525,6 +538,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_histboost_engine_boost", (DL_FUNC) &_histboost_engine_boost, 8},
     {"_histboost_engine_cross_validate", (DL_FUNC) &_histboost_engine_cross_validate, 8},
     {"_histboost_engine_evaluate", (DL_FUNC) &_histboost_engine_evaluate, 7},
+    {"_histboost_engine_baseline_hazard", (DL_FUNC) &_histboost_engine_baseline_hazard, 4},
     {"_histboost_engine_rank_metrics", (DL_FUNC) &_histboost_engine_rank_metrics, 5},
     {"_histboost_engine_rank", (DL_FUNC) &_histboost_engine_rank, 3},
     {"_histboost_engine_subset_means", (DL_FUNC) &_histboost_engine_subset_means, 6},

@@ -1,6 +1,6 @@
 #include <chrono>
 
-#include "convert.h"
+#include "convert_objective.h"
 #include "runtime/error.h"
 #include "train/boost.h"
 #include "tree/replay.h"
@@ -14,7 +14,7 @@ hb::BoostSettings AsSettings(const Rcpp::List& list) {
   settings.patience = Rcpp::as<int>(list["patience"]);
   settings.rounds = Rcpp::as<int>(list["trees"]);
   settings.seconds = number("seconds");
-  settings.tree.depth = Rcpp::as<int>(list["depth"]);
+  settings.tree.depth = static_cast<int>(hb::Min<double>(number("depth"), hb::kMaxDepth));
   settings.tree.learning_rate = number("learning_rate");
   settings.tree.l2 = number("l2");
   settings.tree.l1 = number("l1");
@@ -24,18 +24,21 @@ hb::BoostSettings AsSettings(const Rcpp::List& list) {
   settings.tree.row_sample = number("row_sample");
   settings.tree.column_sample = number("column_sample");
   settings.tree.seed = static_cast<int64_t>(number("seed"));
-  settings.options.outputs = Rcpp::as<int>(list["outputs"]);
-  settings.options.seed = settings.tree.seed;
-  const Rcpp::List options = list["options"];
-  const auto option = [&](const char* name, double otherwise) {
-    return options.containsElementNamed(name) ? Rcpp::as<double>(options[name]) : otherwise;
+  const auto count_or_none = [&](const char* name) {
+    return number(name) < 0x1p31 ? static_cast<int32_t>(number(name)) : 0;
   };
-  settings.options.top = static_cast<int64_t>(hb::Min(option("top", 0), 0x1p31));
-  settings.options.samples = static_cast<int32_t>(option("samples", 0));
-  settings.options.decay = option("decay", 1);
-  settings.options.positions = static_cast<int32_t>(option("positions", 0));
-  settings.options.for_map =
-      options.containsElementNamed("metric") && Rcpp::as<std::string>(options["metric"]) == "map";
+  settings.tree.leaves = count_or_none("leaves");
+  settings.tree.split_points = count_or_none("split_points");
+  settings.tree.node_sample = number("node_sample");
+  settings.tree.sample_by_gradient = Rcpp::as<std::string>(list["sampling"]) == "gradient";
+  if (const char* k = getenv("KNOB"))
+    sscanf(k, "%f %f %f %f", settings.tree.knob, settings.tree.knob + 1, settings.tree.knob + 2,
+           settings.tree.knob + 3);
+  const Rcpp::IntegerVector monotone = list["monotone"];
+  settings.constraints.monotone.assign(monotone.begin(), monotone.end());
+  settings.constraints.interactions = Rcpp::as<std::vector<std::vector<int32_t>>>(list["interactions"]);
+  settings.options = hb::r::AsOptions(list["options"]);
+  settings.options.seed = settings.tree.seed;
   return settings;
 }
 
@@ -54,7 +57,8 @@ SEXP BinnedTag() { return Rf_install("histboost_bins"); }
 
 Rcpp::List FromBoosted(const hb::Boosted& boosted) {
   return Rcpp::List::create(Rcpp::_["forest"] = hb::r::FromForest(boosted.forest), Rcpp::_["rounds"] = boosted.rounds,
-                            Rcpp::_["history"] = boosted.history, Rcpp::_["state"] = boosted.state);
+                            Rcpp::_["history"] = boosted.history, Rcpp::_["state"] = boosted.state,
+                            Rcpp::_["parameters"] = boosted.parameters);
 }
 
 hb::BinnedData& AsBinned(SEXP binned, int threads) {
@@ -158,8 +162,8 @@ Rcpp::List engine_cross_validate(SEXP binned, const Rcpp::List& folds, int works
   std::vector<hb::Fold> list;
   for (const Rcpp::List fold : folds)
     list.push_back({hb::r::AsTargets(fold["targets"], outputs), AsWatch(fold["watched"], outputs)});
-  hb::CrossValidated result{{}, {}, AsStart(init, outputs)};
+  hb::CrossValidated result{{}, {}, {}, AsStart(init, outputs)};
   Salvaging(result.first_fold, salvage, [&] { hb::CrossValidate(data, list, boosting, Observer(report), &result); });
   return Rcpp::List::create(Rcpp::_["rounds"] = result.first_fold.rounds, Rcpp::_["history"] = result.history,
-                            Rcpp::_["margins"] = result.margins);
+                            Rcpp::_["margins"] = result.margins, Rcpp::_["parameters"] = result.parameters);
 }

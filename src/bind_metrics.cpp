@@ -1,4 +1,5 @@
-#include "convert.h"
+#include "convert_objective.h"
+#include "objective/risk_sets.h"
 #include "stats/sign_flips.h"
 
 namespace {
@@ -24,12 +25,27 @@ struct Judged {
 }  // namespace
 
 // [[Rcpp::export(rng = false)]]
-std::vector<double> engine_evaluate(const Rcpp::List& targets, SEXP margins, int outputs, const std::string& objective,
-                                    const Rcpp::List& metrics, const Rcpp::List& rules, const Rcpp::List& where) {
+std::vector<double> engine_evaluate(const Rcpp::List& targets, SEXP margins, const std::string& objective,
+                                    const Rcpp::List& option_list, const Rcpp::List& metrics, const Rcpp::List& rules,
+                                    const Rcpp::List& where) {
   const hb::InterruptScope interruptible(hb::r::CheckInterrupt);
-  const Judged judged(targets, margins, outputs, rules, where);
+  const hb::ObjectiveOptions options = hb::r::AsOptions(option_list);
+  const Judged judged(targets, margins, options.outputs, rules, where);
+  hb::Interpreter interpreter(judged.context, objective, options);
   return hb::Evaluate(judged.context, hb::r::AsMetrics(metrics), judged.targets,
-                      {judged.margins.data(), outputs, hb::LinkOf(objective)}, judged.rules);
+                      interpreter.Of(judged.margins.data(), options.parameters), judged.rules);
+}
+
+// The `time` of each event, and Cox's `cumulative` baseline hazard through it.
+// [[Rcpp::export(rng = false)]]
+Rcpp::List engine_baseline_hazard(const Rcpp::List& target_list, SEXP margin_values, const Rcpp::List& options,
+                                  const Rcpp::List& where) {
+  const hb::Context context = hb::r::AsContext(where);
+  const hb::Targets targets(context, hb::r::AsTargets(target_list, 1), 1);
+  const hb::Mirror<double> margins(context, hb::r::DoublesOrNull(margin_values), Rf_xlength(margin_values));
+  const hb::HazardCurve curve =
+      hb::RiskSets(context, targets.View(), hb::r::AsOptions(options).efron).BaselineHazard(margins.data());
+  return Rcpp::List::create(Rcpp::_["time"] = curve.times, Rcpp::_["cumulative"] = curve.cumulative);
 }
 
 // [[Rcpp::export(rng = false)]]

@@ -33,6 +33,8 @@ TargetArrays AsTargets(const Rcpp::List& targets, int outputs) {
   const auto field = [&](const char* name) -> SEXP {
     return targets.containsElementNamed(name) ? static_cast<SEXP>(targets[name]) : R_NilValue;
   };
+  SEXP labels = targets["labels"];
+  const int64_t rows = Rf_nrows(labels);
   for (const auto& [name, per_row] : {std::pair{"weights", 1},
                                       {"offset", outputs},
                                       {"query", 1},
@@ -40,13 +42,19 @@ TargetArrays AsTargets(const Rcpp::List& targets, int outputs) {
                                       {"positions", 1},
                                       {"gains", 1}}) {
     SEXP values = field(name);
-    if (values != R_NilValue && Rf_xlength(values) != Rf_xlength(targets["labels"]) * per_row) {
+    if (values != R_NilValue && Rf_xlength(values) != rows * per_row) {
       Fail("`", name, "` must have a value for each row.");
     }
   }
-  return {Rf_xlength(targets["labels"]),      DoublesOrNull(targets["labels"]), DoublesOrNull(field("weights")),
-          DoublesOrNull(field("offset")),     IntegersOrNull(field("query")),   DoublesOrNull(field("starts")),
-          IntegersOrNull(field("positions")), DoublesOrNull(field("gains"))};
+  return {rows,
+          DoublesOrNull(labels),
+          DoublesOrNull(field("weights")),
+          DoublesOrNull(field("offset")),
+          IntegersOrNull(field("query")),
+          DoublesOrNull(field("starts")),
+          IntegersOrNull(field("positions")),
+          DoublesOrNull(field("gains")),
+          Rf_isMatrix(labels) ? Rf_ncols(labels) : 1};
 }
 
 std::vector<Metric> AsMetrics(const Rcpp::List& metrics) {
@@ -55,6 +63,13 @@ std::vector<Metric> AsMetrics(const Rcpp::List& metrics) {
   std::vector<Metric> result(families.size());
   for (size_t i = 0; i < families.size(); ++i) {
     result[i] = {families[i], cutoffs[i] < 1e18 ? static_cast<int64_t>(cutoffs[i]) : kNoCutoff};
+    SEXP function =
+        metrics.containsElementNamed("custom") ? VECTOR_ELT(metrics["custom"], static_cast<R_xlen_t>(i)) : R_NilValue;
+    if (function == R_NilValue) continue;
+    result[i].maximise = LOGICAL(metrics["maximise"])[i] != 0;
+    result[i].custom = [function](const std::vector<double>& margins, const std::vector<double>& parameters) {
+      return Rcpp::as<double>(Rcpp::Function{function}(margins, parameters));
+    };
   }
   return result;
 }

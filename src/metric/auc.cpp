@@ -1,4 +1,4 @@
-// The area under the ROC curve: the chance that a positive row outscores a negative one.
+// Metrics of how well the scores order all the rows. Rows of equal score are taken together.
 #include "metric/metric.h"
 #include "runtime/exact_sum.h"
 #include "runtime/for_each.h"
@@ -6,37 +6,106 @@
 #include "stats/summaries.h"
 
 namespace hb {
+namespace {
+
+// The rows by rising score.
+struct Ordered {
+  int64_t n;
+  const uint64_t* keys;
+  const uint32_t* rows;
+
+  HB_INLINE int64_t FirstTied(int64_t i) const {
+    return i > 0 && keys[i - 1] == keys[i] ? PartitionPoint(n, [&](int64_t k) { return keys[k] < keys[i]; }) : i;
+  }
+
+  HB_INLINE int64_t PastTied(int64_t i) const {
+    return i + 1 < n && keys[i + 1] == keys[i] ? PartitionPoint(n, [&](int64_t k) { return keys[k] <= keys[i]; })
+                                               : i + 1;
+  }
+
+  // The share of the mass below a row, with half of that tied with it.
+  HB_INLINE double ShareBelow(const int64_t* before, int64_t i) const {
+    return static_cast<double>(before[FirstTied(i)] + before[PastTied(i)]) / static_cast<double>(2 * before[n]);
+  }
+};
+
+Ordered ViewOf(const SortedValues& sorted) { return {sorted.keys.size(), sorted.keys.data(), sorted.origins.data()}; }
+
+// A row's weight times `constant + slope * label`.
+struct Mass {
+  TargetView y;
+  double constant;
+  double slope;
+
+  HB_INLINE double operator()(int64_t row) const { return y.Weight(row) * (constant + slope * y.labels[row]); }
+};
+
+// For each place and one more, the mass before it, times 2^exponent.
+Buffer<int64_t> MassBefore(const Context& context, Ordered order, Mass mass, int exponent) {
+  Buffer<int64_t> cumulative(context, order.n + 1);
+  int64_t* before = cumulative.data();
+  ForEach(context, order.n + 1, [=] HB_HOST_DEVICE(int64_t i) {
+    before[i] = i == order.n ? 0 : llrint(TimesPowerOfTwo(mass(order.rows[i]), exponent));
+  });
+  ExclusiveSum(context, before, order.n + 1);
+  return cumulative;
+}
+
+// The weighted covariance, but for a factor, of the labels with the scores' ranks.
+double RankCovariance(const Context& context, TargetView y, const double* scores) {
+  const SortedValues sorted = SortValues(context, scores, y.rows);
+  const Ordered order = ViewOf(sorted);
+  const Buffer<int64_t> cumulative =
+      MassBefore(context, order, {y, 1, 0}, WeightExponent(TotalWeight(context, y.weights, y.rows)));
+  const int64_t* before = cumulative.data();
+  const Mass centred{y, -Mean(context, y.labels, y.rows, y.weights), 1};
+  return Sum(context, y.rows,
+             [=] HB_HOST_DEVICE(int64_t i) { return centred(order.rows[i]) * (order.ShareBelow(before, i) - 0.5); });
+}
+
+}  // namespace
 
 double AreaUnderRoc(const Context& context, TargetView y, Predictions predictions) {
-  const int64_t n = y.rows;
-  const double positives = Sum(context, n, [=] HB_HOST_DEVICE(int64_t row) { return y.Weight(row) * y.labels[row]; });
-  const double negatives =
-      Sum(context, n, [=] HB_HOST_DEVICE(int64_t row) { return y.Weight(row) * (1 - y.labels[row]); });
+  const Mass positive{y, 0, 1};
+  const Mass negative{y, 1, -1};
+  const double positives = Sum(context, y.rows, positive);
+  const double negatives = Sum(context, y.rows, negative);
   if (!(positives > 0 && negatives > 0)) return kMissing;
-
-  const SortedValues sorted = SortValues(context, predictions.margins, n);
-  const uint64_t* keys = sorted.keys.data();
-  const uint32_t* rows = sorted.origins.data();
-  const int exponent = WeightExponent(negatives);
-  const Buffer<int64_t> cumulative(context, n + 1);
-  int64_t* negatives_before = cumulative.data();
-  ForEach(context, n + 1, [=] HB_HOST_DEVICE(int64_t i) {
-    negatives_before[i] = i == n ? 0 : llrint(TimesPowerOfTwo(y.Weight(rows[i]) * (1 - y.labels[rows[i]]), exponent));
-  });
-  ExclusiveSum(context, negatives_before, n + 1);
-
-  const double area = Sum(context, n, [=] HB_HOST_DEVICE(int64_t i) {
-    const double weight = y.Weight(rows[i]) * y.labels[rows[i]];
-    if (weight == 0) return 0.0;
-    int64_t first_tied = i;
-    int64_t past_tied = i + 1;
-    if (i > 0 && keys[i - 1] == keys[i]) first_tied = PartitionPoint(n, [&](int64_t k) { return keys[k] < keys[i]; });
-    if (i + 1 < n && keys[i + 1] == keys[i])
-      past_tied = PartitionPoint(n, [&](int64_t k) { return keys[k] <= keys[i]; });
-    const auto twice_beaten = static_cast<double>(negatives_before[first_tied] + negatives_before[past_tied]);
-    return weight * (twice_beaten / static_cast<double>(2 * negatives_before[n]));
+  const SortedValues sorted = SortValues(context, predictions.margins, y.rows);
+  const Ordered order = ViewOf(sorted);
+  const Buffer<int64_t> cumulative = MassBefore(context, order, negative, WeightExponent(negatives));
+  const int64_t* before = cumulative.data();
+  const double area = Sum(context, y.rows, [=] HB_HOST_DEVICE(int64_t i) {
+    const double weight = positive(order.rows[i]);
+    return weight == 0 ? 0 : weight * order.ShareBelow(before, i);
   });
   return area / positives;
+}
+
+double AveragePrecision(const Context& context, TargetView y, Predictions predictions) {
+  const Mass positive{y, 0, 1};
+  const double positives = Sum(context, y.rows, positive);
+  if (!(positives > 0)) return kMissing;
+  const SortedValues sorted = SortValues(context, predictions.margins, y.rows);
+  const Ordered order = ViewOf(sorted);
+  const int exponent = WeightExponent(TotalWeight(context, y.weights, y.rows));
+  const Buffer<int64_t> cumulative_hits = MassBefore(context, order, positive, exponent);
+  const Buffer<int64_t> cumulative_rows = MassBefore(context, order, {y, 1, 0}, exponent);
+  const int64_t* hits = cumulative_hits.data();
+  const int64_t* rows = cumulative_rows.data();
+  const double area = Sum(context, y.rows, [=] HB_HOST_DEVICE(int64_t i) {
+    const double weight = positive(order.rows[i]);
+    if (weight == 0) return 0.0;
+    const int64_t first = order.FirstTied(i);
+    return weight * (static_cast<double>(hits[order.n] - hits[first]) /
+                     static_cast<double>(Max<int64_t>(rows[order.n] - rows[first], 1)));
+  });
+  return area / positives;
+}
+
+double NormalisedGini(const Context& context, TargetView y, Predictions predictions) {
+  const double best = RankCovariance(context, y, y.labels);
+  return best > 0 ? RankCovariance(context, y, predictions.margins) / best : kMissing;
 }
 
 }  // namespace hb

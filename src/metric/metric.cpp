@@ -1,20 +1,29 @@
 #include "metric/metric.h"
 
+#include "objective/risk_sets.h"
 #include "runtime/error.h"
+#include "stats/summaries.h"
 
 namespace hb {
 namespace {
 
 struct Family {
-  double (*over_rows)(const Context&, TargetView, Predictions);  // Null for ranking metrics.
+  RowMetric* over_rows;  // Null for ranking metrics.
   bool higher_is_better;
 };
 
 Family FamilyOf(const Metric& metric) {
   static const std::map<std::string, Family> families = {{"rmse", {RootMeanSquaredError, false}},
+                                                         {"mae", {MeanAbsoluteError, false}},
+                                                         {"pinball", {PinballLoss, false}},
+                                                         {"deviance", {MeanDeviance, false}},
                                                          {"logloss", {LogLoss, false}},
                                                          {"error", {ErrorRate, false}},
+                                                         {"brier", {BrierScore, false}},
                                                          {"auc", {AreaUnderRoc, true}},
+                                                         {"aucpr", {AveragePrecision, true}},
+                                                         {"gini", {NormalisedGini, true}},
+                                                         {"concordance", {Concordance, true}},
                                                          {"ndcg", {nullptr, true}},
                                                          {"map", {nullptr, true}},
                                                          {"mrr", {nullptr, true}},
@@ -26,23 +35,57 @@ Family FamilyOf(const Metric& metric) {
   return found->second;
 }
 
+bool IsByQuery(const Metric& metric) { return !metric.custom && FamilyOf(metric).over_rows == nullptr; }
+
+double PartialDeviance(const Context& context, const Targets& targets, const Predictions& predictions) {
+  const TargetView y = targets.View();
+  if (targets.risk_sets == nullptr) targets.risk_sets = std::make_shared<RiskSets>(context, y, predictions.efron);
+  return -2 * targets.risk_sets->LogLikelihood(predictions.margins) / TotalWeight(context, y.weights, y.rows);
+}
+
 }  // namespace
 
-bool HigherIsBetter(const Metric& metric) { return FamilyOf(metric).higher_is_better; }
+Interpreter::Interpreter(const Context& context, const std::string& objective, const ObjectiveOptions& options)
+    : context_(context) {
+  std::vector<double> probs = options.Probs();
+  std::sort(probs.begin(), probs.end());
+  if (LawOf(objective, options) == Law::kNone) probs_ = {context, probs};
+  fixed_ = {nullptr,       options.outputs, LinkOf(objective), LawOf(objective, options),
+            options.power, options.classes, options.efron,     probs_.data()};
+}
+
+Predictions Interpreter::Of(const double* margins, const std::vector<double>& parameters) {
+  parameters_ = {context_, parameters};
+  Predictions predictions = fixed_;
+  predictions.margins = margins;
+  predictions.parameters = parameters_.data();
+  predictions.n_parameters = parameters_.size();
+  return predictions;
+}
+
+bool HigherIsBetter(const Metric& metric) {
+  return metric.custom ? metric.maximise : FamilyOf(metric).higher_is_better;
+}
 
 std::vector<double> Evaluate(const Context& context, const std::vector<Metric>& metrics, const Targets& targets,
                              const Predictions& predictions, const RankingRules& rules) {
   std::vector<Metric> ranking;
-  std::copy_if(metrics.begin(), metrics.end(), std::back_inserter(ranking),
-               [](const Metric& metric) { return FamilyOf(metric).over_rows == nullptr; });
+  std::copy_if(metrics.begin(), metrics.end(), std::back_inserter(ranking), IsByQuery);
   const std::vector<Buffer<double>> by_query = EvaluateQueries(context, ranking, targets, predictions.margins, rules);
   auto next = by_query.begin();
+  const auto value_of = [&](const Metric& metric) {
+    if (metric.custom) {
+      return metric.custom(Download(context, predictions.margins, targets.View().rows * predictions.outputs),
+                           Download(context, predictions.parameters, predictions.n_parameters));
+    }
+    if (IsByQuery(metric)) return MeanOverQueries(context, targets, (next++)->data());
+    if (metric.family == "deviance" && predictions.law == Law::kCox)
+      return PartialDeviance(context, targets, predictions);
+    return FamilyOf(metric).over_rows(context, targets.View(), predictions);
+  };
   std::vector<double> values;
-  for (const Metric& metric : metrics) {
-    const auto over_rows = FamilyOf(metric).over_rows;
-    values.push_back(over_rows != nullptr ? over_rows(context, targets.View(), predictions)
-                                          : MeanOverQueries(context, targets, (next++)->data()));
-  }
+  values.reserve(metrics.size());
+  for (const Metric& metric : metrics) values.push_back(value_of(metric));
   return values;
 }
 

@@ -6,14 +6,40 @@
 namespace hb {
 
 struct Metric {
-  std::string family;  // "rmse", "logloss", "error", "auc", or one of the ranking metrics in metric.cpp.
+  std::string family;  // As listed in metric.cpp, unless it is the caller's own.
   int64_t cutoff = kNoCutoff;
+  // The caller's own, of the margins and the objective's parameters.
+  std::function<double(const std::vector<double>&, const std::vector<double>&)> custom = nullptr;
+  bool maximise = false;
 };
 
+// Margins, and what they mean. The arrays lie on the device.
 struct Predictions {
-  const double* margins = nullptr;  // On the device, output by output.
+  const double* margins = nullptr;  // Output by output.
   int outputs = 1;
   Link link = Link::kIdentity;
+  Law law = Law::kNormal;
+  double power = 0;
+  int classes = 0;
+  bool efron = true;
+  const double* probs = nullptr;  // Rising.
+  const double* parameters = nullptr;
+  int64_t n_parameters = 0;
+};
+
+// Gives an objective's margins their meaning.
+class Interpreter {
+ public:
+  Interpreter(const Context& context, const std::string& objective, const ObjectiveOptions& options);
+
+  // The result holds until the next call.
+  Predictions Of(const double* margins, const std::vector<double>& parameters);
+
+ private:
+  Context context_;
+  Buffer<double> probs_;
+  Buffer<double> parameters_;
+  Predictions fixed_;
 };
 
 struct RankingRules {
@@ -39,10 +65,10 @@ std::vector<Buffer<double>> EvaluateQueries(const Context& context, const std::v
 std::vector<uint32_t> FirstRows(const Context& context, const QueryGroups& groups);
 
 double MeanOverQueries(const Context& context, const Targets& targets, const double* values);
-double RootMeanSquaredError(const Context& context, TargetView y, Predictions predictions);
-double LogLoss(const Context& context, TargetView y, Predictions predictions);
-double ErrorRate(const Context& context, TargetView y, Predictions predictions);
-// Ties count half. NaN unless both classes occur.
-double AreaUnderRoc(const Context& context, TargetView y, Predictions predictions);
+
+// Each is NaN where it is undefined, as AUC is unless both classes occur. hb_evaluate()'s help page defines them.
+using RowMetric = double(const Context& context, TargetView y, Predictions predictions);
+RowMetric RootMeanSquaredError, MeanAbsoluteError, PinballLoss, MeanDeviance, LogLoss, ErrorRate, BrierScore,
+    AreaUnderRoc, AveragePrecision, NormalisedGini, Concordance;
 
 }  // namespace hb

@@ -1,45 +1,158 @@
 // Metrics that are a weighted mean of one loss for each row.
 #include "metric/metric.h"
+#include "objective/failure_time.h"
 #include "objective/link.h"
+#include "objective/ordinal.h"
+#include "objective/tweedie.h"
 #include "runtime/exact_sum.h"
 #include "runtime/for_each.h"
 #include "stats/summaries.h"
 
 namespace hb {
+namespace {
+
+// One row's prediction.
+struct Predicted {
+  const Predictions& all;
+  int64_t rows;
+  int64_t row;
+
+  HB_INLINE double Margin(int k = 0) const { return all.margins[k * rows + row]; }
+
+  HB_INLINE double Response(int k) const {
+    return all.link == Link::kLogit ? Sigmoid(Margin(k)) : all.link == Link::kLog ? Exp(Margin(k)) : Margin(k);
+  }
+
+  HB_INLINE bool HasManyClasses() const { return all.link == Link::kSoftmax || all.law == Law::kOrdinal; }
+
+  // Calls visit(k, the logarithm of its probability) for the classes from `first` to before `end`.
+  template <class Visit>
+  HB_INLINE void ForClasses(int first, int end, Visit visit) const {
+    if (all.law == Law::kOrdinal) {
+      const OrdinalLaw law{all.parameters, all.classes};
+      for (int k = first; k < end; ++k) visit(k, law.LogProbability(k, Margin()));
+      return;
+    }
+    const Softmax softmax(all.outputs, [&](int k) { return Margin(k); });
+    for (int k = first; k < end; ++k) visit(k, softmax.LogProbability(Margin(k)));
+  }
+
+  HB_INLINE int Classes() const { return all.law == Law::kOrdinal ? all.classes : all.outputs; }
+
+  HB_INLINE double LogLoss(double label) const {
+    if (!HasManyClasses()) {
+      const double size = std::fabs(Margin());
+      return Log1P(Exp(-size)) + size * (Margin() > 0 ? 1 - label : label);
+    }
+    double loss = 0;
+    ForClasses(static_cast<int>(label), static_cast<int>(label) + 1, [&](int /*k*/, double log) { loss = -log; });
+    return loss;
+  }
+};
+
+template <class Loss>
+double MeanOfRows(const Context& context, TargetView y, Predictions predictions, Loss loss) {
+  const double sum = Sum(context, y.rows, [=] HB_HOST_DEVICE(int64_t row) {
+    return y.Weight(row) * loss(Predicted{predictions, y.rows, row});
+  });
+  return sum / TotalWeight(context, y.weights, y.rows);
+}
+
+// Of loss(prediction, label, output), over the outputs too.
+template <class Loss>
+double MeanOfOutputs(const Context& context, TargetView y, Predictions predictions, Loss loss) {
+  return MeanOfRows(context, y, predictions, [=] HB_HOST_DEVICE(const Predicted& at) {
+    double sum = 0;
+    for (int k = 0; k < at.all.outputs; ++k) sum += loss(at, y.Label(at.row, k), k);
+    return sum / at.all.outputs;
+  });
+}
+
+double MeanSquaredError(const Context& context, TargetView y, Predictions predictions) {
+  return MeanOfOutputs(context, y, predictions, [] HB_HOST_DEVICE(const Predicted& at, double label, int k) {
+    const double error = at.Response(k) - label;
+    return error * error;
+  });
+}
+
+}  // namespace
 
 double RootMeanSquaredError(const Context& context, TargetView y, Predictions predictions) {
-  const double sum = Sum(context, y.rows, [=] HB_HOST_DEVICE(int64_t row) {
-    const double margin = predictions.margins[row];
-    const double error = (predictions.link == Link::kLogit ? Sigmoid(margin) : margin) - y.labels[row];
-    return y.Weight(row) * (error * error);
+  return std::sqrt(MeanSquaredError(context, y, predictions));
+}
+
+double MeanAbsoluteError(const Context& context, TargetView y, Predictions predictions) {
+  return MeanOfOutputs(context, y, predictions, [] HB_HOST_DEVICE(const Predicted& at, double label, int k) {
+    return std::fabs(at.Response(k) - label);
   });
-  return std::sqrt(sum / TotalWeight(context, y.weights, y.rows));
+}
+
+// Sorted outputs are judged as they are predicted: each by the probability of its rank.
+double PinballLoss(const Context& context, TargetView y, Predictions predictions) {
+  return MeanOfOutputs(context, y, predictions, [] HB_HOST_DEVICE(const Predicted& at, double label, int k) {
+    int rank = 0;
+    for (int other = 0; at.all.link == Link::kSorted && other < at.all.outputs; ++other) {
+      rank += at.Margin(other) < at.Margin(k) || (at.Margin(other) == at.Margin(k) && other < k) ? 1 : 0;
+    }
+    const double error = label - at.Margin(k);
+    return error * (at.all.probs[rank] - (error < 0 ? 1 : 0));
+  });
 }
 
 double LogLoss(const Context& context, TargetView y, Predictions predictions) {
-  const double sum = Sum(context, y.rows, [=] HB_HOST_DEVICE(int64_t row) {
-    const auto margin = [&](int k) { return predictions.margins[k * y.rows + row]; };
-    const double label = y.labels[row];
-    if (predictions.link == Link::kSoftmax) {
-      return -y.Weight(row) * Softmax(predictions.outputs, margin).LogProbability(margin(static_cast<int>(label)));
-    }
-    const double size = std::fabs(margin(0));
-    return y.Weight(row) * (Log1P(Exp(-size)) + size * (margin(0) > 0 ? 1 - label : label));
-  });
-  return sum / TotalWeight(context, y.weights, y.rows);
+  return MeanOfRows(context, y, predictions,
+                    [=] HB_HOST_DEVICE(const Predicted& at) { return at.LogLoss(y.labels[at.row]); });
 }
 
 // Of equally likely classes the first is predicted, which for two is the negative one.
 double ErrorRate(const Context& context, TargetView y, Predictions predictions) {
-  const double sum = Sum(context, y.rows, [=] HB_HOST_DEVICE(int64_t row) {
-    const auto margin = [&](int k) { return predictions.margins[k * y.rows + row]; };
-    const double label = y.labels[row];
-    if (predictions.link != Link::kSoftmax) return y.Weight(row) * (margin(0) > 0 ? 1 - label : label);
+  return MeanOfRows(context, y, predictions, [=] HB_HOST_DEVICE(const Predicted& at) {
+    const double label = y.labels[at.row];
+    if (!at.HasManyClasses()) return at.Margin() > 0 ? 1 - label : label;
     int likeliest = 0;
-    for (int k = 1; k < predictions.outputs; ++k) likeliest = margin(k) > margin(likeliest) ? k : likeliest;
-    return likeliest == label ? 0.0 : y.Weight(row);
+    double greatest = -kInfinity;
+    const auto consider = [&](int k, double merit) {
+      likeliest = merit > greatest ? k : likeliest;
+      greatest = Max(greatest, merit);
+    };
+    if (at.all.law == Law::kOrdinal) {
+      at.ForClasses(0, at.Classes(), consider);
+    } else {
+      for (int k = 0; k < at.Classes(); ++k) consider(k, at.Margin(k));
+    }
+    return likeliest == label ? 0.0 : 1.0;
   });
-  return sum / TotalWeight(context, y.weights, y.rows);
+}
+
+double BrierScore(const Context& context, TargetView y, Predictions predictions) {
+  if (predictions.link == Link::kLogit) return MeanSquaredError(context, y, predictions);
+  return MeanOfRows(context, y, predictions, [=] HB_HOST_DEVICE(const Predicted& at) {
+    double sum = 0;
+    at.ForClasses(0, at.Classes(), [&](int k, double log) {
+      const double error = Exp(log) - (y.labels[at.row] == k ? 1 : 0);
+      sum += error * error;
+    });
+    return sum;
+  });
+}
+
+double MeanDeviance(const Context& context, TargetView y, Predictions predictions) {
+  if (predictions.law == Law::kNormal) return MeanSquaredError(context, y, predictions);
+  if (predictions.law == Law::kTweedie) {
+    return MeanOfOutputs(context, y, predictions, [] HB_HOST_DEVICE(const Predicted& at, double label, int k) {
+      return TweedieDeviance(at.all.power, label, at.Margin(k));
+    });
+  }
+  if (predictions.law >= Law::kLogNormal) {
+    return MeanOfRows(context, y, predictions, [=] HB_HOST_DEVICE(const Predicted& at) {
+      return 2 * TimeLaw{at.all.law, at.all.parameters[0]}.LossOf(y, at.row, at.Margin()).loss;
+    });
+  }
+  return MeanOfRows(context, y, predictions, [=] HB_HOST_DEVICE(const Predicted& at) {
+    const double label = y.labels[at.row];
+    const bool is_share = !at.HasManyClasses() && label > 0 && label < 1;
+    return 2 * (at.LogLoss(label) + (is_share ? label * Log(label) + (1 - label) * Log(1 - label) : 0));
+  });
 }
 
 }  // namespace hb

@@ -7,13 +7,8 @@
 namespace hb {
 namespace {
 
-// These keep steps and baselines finite where a probability reaches 0 or 1.
-constexpr double kLeastHessian = 1e-16;
+// It keeps a baseline finite where a class has no rows.
 constexpr double kLeastShare = 1e-15;
-
-// With offsets the baseline has no closed form, and is iterated to this change.
-constexpr double kBaselineTolerance = 1e-10;
-constexpr int kBaselineSteps = 200;
 
 struct LogisticGradients : Vectorised {
   TargetView y;
@@ -31,7 +26,7 @@ class Logistic final : public Objective {
  public:
   Logistic(const Context& context, const Targets& targets) : context_(context), targets_(targets.View()) {}
 
-  std::vector<double> Baseline() const override {
+  std::vector<double> Baseline() override {
     const TargetView y = targets_;
     const double share = Clamp(Mean(context_, y.labels, y.rows, y.weights), kLeastShare, 1 - kLeastShare);
     double baseline = Log(share / (1 - share));
@@ -70,7 +65,7 @@ class Multinomial final : public Objective {
   Multinomial(const Context& context, const Targets& targets, int classes)
       : context_(context), targets_(targets.View()), classes_(classes) {}
 
-  std::vector<double> Baseline() const override {
+  std::vector<double> Baseline() override {
     const TargetView y = targets_;
     const int classes = classes_;
     const double total = TotalWeight(context_, y.weights, y.rows);

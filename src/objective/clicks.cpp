@@ -31,7 +31,7 @@ class Clicks final : public Objective {
     half_click_ = unit_ * total_weight / static_cast<double>(2 * targets_.rows);
   }
 
-  std::vector<double> Baseline() const override {
+  std::vector<double> Baseline() override {
     return {Log(Max(Mean(context_, targets_.labels, targets_.rows, targets_.weights), 1e-15))};
   }
 
@@ -50,7 +50,8 @@ class Clicks final : public Objective {
     SumAcrossProcesses(context_, &tallies->clicks, 2 * tallies_.size());
     ForEach(context_, y.rows, [=] HB_HOST_DEVICE(int64_t row) {
       const double expected = Bias(tallies[y.positions[row]], half_click) * Min(Exp(margins[row]), double{kMostAppeal});
-      gradients[row] = Gradient::From(y.Weight(row) * (expected - y.labels[row]), y.Weight(row) * Max(expected, 1e-16));
+      gradients[row] = Gradient::From(y.Weight(row) * (expected - y.labels[row]),
+                                      y.Weight(row) * Max(expected, double{kLeastHessian}));
     });
   }
 

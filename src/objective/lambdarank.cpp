@@ -133,7 +133,7 @@ class PairLoss final : public Objective {
         ranked_(context, targets_.rows) {}
 
   // Adding a constant changes no order.
-  std::vector<double> Baseline() const override { return {0}; }
+  std::vector<double> Baseline() override { return {0}; }
 
   void Gradients(const double* margins, Gradient* gradients) const override {
     const QueryGroups& groups = cache_.Groups();

@@ -16,7 +16,7 @@ class RandomRanking : public Objective {
         options_(options),
         round_(context, 1) {}
 
-  std::vector<double> Baseline() const override { return {0}; }
+  std::vector<double> Baseline() override { return {0}; }
 
   void StartRound(int32_t round) const override {
     int32_t* to = round_.data();

@@ -7,15 +7,29 @@ namespace {
 
 struct Family {
   ObjectiveMaker* make;
-  Link link;
+  Link link = Link::kIdentity;
+  Law law = Law::kNormal;
 };
 
 Family FamilyOf(const std::string& name) {
-  static const std::map<std::string, Family> families = {
-      {"squared", {MakeSquared, Link::kIdentity}},   {"logistic", {MakeLogistic, Link::kLogit}},
-      {"softmax", {MakeSoftmax, Link::kSoftmax}},    {"lambdarank", {MakeLambdaRank, Link::kIdentity}},
-      {"pairwise", {MakePairwise, Link::kIdentity}}, {"xendcg", {MakeXeNdcg, Link::kIdentity}},
-      {"yetirank", {MakeYetiRank, Link::kIdentity}}, {"clicks", {MakeClicks, Link::kIdentity}}};
+  static const std::map<std::string, Family> families = {{"squared", {MakeSquared}},
+                                                         {"absolute", {MakeQuantile, Link::kIdentity, Law::kNone}},
+                                                         {"huber", {MakeHuber}},
+                                                         {"quantile", {MakeQuantile, Link::kSorted, Law::kNone}},
+                                                         {"poisson", {MakeTweedie, Link::kLog, Law::kTweedie}},
+                                                         {"gamma", {MakeTweedie, Link::kLog, Law::kTweedie}},
+                                                         {"tweedie", {MakeTweedie, Link::kLog, Law::kTweedie}},
+                                                         {"logistic", {MakeLogistic, Link::kLogit, Law::kClasses}},
+                                                         {"softmax", {MakeSoftmax, Link::kSoftmax, Law::kClasses}},
+                                                         {"ordinal", {MakeOrdinal, Link::kIdentity, Law::kOrdinal}},
+                                                         {"cox", {MakeCox, Link::kLog, Law::kCox}},
+                                                         {"aft", {MakeFailureTime, Link::kLog, Law::kLogNormal}},
+                                                         {"custom", {MakeCustom}},
+                                                         {"lambdarank", {MakeLambdaRank}},
+                                                         {"pairwise", {MakePairwise}},
+                                                         {"xendcg", {MakeXeNdcg}},
+                                                         {"yetirank", {MakeYetiRank}},
+                                                         {"clicks", {MakeClicks}}};
   const auto found = families.find(name);
   if (found == families.end()) Fail("There is no objective named '", name, "'.");
   return found->second;
@@ -29,5 +43,10 @@ std::unique_ptr<Objective> MakeObjective(const Context& context, const std::stri
 }
 
 Link LinkOf(const std::string& objective) { return FamilyOf(objective).link; }
+
+Law LawOf(const std::string& objective, const ObjectiveOptions& options) {
+  const Law law = FamilyOf(objective).law;
+  return law == Law::kLogNormal ? options.time_law : law;
+}
 
 }  // namespace hb

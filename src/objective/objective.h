@@ -20,6 +20,23 @@ struct alignas(8) Gradient {
   HB_INLINE bool IsZero() const { return first == 0 && second == 0; }
 };
 
+// It keeps steps finite where a loss is flat.
+constexpr double kLeastHessian = 1e-16;
+
+// Newton's step on a logarithm overshoots without bound where the prediction is far off.
+constexpr double kLongestLogStep = 3;
+
+// A baseline that has no closed form is iterated to this change.
+constexpr double kBaselineTolerance = 1e-10;
+constexpr int kBaselineSteps = 200;
+
+// What the leaves are fitted to once a tree has grown. The arrays have a value for each output, and lie on the device.
+struct LeafTarget {
+  TargetView y;
+  const double* probs = nullptr;   // The quantile of the residuals. Null: the leaves keep their Newton steps.
+  const double* deltas = nullptr;  // If not null, Huber's thresholds: the quantile only starts his estimate.
+};
+
 class Objective {
  public:
   Objective() = default;
@@ -27,16 +44,40 @@ class Objective {
   Objective& operator=(const Objective&) = delete;
   virtual ~Objective() = default;
 
-  // The best constant for each output, given the offsets.
-  virtual std::vector<double> Baseline() const = 0;
+  // The best constant for each output, given the offsets. It fits the parameters too.
+  virtual std::vector<double> Baseline() = 0;
 
   // These two neither allocate on a GPU nor wait for it.
   virtual void StartRound(int32_t /*round*/) const {}
   virtual void Gradients(const double* margins, Gradient* gradients) const = 0;
 
-  // What it has fitted besides the trees.
+  // These two may do both.
+  virtual void BeforeRound(const double* /*margins*/) {}
+  virtual void AfterRound(const double* /*margins*/) {}
+
+  virtual LeafTarget Leaves() const { return {}; }
+
+  // The `max_step` that holds when the caller sets none.
+  virtual double StepLimit() const { return kInfinity; }
+
+  // What a model keeps for each round besides its trees, such as thresholds or a scale. It does not wait.
+  virtual std::vector<double> Parameters() const { return {}; }
+
+  // What else it has fitted by the end.
   virtual std::vector<double> State() const { return {}; }
 };
+
+// The distribution of a response about its margin. Those of failure times come last.
+enum class Law : uint8_t { kNormal, kNone, kClasses, kTweedie, kOrdinal, kCox, kLogNormal, kLogLogistic, kWeibull };
+
+struct Derivatives {
+  std::vector<double> first;
+  std::vector<double> second;
+};
+
+// Takes the margins, the weights or none, and whether this is a trial. It gives unweighted derivatives, 0 for rows of
+// no weight. Where they are not finite it throws, or in a trial gives none.
+using CustomLoss = std::function<Derivatives(const std::vector<double>&, const std::vector<double>&, bool)>;
 
 // Each objective reads those that concern it.
 struct ObjectiveOptions {
@@ -47,6 +88,16 @@ struct ObjectiveOptions {
   int32_t samples = 10;  // Rankings drawn in each round.
   double decay = 0.85;   // Of a pair's weight, from one rank to the next.
   int32_t positions = 0;
+  int32_t classes = 0;
+  double power = 1.5;
+  bool efron = true;
+  Law time_law = Law::kLogNormal;
+  std::vector<double> probs;       // Empty: each output is a median.
+  std::vector<double> parameters;  // Those to start from. Empty: they are fitted with the baseline.
+  bool fits_parameters = true;
+  CustomLoss custom;
+
+  std::vector<double> Probs() const { return probs.empty() ? std::vector<double>(outputs, 0.5) : probs; }
 };
 
 // `targets` must outlive the result.
@@ -56,10 +107,12 @@ std::unique_ptr<Objective> MakeObjective(const Context& context, const std::stri
 using ObjectiveMaker = std::unique_ptr<Objective>(const Context& context, const Targets& targets,
                                                   const ObjectiveOptions& options);
 ObjectiveMaker MakeSquared, MakeLogistic, MakeSoftmax, MakeLambdaRank, MakePairwise, MakeXeNdcg, MakeYetiRank,
-    MakeClicks;
+    MakeClicks, MakeTweedie, MakeQuantile, MakeHuber, MakeOrdinal, MakeCox, MakeFailureTime, MakeCustom;
 
-enum class Link : uint8_t { kIdentity, kLogit, kSoftmax };
+// kSorted puts each row's outputs in rising order, so that quantiles never cross.
+enum class Link : uint8_t { kIdentity, kLogit, kSoftmax, kLog, kSorted };
 
 Link LinkOf(const std::string& objective);
+Law LawOf(const std::string& objective, const ObjectiveOptions& options);
 
 }  // namespace hb

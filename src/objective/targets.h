@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "ranking/query_cache.h"
+#include "runtime/arithmetic.h"
 #include "runtime/error.h"
 
 namespace hb {
@@ -18,6 +19,7 @@ struct TargetArrays {
   const double* starts = nullptr;      // The margins of a model that is being continued, offsets included.
   const int32_t* positions = nullptr;  // Where each row was shown, counted from 0.
   const double* gains = nullptr;       // Each row's gain in NDCG and ERR. Null: 2^label - 1.
+  int32_t label_columns = 1;           // One for each output; or a failure time's lower and upper bounds.
 };
 
 struct TargetView {
@@ -26,19 +28,28 @@ struct TargetView {
   const double* weights = nullptr;
   const double* offsets = nullptr;
   const int32_t* positions = nullptr;
+  int64_t label_stride = 0;  // From one column to the next. 0 if there is one, which then serves every output.
 
+  HB_INLINE double Label(int64_t row, int64_t column) const { return labels[column * label_stride + row]; }
   HB_INLINE double Weight(int64_t row) const { return weights == nullptr ? 1 : weights[row]; }
   HB_INLINE double Offset(int64_t row, int64_t output = 0) const {
     return offsets == nullptr ? 0 : offsets[output * rows + row];
   }
+
+  TargetView OfOutput(int64_t output) const {
+    return {rows, labels + output * label_stride, weights, offsets == nullptr ? nullptr : offsets + output * rows};
+  }
 };
+
+class RiskSets;
 
 // On the device. The arrays must outlive it.
 class Targets {
  public:
   Targets(const Context& context, const TargetArrays& arrays, int outputs)
       : rows_(arrays.rows),
-        labels_(context, arrays.labels, rows_),
+        label_stride_(arrays.label_columns > 1 ? rows_ : 0),
+        labels_(context, arrays.labels, rows_ * arrays.label_columns),
         weights_(context, arrays.weights, rows_),
         offsets_(context, arrays.offsets, rows_ * outputs),
         positions_(context, arrays.positions, rows_),
@@ -49,7 +60,9 @@ class Targets {
         GainView{labels_.data(), arrays.gains == arrays.labels ? labels_.data() : gains_.data()}, rows_);
   }
 
-  TargetView View() const { return {rows_, labels_.data(), weights_.data(), offsets_.data(), positions_.data()}; }
+  TargetView View() const {
+    return {rows_, labels_.data(), weights_.data(), offsets_.data(), positions_.data(), label_stride_};
+  }
 
   // Null if the rows have no queries.
   QueryCache* Queries() const { return queries_.get(); }
@@ -58,8 +71,12 @@ class Targets {
     return *queries_;
   }
 
+  // Made when a metric first needs them.
+  mutable std::shared_ptr<RiskSets> risk_sets;
+
  private:
   int64_t rows_;
+  int64_t label_stride_;
   Mirror<double> labels_;
   Mirror<double> weights_;
   Mirror<double> offsets_;

@@ -13,7 +13,14 @@ HB_INLINE uint64_t Mix(uint64_t x) {
   return x ^ (x >> 31);
 }
 
-enum class Purpose : uint64_t { kRowSample = 1, kColumnSample = 2, kHoldOut = 3, kRanking = 4, kSignFlips = 5 };
+enum class Purpose : uint64_t {
+  kRowSample = 1,
+  kColumnSample = 2,
+  kHoldOut = 3,
+  kRanking = 4,
+  kSignFlips = 5,
+  kNode = 6
+};
 
 class RandomStream {
  public:

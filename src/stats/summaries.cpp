@@ -1,9 +1,14 @@
 #include "stats/summaries.h"
 
+#include <numeric>
+
 #include "runtime/arithmetic.h"
 #include "runtime/exact_sum.h"
 #include "runtime/for_each.h"
+#include "runtime/maximum.h"
 #include "runtime/sort.h"
+#include "runtime/tally.h"
+#include "stats/selection.h"
 
 namespace hb {
 
@@ -79,6 +84,36 @@ std::vector<double> WeightedQuantiles(const Context& context, const double* valu
     result[i] = FromSortKey(keys[PartitionPoint(n, [&](int64_t k) { return before[k + 1] < wanted; })]);
   });
   return results.ToHost();
+}
+
+double MiddleQuantile(const Context& context, const double* values, const double* weights, int64_t n, double prob) {
+  constexpr int kBits = 8;
+  const int exponent = WeightExponent(TotalWeight(context, weights, n));
+  const auto weight_of = [=] HB_HOST_DEVICE(int64_t i) -> int64_t {
+    const double weight = weights == nullptr ? 1 : weights[i];
+    return weight > 0 ? Max<int64_t>(1, llrint(TimesPowerOfTwo(weight, exponent))) : 0;
+  };
+  const Buffer<int64_t> tallies(context, 1 << kBits);
+  Selection selection{};
+  for (int shift = 64 - kBits; shift >= 0; shift -= kBits) {
+    tallies.Zero();
+    AddTallies(context, n, tallies.data(), tallies.size(), [=] HB_HOST_DEVICE(int64_t i, const Tally& tally) {
+      const int digit = selection.DigitOf(values[i], shift, kBits);
+      if (digit >= 0) tally.Add(digit, weight_of(i));
+    });
+    SumAcrossProcesses(context, tallies.data(), tallies.size());
+    const std::vector<int64_t> counted = tallies.ToHost();
+    if (shift == 64 - kBits)
+      selection = Selection::Of(prob, std::accumulate(counted.begin(), counted.end(), int64_t{0}));
+    selection.Choose(counted.data(), kBits);
+  }
+  const Buffer<uint64_t> bids(context, std::vector<uint64_t>{0});
+  uint64_t* bid = bids.data();
+  ForEach(context, selection.between ? n : 0, [=] HB_HOST_DEVICE(int64_t i) {
+    if (weight_of(i) > 0) AtomicMax(bid, selection.BidOf(values[i]));
+  });
+  MaxAcrossProcesses(context, bid, 1);
+  return selection.Quantile(bids.ToHost()[0]);
 }
 
 std::vector<double> ColumnMedians(const Context& context, const double* values, int64_t rows, int64_t columns) {

@@ -20,6 +20,10 @@ std::vector<double> Quantiles(const Context& context, const double* values, int6
 std::vector<double> WeightedQuantiles(const Context& context, const double* values, const double* weights, int64_t n,
                                       const std::vector<double>& probs);
 
+// A weighted quantile that takes the middle of the range where several values would do, as R's type 2 does. It
+// selects without sorting, from tallies over all processes. Needs 0 < prob < 1, and some weight.
+double MiddleQuantile(const Context& context, const double* values, const double* weights, int64_t n, double prob);
+
 // One median for each column of a column-major matrix.
 std::vector<double> ColumnMedians(const Context& context, const double* values, int64_t rows, int64_t columns);
 

@@ -9,7 +9,14 @@
 namespace hb {
 namespace {
 
-void StartForest(const BinnedData& data, const Booster& booster, Forest* forest) {
+void RecordParameters(const Booster& booster, Boosted* model) {
+  const std::vector<double> parameters = booster.Parameters();
+  model->parameters.insert(model->parameters.end(), parameters.begin(), parameters.end());
+}
+
+void StartModel(const BinnedData& data, const Booster& booster, Boosted* model) {
+  RecordParameters(booster, model);
+  Forest* forest = &model->forest;
   if (!forest->baseline.empty()) return;
   forest->baseline = booster.Baseline();
   for (const Feature& feature : data.cuts->features) {
@@ -55,13 +62,16 @@ void BoostFurther(const BinnedData& data, const TargetArrays& arrays, const Boos
                   const std::optional<Watch>& watch, const RoundObserver& observer, Boosted* model) {
   Stopping stopping(settings);
   Booster booster(data, arrays, settings, watch, model->forest.baseline);
-  StartForest(data, booster, &model->forest);
+  StartModel(data, booster, model);
   const int32_t first_round = model->rounds;
   std::vector<GrownTrees> grown;
   int32_t done = 0;
   try {
     for (bool is_over = settings.rounds == 0; !is_over;) {
+      booster.Prepare();
       booster.Grow(first_round + done++);
+      booster.Conclude();
+      RecordParameters(booster, model);
       if (done < settings.rounds && !watch && !booster.Trees().IsFull()) continue;
       Append(data, std::exchange(grown, {}), model);  // The earlier rounds', while a GPU works on these.
       grown = booster.Trees().Collect();
@@ -102,11 +112,15 @@ void CrossValidate(const BinnedData& data, const std::vector<Fold>& folds, Boost
   std::deque<Booster> boosters;
   for (const Fold& fold : folds)
     boosters.emplace_back(data, fold.training, settings, fold.held_out, first.forest.baseline);
-  StartForest(data, boosters[0], &first.forest);
+  StartModel(data, boosters[0], &first);
+  result->parameters.resize(folds.size());
 
   int32_t done = 0;
   do {
+    for (Booster& booster : boosters) booster.Prepare();
     GrowTogether(data.context, first_round + done++, &boosters);
+    for (Booster& booster : boosters) booster.Conclude();
+    RecordParameters(boosters[0], &first);
     std::vector<std::vector<double>> by_fold;
     for (Booster& booster : boosters) {
       if (&booster == &boosters[0]) Append(data, booster.Trees().Collect(), &first);
@@ -116,7 +130,10 @@ void CrossValidate(const BinnedData& data, const std::vector<Fold>& folds, Boost
     const std::vector<double> means = MeanOfDefined(by_fold);
     result->history.insert(result->history.end(), means.begin(), means.end());
     if (stopping.Record(done, folds[0].held_out->metrics[0], means[0])) {
-      for (Booster& booster : boosters) booster.Watched().KeepMargins();
+      for (int64_t k = 0; k < n_folds; ++k) {
+        boosters[k].Watched().KeepMargins();
+        result->parameters[k] = boosters[k].Parameters();
+      }
     }
     if (observer) observer(done, means);
     PollInterrupt();

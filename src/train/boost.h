@@ -10,6 +10,8 @@ struct Boosted {
   int32_t rounds = 0;           // Those kept.
   std::vector<double> history;  // For each round added, a value for each metric.
   std::vector<double> state;    // The objective's.
+  // The objective's, before the first round added and after each. It may run on past the rounds kept.
+  std::vector<double> parameters;
 };
 
 // Called after each round, or each few short ones, with the rounds added and the latest metrics.
@@ -32,7 +34,8 @@ struct Fold {
 struct CrossValidated {
   std::vector<double> history;               // For each round and metric, the mean over the folds where it is defined.
   std::vector<std::vector<double>> margins;  // For each fold, those of its held-out rows in the round kept.
-  Boosted first_fold;                        // Its `rounds` are those kept.
+  std::vector<std::vector<double>> parameters;  // For each fold, the objective's in that round.
+  Boosted first_fold;                           // Its `rounds` are those kept.
 };
 
 // The folds grow in step, so that they stop together by their mean, and they share `settings.histogram_bytes`.

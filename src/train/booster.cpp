@@ -14,7 +14,8 @@ const TargetArrays& Checked(const BinnedData& data, const TargetArrays& arrays, 
   return arrays;
 }
 
-TreeSettings ForWeights(TreeSettings settings, const TargetArrays& arrays) {
+TreeSettings Adapted(TreeSettings settings, const TargetArrays& arrays, const Objective& objective) {
+  if (settings.max_step == kInfinity) settings.max_step = objective.StepLimit();
   settings.wide_sums = NeedsWideSums(arrays.weights, arrays.rows);
   return settings;
 }
@@ -27,9 +28,13 @@ Booster::Booster(const BinnedData& data, const TargetArrays& arrays, const Boost
       objective_(MakeObjective(data.context, settings.objective, targets_, settings.options)),
       baseline_(baseline.empty() ? objective_->Baseline() : std::move(baseline)),
       margins_(StartingMargins(data.context, arrays, targets_.View(), baseline_)),
-      grower_(data, ForWeights(settings.tree, arrays), settings.options.outputs, settings.histogram_bytes),
+      grower_(data, Adapted(settings.tree, arrays, *objective_), settings.options.outputs, settings.histogram_bytes,
+              settings.constraints, objective_->Leaves()),
       harvest_(grower_.MakeHarvest()) {
-  if (watch) watcher_ = std::make_unique<Watcher>(data, *watch, LinkOf(settings.objective), baseline_, &grower_);
+  if (watch) {
+    watcher_ = std::make_unique<Watcher>(data, *watch, Interpreter(data.context, settings.objective, settings.options),
+                                         baseline_, &grower_);
+  }
   run_round_ = [this] {
     objective_->Gradients(margins_.data(), grower_.Gradients());
     grower_.Grow(margins_.data());
@@ -46,7 +51,7 @@ double Booster::LeastBytes(const BinnedData& data, const TargetArrays& arrays, c
   const int outputs = settings.options.outputs;
   // A double for each margin, and on a GPU for each copied target. Two row numbers order a row within its query.
   const auto bytes_of = [&](const TargetArrays& y) {
-    const int copied = 1 + (y.weights != nullptr ? 1 : 0) + (y.offsets != nullptr ? outputs : 0);
+    const int copied = y.label_columns + (y.weights != nullptr ? 1 : 0) + (y.offsets != nullptr ? outputs : 0);
     return 8.0 * static_cast<double>(y.rows) *
            (outputs + (data.context.OnGpu() ? copied : 0) + (y.queries != nullptr ? 1 : 0));
   };

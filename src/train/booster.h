@@ -14,6 +14,7 @@ struct BoostSettings {
   int32_t patience = 0;  // If positive: stop after so many rounds without a better first metric, and keep the best.
   double seconds = kInfinity;  // No round starts after so long, except the first.
   TreeSettings tree;
+  Constraints constraints;
   int64_t histogram_bytes = Grower::kHistogramBytes;
 };
 
@@ -29,15 +30,18 @@ class Booster {
   static double LeastBytes(const BinnedData& data, const TargetArrays& arrays, const BoostSettings& settings,
                            const std::optional<Watch>& watch);
 
-  // Does not wait for a GPU. The harvest must not be full.
+  // The steps of a round. Only Grow() never allocates on a GPU. The harvest must not be full.
+  void Prepare() { objective_->BeforeRound(margins_.data()); }
   void Grow(int32_t round);
+  void Conclude() { objective_->AfterRound(margins_.data()); }
 
   Harvest& Trees() { return harvest_; }
   const std::vector<double>& Baseline() const { return baseline_; }
+  std::vector<double> Parameters() const { return objective_->Parameters(); }
   std::vector<double> ObjectiveState() const { return objective_->State(); }
 
   // These need a watch.
-  std::vector<double> Observe() { return watcher_->Observe(margins_.data()); }
+  std::vector<double> Observe() { return watcher_->Observe(margins_.data(), Parameters()); }
   Watcher& Watched() { return *watcher_; }
 
  private:

@@ -16,8 +16,8 @@ class Stopping {
   bool Record(int32_t rounds, const Metric& metric, double value) {
     if (settings_.patience == 0) return true;
     if (IsMissing(value)) {
-      Fail("The metric ", metric.family, " is undefined on the validation rows, which have a single class or",
-           " no relevant row, so it cannot choose the number of rounds. Use other rows or another metric.");
+      Fail("The metric ", metric.family, " is undefined on the validation rows, as when they have a single class",
+           " or no relevant row, so it cannot choose the number of rounds. Use other rows or another metric.");
     }
     const double loss = HigherIsBetter(metric) ? -value : value;
     if (best_round_ > 0 && !(loss < least_loss_)) return false;

@@ -28,24 +28,24 @@ Buffer<double> StartingMargins(const Context& context, const TargetArrays& array
   return margins;
 }
 
-Watcher::Watcher(const BinnedData& training, const Watch& watch, Link link, const std::vector<double>& baseline,
-                 Grower* grower)
+Watcher::Watcher(const BinnedData& training, const Watch& watch, Interpreter interpreter,
+                 const std::vector<double>& baseline, Grower* grower)
     : training_(training),
       watch_(watch),
       targets_(training.context, watch.targets, static_cast<int>(baseline.size())),
       rows_(training.context, watch.rows, watch.targets.rows),
-      predictions_{nullptr, static_cast<int>(baseline.size()), link} {
+      interpreter_(std::move(interpreter)) {
   if (watch.data == nullptr && watch.rows == nullptr) return;
   margins_ = StartingMargins(training.context, watch.targets, targets_.View(), baseline);
   if (watch.data != nullptr) grower->Follow(*watch.data, margins_.data());
 }
 
-std::vector<double> Watcher::Observe(const double* training_margins) {
+std::vector<double> Watcher::Observe(const double* training_margins, const std::vector<double>& parameters) {
   if (watch_.rows != nullptr) {
     GatherMargins(training_.context, training_margins, training_.rows, rows_.data(), watch_.targets.rows, margins_);
   }
-  predictions_.margins = margins_.size() > 0 ? margins_.data() : training_margins;
-  return Evaluate(training_.context, watch_.metrics, targets_, predictions_);
+  const double* margins = margins_.size() > 0 ? margins_.data() : training_margins;
+  return Evaluate(training_.context, watch_.metrics, targets_, interpreter_.Of(margins, parameters));
 }
 
 // The next observation gathers them all again, so the buffers can change places.

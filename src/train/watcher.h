@@ -19,10 +19,10 @@ Buffer<double> StartingMargins(const Context& context, const TargetArrays& array
 
 class Watcher {
  public:
-  Watcher(const BinnedData& training, const Watch& watch, Link link, const std::vector<double>& baseline,
+  Watcher(const BinnedData& training, const Watch& watch, Interpreter interpreter, const std::vector<double>& baseline,
           Grower* grower);
 
-  std::vector<double> Observe(const double* training_margins);
+  std::vector<double> Observe(const double* training_margins, const std::vector<double>& parameters);
 
   // For a watch of listed rows: sets aside the margins last observed, and gives them.
   void KeepMargins();
@@ -34,7 +34,7 @@ class Watcher {
   Targets targets_;
   Mirror<int32_t> rows_;
   Buffer<double> margins_;
-  Predictions predictions_;
+  Interpreter interpreter_;
   Buffer<double> kept_;
 };
 

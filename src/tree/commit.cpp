@@ -70,7 +70,9 @@ struct Commit {
     const Node& node = growth.nodes[id];
     const int32_t levels = growth.features[feature].bins;
     auto* entries = team.Scratch<uint64_t>();
-    const int32_t present = OrderLevels(team, growth.rules[node.tree], histogram, levels, entries);
+    const SplitRule& rule = growth.rules[node.tree];
+    const int32_t present =
+        OrderLevels(team, rule, ShrinkageOf(team, rule, node, histogram, levels), histogram, levels, entries);
     Sums low{};
     for (int32_t k = team.Rank(); k < cut; k += team.Size()) low += histogram[SymbolOfEntry(entries[k])];
     low = team.Reduce(low);
@@ -107,10 +109,16 @@ HB_INLINE void MakeChildren(const Growth& growth, int depth, int32_t id, Split s
   const int32_t next_level = ledger.level_begin[depth] + ledger.level_size[depth];
   split.left = next_level + AtomicAdd(&ledger.level_size[depth + 1], 2);
   if (split.left == next_level) ledger.level_begin[depth + 1] = next_level;
-  Node* children = growth.nodes + split.left;
-  children[0] = MakeLeaf(rule, growth.learning_rate, left, node.tree, id);
-  children[1] = MakeLeaf(rule, growth.learning_rate, node.sums - left, node.tree, id);
-  growth.node_rows[split.left] = growth.node_rows[split.left + 1] = 0;
+  AtomicAdd(&ledger.nodes, 2);
+  const Sums right = node.sums - left;
+  const int direction = growth.constraints.DirectionOf(split.feature);
+  const double middle = direction == 0 ? 0 : (rule.Step(left, node.bounds) + rule.Step(right, node.bounds)) / 2;
+  for (int side = 0; side < 2; ++side) {
+    growth.PlaceLeaf(split.left + side, node.tree, id, side == 0 ? left : right,
+                     node.bounds.OfChild(side, direction, middle), Mix(node.key + side));
+    growth.node_rows[split.left + side] = 0;
+  }
+  const Node* children = growth.nodes + split.left;
   node.split = split;
   node.gain = rule.Gain((children[0].score + children[1].score) - node.score);
 }

@@ -9,8 +9,28 @@ namespace {
 constexpr int64_t kMostUncountedNodes = 8192;
 constexpr int64_t kMostBatchNodes = int64_t{1} << 18;
 
-int64_t MostNodesInRound(int64_t rows, int depth, int32_t trees) {
-  return trees * Min((int64_t{2} << depth) - 1, 2 * rows);
+// A best-first tree seldom gets as deep as it could. If it could have more levels than the first of these, those from
+// the second on are counted, so that the empty ones need not be launched.
+constexpr int kMostUncountedLevels = 32;
+constexpr int kFirstCountedLevel = 10;
+
+// Without the leaves and levels that no tree can have.
+TreeSettings Attainable(TreeSettings settings, int64_t rows) {
+  if (settings.leaves == 0) return settings;
+  settings.leaves = static_cast<int32_t>(Min<int64_t>(settings.leaves, Max<int64_t>(rows, 2)));
+  settings.depth = Min(settings.depth, settings.leaves - 1);
+  return settings;
+}
+
+int64_t MostNodesInLevel(int64_t rows, const TreeSettings& settings, int depth) {
+  return Min(int64_t{1} << Min(depth, 62),
+             settings.leaves == 0 ? rows : Min(rows, LeafBudget::MostInLevel(settings.leaves)));
+}
+
+int64_t MostNodesInRound(int64_t rows, const TreeSettings& settings, int32_t trees) {
+  int64_t nodes = 0;
+  for (int depth = 0; depth <= settings.depth; ++depth) nodes += MostNodesInLevel(rows, settings, depth);
+  return trees * Min(nodes, 2 * rows);
 }
 
 // Room for one round's sets of levels. A listed level has a row in its node, so a level's lists are no longer than
@@ -31,20 +51,27 @@ int64_t MostSetWords(const BinnedData& data, int64_t splits, int64_t rows_in_all
 
 }  // namespace
 
-Grower::Grower(const BinnedData& data, const TreeSettings& settings, int32_t trees, int64_t histogram_bytes)
+Grower::Grower(const BinnedData& data, const TreeSettings& settings, int32_t trees, int64_t histogram_bytes,
+               const Constraints& constraints, const LeafTarget& leaves)
     : data_(data),
-      settings_(settings),
+      settings_(Attainable(settings, data.rows)),
+      max_step_(settings.max_step),
       trees_(trees),
-      planter_(data.context, trees),
-      builder_(data, Min(MostNodes(settings.depth - 1) + 1, kMostBatchNodes)),
-      search_(data) {
+      planter_(data.context, settings, trees),
+      builder_(data, Min(MostNodes(settings_.depth - 1) + 1, kMostBatchNodes)),
+      search_(data),
+      constraints_(data.context, constraints, static_cast<int32_t>(data.features.size())),
+      budget_(data.context, trees, settings_.leaves),
+      refitter_(data.context, leaves, data.rows * trees, MostNodesInRound(data.rows, settings_, trees)) {
   const Context& context = data.context;
-  const int64_t most_nodes = MostNodesInRound(data.rows, settings.depth, trees);
-  const int64_t set_words = MostSetWords(data, most_nodes / 2, data.rows * trees * settings.depth);
+  const int64_t most_nodes = MostNodesInRound(data.rows, settings_, trees);
+  const int64_t set_words = MostSetWords(data, most_nodes / 2, data.rows * trees * settings_.depth);
   if (most_nodes >= RowTag::kMostNodes || set_words > std::numeric_limits<int32_t>::max()) {
-    Fail("One round's trees could have ", most_nodes, " nodes, which is too many. Lower `depth`.");
+    Fail("One round's trees could have ", most_nodes, " nodes, which is too many. Lower `depth` or `leaves`.");
   }
   const auto n_features = static_cast<int32_t>(data.features.size());
+  // The steps of a tree that will be refitted are not in the units of the limit.
+  if (refitter_.IsNeeded()) settings_.max_step = kInfinity;
   gradients_ = {context, data.rows * trees};
   feature_drawn_ = {context, settings.column_sample < 1 ? int64_t{n_features} * trees : 0};
   device_round_ = {context, std::vector<int32_t>{0}};
@@ -53,6 +80,9 @@ Grower::Grower(const BinnedData& data, const TreeSettings& settings, int32_t tre
   nodes_ = {context, most_nodes};
   node_rows_ = {context, most_nodes};
   sets_ = {context, set_words};
+  const int32_t tree_features = SampleSize(settings.column_sample, n_features);
+  const int32_t node_features = SampleSize(settings.node_sample, tree_features);
+  const auto is_large = [&](const Feature& feature) { return feature.categorical && feature.bins > settings.knob[2]; };
   growth_ = {trees,
              n_features,
              data.rows,
@@ -66,7 +96,11 @@ Grower::Grower(const BinnedData& data, const TreeSettings& settings, int32_t tre
              ledger_.data(),
              nodes_.data(),
              node_rows_.data(),
-             sets_.data()};
+             sets_.data(),
+             constraints_.View(),
+             node_features < tree_features ? node_features : 0,
+             settings.split_points,
+             std::any_of(data.cuts->features.begin(), data.cuts->features.end(), is_large)};
   for (const Page& page : data.pages) partitions_.emplace_back(data, page, trees, most_nodes, settings.row_sample < 1);
   ChooseCapacities(histogram_bytes);
 }
@@ -75,13 +109,13 @@ double Grower::LeastBytes(const BinnedData& data, const TreeSettings& settings, 
   constexpr double kRowBytes = sizeof(Gradient) + 2 * sizeof(uint32_t);
   constexpr double kNodeBytes = sizeof(Node) + 2 * sizeof(int64_t) + sizeof(uint32_t);
   return kRowBytes * static_cast<double>(data.rows * trees) +
-         kNodeBytes * static_cast<double>(MostNodesInRound(data.rows, settings.depth, trees)) +
+         kNodeBytes * static_cast<double>(MostNodesInRound(data.rows, Attainable(settings, data.rows), trees)) +
          4.0 * sizeof(Sums) * data.layout.slots;
 }
 
 Harvest Grower::MakeHarvest() const { return {data_.context, growth_, nodes_.size(), sets_.size()}; }
 
-int64_t Grower::MostNodes(int depth) const { return trees_ * Min(int64_t{1} << depth, data_.rows); }
+int64_t Grower::MostNodes(int depth) const { return trees_ * MostNodesInLevel(data_.rows, settings_, depth); }
 
 void Grower::ChooseCapacities(int64_t histogram_bytes) {
   const int64_t node_bytes = Max<int64_t>(data_.layout.slots, 1) * static_cast<int64_t>(sizeof(Sums));
@@ -107,7 +141,8 @@ void Grower::StartRound(int32_t round) const {
 }
 
 bool Grower::NeedsCount(int depth) const {
-  return !data_.context.OnGpu() || MostNodes(depth) > Min(Capacity(depth), kMostUncountedNodes);
+  return !data_.context.OnGpu() || MostNodes(depth) > Min(Capacity(depth), kMostUncountedNodes) ||
+         (settings_.depth > kMostUncountedLevels && depth >= kFirstCountedLevel);
 }
 
 bool Grower::Waits() const {
@@ -133,8 +168,18 @@ void Grower::SplitLevel(int depth, int32_t limit, bool parents_kept) const {
                       parents_kept ? histograms_[(depth + 1) % 2].data() : nullptr,
                       limit <= capacity && depth + 1 < settings_.depth};
     builder_.Build(growth_, batch, partitions_);
-    search_.SplitNodes(growth_, batch, partitions_[0].View());
+    search_.SplitNodes(growth_, batch, partitions_[0].View(), budget_);
   }
+}
+
+void Grower::FinishTrees(int depth, int32_t limit, double* margins) const {
+  budget_.Settle(growth_);
+  if (refitter_.IsNeeded()) {
+    for (const RowPartition& partition : partitions_) partition.Arrive(growth_, depth, limit);
+    refitter_.Refit(growth_, partitions_, margins, max_step_);
+  }
+  for (const RowPartition& partition : partitions_) partition.Finish(growth_, depth, limit, margins);
+  for (const Follower& follower : followers_) follower.partition.Finish(growth_, depth, limit, follower.margins);
 }
 
 void Grower::Grow(double* margins) const {
@@ -144,11 +189,7 @@ void Grower::Grow(double* margins) const {
   for (int depth = 0;; ++depth) {
     const int32_t limit = LevelLimit(depth);
     SplitLevel(depth, limit, parents_kept);
-    if (limit == 0 || depth + 1 == settings_.depth) {
-      for (const RowPartition& partition : partitions_) partition.Finish(growth_, depth, limit, margins);
-      for (const Follower& follower : followers_) follower.partition.Finish(growth_, depth, limit, follower.margins);
-      return;
-    }
+    if (limit == 0 || depth + 1 == settings_.depth) return FinishTrees(depth, limit, margins);
     for (const RowPartition& partition : partitions_) partition.Descend(growth_, depth, limit);
     for (const Follower& follower : followers_) follower.partition.Descend(growth_, depth, limit);
     SumAcrossProcesses(data_.context, node_rows_.data(), node_rows_.size());

@@ -3,8 +3,10 @@
 
 #include <array>
 
+#include "tree/constraints.h"
 #include "tree/harvest.h"
 #include "tree/histogram.h"
+#include "tree/refit.h"
 #include "tree/roots.h"
 #include "tree/search.h"
 
@@ -15,8 +17,8 @@ class Grower {
   static constexpr int64_t kHistogramBytes = int64_t{1536} << 20;
 
   // The data must outlive this. A level whose histograms exceed their share of `histogram_bytes` is grown in batches.
-  Grower(const BinnedData& data, const TreeSettings& settings, int32_t trees,
-         int64_t histogram_bytes = kHistogramBytes);
+  Grower(const BinnedData& data, const TreeSettings& settings, int32_t trees, int64_t histogram_bytes = kHistogramBytes,
+         const Constraints& constraints = {}, const LeafTarget& leaves = {});
 
   // The memory that it needs with the smallest batches.
   static double LeastBytes(const BinnedData& data, const TreeSettings& settings, int32_t trees);
@@ -52,9 +54,11 @@ class Grower {
   int32_t LevelLimit(int depth) const;
   void ChooseCapacities(int64_t histogram_bytes);
   void SplitLevel(int depth, int32_t limit, bool parents_kept) const;
+  void FinishTrees(int depth, int32_t limit, double* margins) const;
 
   const BinnedData& data_;
   TreeSettings settings_;
+  double max_step_;
   int32_t trees_;
   std::array<int64_t, 2> capacities_{};  // In nodes. Even and odd levels take turns, so that each has its parents.
   std::array<Buffer<Sums>, 2> histograms_;
@@ -72,6 +76,9 @@ class Grower {
   RootPlanter planter_;
   HistogramBuilder builder_;
   SplitSearch search_;
+  DeviceConstraints constraints_;
+  LeafBudget budget_;
+  LeafRefitter refitter_;
 };
 
 }  // namespace hb

@@ -3,11 +3,12 @@
 
 #include "data/ellpack.h"
 #include "model/level_set.h"
+#include "runtime/random.h"
 #include "tree/split_rule.h"
 
 namespace hb {
 
-constexpr int kMaxDepth = 30;
+constexpr int kMaxDepth = 255;
 
 struct alignas(16) Split {
   int32_t left;  // The left child, which the right one follows. 0 in a leaf.
@@ -35,21 +36,57 @@ struct Node {
   uint64_t best;  // A SplitKey.
   int32_t tree;
   int32_t parent;
+  int32_t leaf;  // Itself, or the ancestor whose split was taken back.
+  Bounds bounds;
+  uint64_t key;        // Of its random draws. It depends on the way from the root, and not on the node's number.
+  uint64_t last_draw;  // It may use the columns whose draws are at most this.
   // In the caller's units.
   double value;
   double cover;
   double gain;
-};
 
-HB_INLINE Node MakeLeaf(const SplitRule& rule, double learning_rate, Sums sums, int32_t tree, int32_t parent) {
-  return {{}, sums, rule.Score(sums), 0, tree, parent, rule.LeafValue(sums, learning_rate), rule.Cover(sums), 0};
-}
+  // Once its level is committed.
+  HB_INLINE bool IsLeaf() const { return split.left == 0 || best == 0; }
+  HB_INLINE uint64_t DrawOf(int32_t feature) const { return Mix(key + (feature + 1) * 0x9e3779b97f4a7c15); }
+};
 
 struct Ledger {
   int32_t level_begin[kMaxDepth + 1];
   int32_t level_size[kMaxDepth + 1];
+  int32_t nodes;
   int32_t set_words;
   int32_t overflowed;  // Some gradient is not finite.
+};
+
+struct ConstraintView {
+  const int8_t* monotone;  // Null if no feature is.
+  const uint64_t* groups;  // For each feature, a bit for each group of interactions that it is in.
+  int32_t group_words;
+
+  HB_INLINE int DirectionOf(int32_t feature) const { return monotone == nullptr ? 0 : monotone[feature]; }
+
+  // Whether one group holds the feature and all those above the node.
+  HB_INLINE bool MayInteract(const Node* nodes, const Node& node, int32_t feature) const {
+    for (int32_t word = 0; word < group_words; ++word) {
+      uint64_t shared = ~uint64_t{0};
+      for (int32_t above = node.parent; above >= 0; above = nodes[above].parent) {
+        const int64_t other = nodes[above].split.feature;
+        if (other != feature)
+          shared &= groups[other * group_words + word] & groups[int64_t{feature} * group_words + word];
+      }
+      if (shared != 0) return true;
+    }
+    return group_words == 0;
+  }
+};
+
+// Runs of a feature's bins that a node does not cut into.
+struct BinRuns {
+  int32_t length;
+  int32_t shift;  // The first run is so much shorter.
+
+  HB_INLINE int32_t RunOf(int32_t bin) const { return (bin + shift) / length; }
+  HB_INLINE int32_t FirstBin(int32_t run) const { return Max(run * length - shift, 0); }
 };
 
 // What every step of growth sees. All of it lies on the device.
@@ -68,6 +105,40 @@ struct Growth {
   Node* nodes;
   int64_t* node_rows;
   int32_t* sets;
+  ConstraintView constraints;
+  int32_t node_features;  // How many of its tree's columns a node may use. 0: all.
+  int32_t split_points;
+  bool has_large_factors;
+
+  HB_INLINE bool DrawsInNodes() const { return node_features > 0 || split_points > 0; }
+  HB_INLINE bool HasLevel(int depth) const { return depth <= kMaxDepth && ledger->level_size[depth] > 0; }
+
+  // Has the team call visit(id, node) for each node of a level, and waits for all its members.
+  template <class TeamType, class Visit>
+  HB_INLINE void ForLevel(const TeamType& team, int depth, Visit visit) const {
+    for (int32_t i = team.Rank(); i < ledger->level_size[depth]; i += team.Size()) {
+      visit(ledger->level_begin[depth] + i, nodes[ledger->level_begin[depth] + i]);
+    }
+    team.Sync();
+  }
+
+  HB_INLINE void PlaceLeaf(int32_t id, int32_t tree, int32_t parent, Sums sums, Bounds bounds, uint64_t key) const {
+    const SplitRule& rule = rules[tree];
+    const double step = rule.Step(sums, bounds);
+    nodes[id] = {{},
+                 sums,
+                 rule.Score(sums, step),
+                 0,
+                 tree,
+                 parent,
+                 id,
+                 bounds,
+                 key,
+                 0,
+                 rule.LeafValue(step, learning_rate),
+                 rule.Cover(sums),
+                 0};
+  }
 
   HB_INLINE bool IsDrawn(int32_t tree, int32_t feature) const {
     return feature_drawn == nullptr || feature_drawn[int64_t{tree} * n_features + feature] != 0;
@@ -75,8 +146,25 @@ struct Growth {
 
   HB_INLINE bool CanSplit(const Node& node) const { return rules[node.tree].CanSplit(node.sums); }
 
-  HB_INLINE SplitJudge JudgeOf(const Node& node) const {
-    return {rules[node.tree], node.sums, node.score, RelaxedLoad(&node.best)};
+  // Of the columns that its tree has drawn.
+  HB_INLINE bool MayUse(const Node& node, int32_t feature) const {
+    return (node_features == 0 || node.DrawOf(feature) <= node.last_draw) &&
+           constraints.MayInteract(nodes, node, feature);
+  }
+
+  HB_INLINE BinRuns RunsOf(const Node& node, int32_t feature) const {
+    if (split_points == 0) return {1, 0};
+    const auto length = static_cast<int32_t>(Max<int64_t>(DivideUp(features[feature].bins - 1, split_points), 1));
+    return {length, static_cast<int32_t>(static_cast<uint32_t>(node.DrawOf(feature)) % length)};
+  }
+
+  HB_INLINE SplitJudge JudgeOf(const Node& node, int32_t feature) const {
+    return {rules[node.tree],
+            node.sums,
+            node.score,
+            RelaxedLoad(&node.best),
+            constraints.monotone == nullptr ? nullptr : &node.bounds,
+            constraints.DirectionOf(feature)};
   }
 
   // A split's position is its feature's first, plus the number of bins or levels on its left.

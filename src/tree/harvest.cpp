@@ -4,15 +4,6 @@
 #include "runtime/for_each.h"
 
 namespace hb {
-namespace {
-
-int64_t NodesIn(const Ledger& ledger) {
-  int64_t nodes = 0;
-  for (const int32_t size : ledger.level_size) nodes += size;
-  return nodes;
-}
-
-}  // namespace
 
 Harvest::Harvest(const Context& context, const Growth& growth, int64_t most_nodes, int64_t most_set_words)
     : context_(context), growth_(growth), most_nodes_(most_nodes), most_set_words_(most_set_words) {
@@ -32,12 +23,13 @@ void Harvest::Add(int32_t round) {
   if (capacity_ == 1) return;
   const Growth growth = growth_;
   const int64_t most_nodes = most_nodes_;
-  Ledger* ledger = ledgers_.data() + at;
+  auto* ledger = reinterpret_cast<int32_t*>(ledgers_.data() + at);
   Node* nodes = nodes_.data() + at * most_nodes;
   int32_t* sets = sets_.data() + at * most_set_words_;
-  ForEach(context_, Max(most_nodes, most_set_words_), [=] HB_HOST_DEVICE(int64_t i) {
-    if (i == 0) *ledger = *growth.ledger;
-    if (i < most_nodes) nodes[i] = growth.nodes[i];
+  constexpr int64_t kLedgerWords = sizeof(Ledger) / sizeof(int32_t);
+  ForEach(context_, std::max({most_nodes, most_set_words_, kLedgerWords}), [=] HB_HOST_DEVICE(int64_t i) {
+    if (i < kLedgerWords) ledger[i] = reinterpret_cast<const int32_t*>(growth.ledger)[i];
+    if (i < growth.ledger->nodes) nodes[i] = growth.nodes[i];
     if (i < growth.ledger->set_words) sets[i] = growth.sets[i];
   });
 }
@@ -49,7 +41,7 @@ std::vector<GrownTrees> Harvest::Collect() {
   const bool in_place = capacity_ == 1;
   const std::vector<Ledger> ledgers = Download(context_, in_place ? growth_.ledger : ledgers_.data(), held);
   const std::vector<Node> nodes =
-      Download(context_, in_place ? growth_.nodes : nodes_.data(), (held - 1) * most_nodes_ + NodesIn(ledgers.back()));
+      Download(context_, in_place ? growth_.nodes : nodes_.data(), (held - 1) * most_nodes_ + ledgers.back().nodes);
   const std::vector<int32_t> sets = Download(context_, in_place ? growth_.sets : sets_.data(),
                                              (held - 1) * most_set_words_ + ledgers.back().set_words);
   // An interrupt or a time limit waits for the whole batch.
@@ -66,7 +58,7 @@ std::vector<GrownTrees> Harvest::Collect() {
     const auto first_word = sets.begin() + at * most_set_words_;
     rounds.push_back({round,
                       growth_.trees,
-                      {first_node, first_node + NodesIn(ledgers[at])},
+                      {first_node, first_node + ledgers[at].nodes},
                       {first_word, first_word + ledgers[at].set_words}});
   }
   return rounds;
@@ -85,8 +77,8 @@ void GrownTrees::AppendTo(const Cuts& cuts, Forest* forest) const {
     queue.assign(1, tree);
     for (size_t at = 0; at < queue.size(); ++at) {
       const Node& node = nodes[queue[at]];
-      const Split& split = node.split;
-      const bool is_leaf = split.left == 0;
+      const bool is_leaf = node.IsLeaf();
+      const Split split = is_leaf ? Split{} : node.split;
       const bool has_threshold = !is_leaf && !split.categorical;
       if (split.categorical) {
         forest->sets.insert(forest->sets.end(), sets.begin() + split.bound,
@@ -100,7 +92,7 @@ void GrownTrees::AppendTo(const Cuts& cuts, Forest* forest) const {
       forest->set_end.push_back(static_cast<int32_t>(forest->sets.size()));
       forest->value.push_back(node.value);
       forest->cover.push_back(node.cover);
-      forest->gain.push_back(node.gain);
+      forest->gain.push_back(is_leaf ? 0 : node.gain);
       if (!is_leaf) queue.insert(queue.end(), {split.left, split.left + 1});
     }
   }

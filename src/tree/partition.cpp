@@ -35,17 +35,25 @@ struct MoveToChild {
   }
 };
 
-struct AddLeafValue {
+struct MoveToLeaf {
   Growth growth;
   PartitionView partition;
+
+  HB_INLINE void operator()(int64_t /*tree*/, int64_t row, uint32_t& tag) const {
+    do {
+      tag = partition.RouteRow(growth, tag, row);
+    } while (partition.IsDeferred(tag) && growth.nodes[RowTag::NodeOf(tag)].split.left != 0);
+  }
+};
+
+struct AddLeafValue {
+  MoveToLeaf move;
   double* margins;
   int64_t data_rows;
 
   HB_INLINE void operator()(int64_t tree, int64_t row, uint32_t tag) const {
-    do {
-      tag = partition.RouteRow(growth, tag, row);
-    } while (partition.IsDeferred(tag) && growth.nodes[RowTag::NodeOf(tag)].split.left != 0);
-    margins[tree * data_rows + partition.page.first_row + row] += growth.nodes[RowTag::NodeOf(tag)].value;
+    move(tree, row, tag);
+    margins[tree * data_rows + move.partition.page.first_row + row] += move.growth.nodes[RowTag::NodeOf(tag)].value;
   }
 };
 
@@ -55,7 +63,7 @@ struct FillRoot : Vectorised {
 
   Growth growth;
   PartitionView partition;
-  Sums* root_sums;
+  RootTotals* totals;
 
   HB_INLINE void operator()(const Block& team, int64_t item) const {
     const int64_t rows = partition.page.rows;
@@ -75,7 +83,17 @@ struct FillRoot : Vectorised {
       sums += scale.Quantise(gradient);
     }
     sums = team.Reduce(sums);
-    if (team.Rank() == 0) AtomicAdd(root_sums + tree, sums);
+    if (team.Rank() == 0) AtomicAdd(&totals[tree].sums, sums);
+    if (growth.has_large_factors) {
+      const float narrow_scale = growth.rules[tree].narrow_scale;
+      Sums spread{0, active};
+      for (int64_t row = first + team.Rank(); row < end; row += team.Size()) {
+        spread.gradient += RootTotals::Square(gradients[row].first * narrow_scale);
+      }
+      spread = team.Reduce(spread);
+      if (team.Rank() == 0) AtomicAdd(&totals[tree].squares, spread.gradient);
+      if (team.Rank() == 0) AtomicAdd(&totals[tree].rows, spread.hessian);
+    }
     if (team.Rank() == 0 && first == 0) {
       partition.begins[tree] = tree * rows;
       if (!partition.lists_roots) partition.counts[tree] = static_cast<uint32_t>(rows);
@@ -109,11 +127,11 @@ RowPartition::RowPartition(const BinnedData& data, const Page& page, int32_t tre
       view_{page.View(),    data.cells.data(), tags_.data(), listed_.data(),
             begins_.data(), counts_.data(),    sampled,      DefersIdleRows(context_, page, most_nodes == 0)} {}
 
-void RowPartition::Reset(const Growth& growth, Sums* root_sums) const {
+void RowPartition::Reset(const Growth& growth, RootTotals* totals) const {
   if (view_.counts == nullptr) return ForEachTag(context_, growth.trees, view_, PlaceInRoot{});
   counts_.Zero();
   ForEachTeam<Block>(context_, DivideUp(view_.page.rows, FillRoot::kTile) * growth.trees, {},
-                     FillRoot{{}, growth, view_, root_sums});
+                     FillRoot{{}, growth, view_, totals});
 }
 
 // A list cannot be read by row, so each node that splits on one visits its entries instead.
@@ -147,9 +165,14 @@ void RowPartition::Descend(const Growth& growth, int depth, int32_t level_limit)
   cpu::RouteAndList(context_, growth, view_, depth);
 }
 
+void RowPartition::Arrive(const Growth& growth, int depth, int32_t level_limit) const {
+  MarkListEntries(growth, depth, level_limit);
+  ForEachTag(context_, growth.trees, view_, MoveToLeaf{growth, view_});
+}
+
 void RowPartition::Finish(const Growth& growth, int depth, int32_t level_limit, double* margins) const {
   MarkListEntries(growth, depth, level_limit);
-  ForEachTag(context_, growth.trees, view_, AddLeafValue{growth, view_, margins, data_rows_});
+  ForEachTag(context_, growth.trees, view_, AddLeafValue{{growth, view_}, margins, data_rows_});
 }
 
 }  // namespace hb

@@ -72,13 +72,16 @@ class RowPartition {
 
   const PartitionView& View() const { return view_; }
 
-  // Puts every row in its tree's root. Listed rows also add their gradients to root_sums[tree].
-  void Reset(const Growth& growth, Sums* root_sums) const;
+  // Puts every row in its tree's root. Listed rows also add their gradients to totals[tree].
+  void Reset(const Growth& growth, RootTotals* totals) const;
 
   // Moves the rows of the level's split nodes, of which there are at most `level_limit`, to their children.
   void Descend(const Growth& growth, int depth, int32_t level_limit) const;
 
-  // As Descend() for the last level, but adds each row's leaf value to its margin. These lie tree by tree.
+  // As Descend() for the last level, but lists no rows.
+  void Arrive(const Growth& growth, int depth, int32_t level_limit) const;
+
+  // As Arrive(), which it may follow, but adds each row's leaf value to its margin. These lie tree by tree.
   void Finish(const Growth& growth, int depth, int32_t level_limit, double* margins) const;
 
   void MarkListEntries(const Growth& growth, int depth, int32_t level_limit) const;

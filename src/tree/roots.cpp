@@ -15,7 +15,7 @@ constexpr int64_t kCounters = int64_t{2} * kExponents;
 HB_INLINE int ExponentField(float value) { return static_cast<int>((BitCast<uint32_t>(value) >> 23) & 0xff); }
 
 void SampleAndCountExponents(const Context& context, const Growth& growth, const TreeSettings& settings,
-                             const int32_t* round, int64_t* exponent_counts) {
+                             RowChances chances, const int32_t* round, int64_t* exponent_counts) {
   const int64_t tile = growth.rows < (1 << 20) && context.OnGpu() ? 1024 : 8192;
   const int64_t tiles = DivideUp(growth.rows, tile);
   const TeamOptions options{kCounters * sizeof(uint32_t)};
@@ -29,9 +29,15 @@ void SampleAndCountExponents(const Context& context, const Growth& growth, const
     const RandomStream random(settings.seed, Purpose::kRowSample, *round, tree);
     Gradient* gradients = growth.gradients + tree * growth.rows;
     for (int64_t row = first + team.Rank(); row < end; row += team.Size()) {
-      if (settings.row_sample < 1 && random.Uniform(row) >= settings.row_sample) {
-        gradients[row] = {0, 0};
-        continue;
+      if (chances.fraction < 1) {
+        const double chance = chances.Of(tree, gradients[row]);
+        if (random.Uniform(row) >= chance) {
+          gradients[row] = {0, 0};
+          continue;
+        }
+        if (chances.certain_sizes != nullptr) {
+          gradients[row] = Gradient::From(gradients[row].first / chance, gradients[row].second / chance);
+        }
       }
       const Gradient gradient = gradients[row];
       if (gradient.first != 0) team.Add(counts + ExponentField(gradient.first), 1U);
@@ -79,10 +85,11 @@ void ChooseRules(const Context& context, const Growth& growth, const TreeSetting
   ForEachTeam<Block>(context, growth.trees, {0, nullptr, 64}, [=] HB_HOST_DEVICE(const Block& team, int64_t tree) {
     const int64_t* counts = exponent_counts + tree * kCounters;
     const int more_bits = settings.wide_sums ? 42 : 0;
-    const Scale scale{ChooseScale(team, counts, kGradientBits + more_bits),
+    const float narrow = ChooseScale(team, counts, kGradientBits);
+    const Scale scale{more_bits == 0 ? narrow : ChooseScale(team, counts, kGradientBits + more_bits),
                       ChooseScale(team, counts + kExponents, kHessianBits + more_bits)};
     if (team.Rank() != 0) return;
-    growth.rules[tree] = SplitRule::From(settings, scale);
+    growth.rules[tree] = SplitRule::From(settings, scale, narrow);
     if (counts[kExponents - 1] + counts[kCounters - 1] == 0) return;
     growth.rules[tree].min_hessian = int64_t{1} << 62;
     RelaxedStore(&growth.ledger->overflowed, 1);
@@ -90,27 +97,6 @@ void ChooseRules(const Context& context, const Growth& growth, const TreeSetting
 }
 
 }  // namespace
-
-// Only each tree's last draw travels, as an argument: a copy from the host's memory could wait for the round before.
-void StartSampling(const Context& context, const TreeSettings& settings, int32_t round, const Growth& growth,
-                   int32_t* device_round, uint8_t* feature_drawn) {
-  if (settings.row_sample < 1) ForEach(context, 1, [=] HB_HOST_DEVICE(int64_t /*item*/) { *device_round = round; });
-  if (feature_drawn == nullptr) return;
-  const int64_t features = growth.n_features;
-  const int64_t wanted = Clamp<int64_t>(std::llround(settings.column_sample * growth.n_features), 1, features);
-  std::vector<std::pair<double, int64_t>> draws(features);
-  for (int32_t tree = 0; tree < growth.trees; ++tree) {
-    const RandomStream random(settings.seed, Purpose::kColumnSample, round, tree);
-    for (int64_t j = 0; j < features; ++j) draws[j] = {random.Uniform(j), j};
-    std::nth_element(draws.begin(), draws.begin() + wanted - 1, draws.end());
-    const double last_draw = draws[wanted - 1].first;
-    const int64_t last = draws[wanted - 1].second;
-    ForEach(context, features, [=] HB_HOST_DEVICE(int64_t j) {
-      const double draw = random.Uniform(j);
-      feature_drawn[tree * features + j] = draw < last_draw || (draw == last_draw && j <= last) ? 1 : 0;
-    });
-  }
-}
 
 bool NeedsWideSums(const double* weights, int64_t rows) {
   if (weights == nullptr) return false;
@@ -123,23 +109,29 @@ bool NeedsWideSums(const double* weights, int64_t rows) {
   return exponent_at(999) - exponent_at(100) > 14 || exponent_at(999) - exponent_at(1) > 22;
 }
 
-RootPlanter::RootPlanter(const Context& context, int32_t trees)
-    : context_(context), exponent_counts_(context, trees * kCounters), root_sums_(context, trees) {}
+RootPlanter::RootPlanter(const Context& context, const TreeSettings& settings, int32_t trees)
+    : context_(context),
+      exponent_counts_(context, trees * kCounters),
+      totals_(context, trees),
+      sampler_(context, settings, trees) {}
 
 void RootPlanter::Plant(const Growth& growth, const TreeSettings& settings, const int32_t* round,
                         const std::vector<RowPartition>& partitions) const {
   ZeroBytes(context_, growth.ledger, sizeof(Ledger));
   exponent_counts_.Zero();
-  root_sums_.Zero();
-  SampleAndCountExponents(context_, growth, settings, round, exponent_counts_.data());
+  totals_.Zero();
+  SampleAndCountExponents(context_, growth, settings, sampler_.ChancesFor(growth), round, exponent_counts_.data());
   SumAcrossProcesses(context_, exponent_counts_.data(), exponent_counts_.size());
   ChooseRules(context_, growth, settings, exponent_counts_.data());
-  Sums* sums = root_sums_.data();
-  for (const RowPartition& partition : partitions) partition.Reset(growth, sums);
-  SumAcrossProcesses(context_, &sums->gradient, 2 * root_sums_.size());
-  ForEach(context_, growth.trees, [=] HB_HOST_DEVICE(int64_t tree) {
-    growth.nodes[tree] = MakeLeaf(growth.rules[tree], growth.learning_rate, sums[tree], static_cast<int32_t>(tree), -1);
-    if (tree == 0) growth.ledger->level_size[0] = growth.trees;
+  RootTotals* totals = totals_.data();
+  for (const RowPartition& partition : partitions) partition.Reset(growth, totals);
+  SumAcrossProcesses(context_, &totals->sums.gradient, 4 * totals_.size());
+  ForEach(context_, growth.trees, [=] HB_HOST_DEVICE(int64_t item) {
+    const auto tree = static_cast<int32_t>(item);
+    growth.rules[tree].SetDispersion(totals[tree]);
+    const uint64_t key = RandomStream(settings.seed, Purpose::kNode, *round, tree).Bits(0);
+    growth.PlaceLeaf(tree, tree, -1, totals[tree].sums, Bounds::None(), key);
+    if (tree == 0) growth.ledger->level_size[0] = growth.ledger->nodes = growth.trees;
   });
 }
 

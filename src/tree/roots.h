@@ -2,12 +2,9 @@
 #pragma once
 
 #include "tree/partition.h"
+#include "tree/sampling.h"
 
 namespace hb {
-
-// Writes the round's number and, unless `feature_drawn` is null, each tree's columns. It does not wait for a GPU.
-void StartSampling(const Context& context, const TreeSettings& settings, int32_t round, const Growth& growth,
-                   int32_t* device_round, uint8_t* feature_drawn);
 
 // Whether so many weights are so light that their rows' gradients would round to nothing in 20 bits. They lie on the
 // host, and may be null.
@@ -15,7 +12,7 @@ bool NeedsWideSums(const double* weights, int64_t rows);
 
 class RootPlanter {
  public:
-  RootPlanter(const Context& context, int32_t trees);
+  RootPlanter(const Context& context, const TreeSettings& settings, int32_t trees);
 
   // Zeroes the gradients of the rows left out of the sample, chooses each tree's scale, and makes the roots.
   // `round` lies on the device.
@@ -25,7 +22,8 @@ class RootPlanter {
  private:
   Context context_;
   Buffer<int64_t> exponent_counts_;  // For each tree, those of its gradients and then of its hessians.
-  Buffer<Sums> root_sums_;
+  Buffer<RootTotals> totals_;
+  RowSampler sampler_;
 };
 
 }  // namespace hb

@@ -2,6 +2,7 @@
 
 #include "runtime/team.h"
 #include "tree/level_order.h"
+#include "tree/sampling.h"
 
 namespace hb {
 namespace {
@@ -9,45 +10,85 @@ namespace {
 // A warp's share of shared memory holds this many levels.
 constexpr int32_t kMostSmallLevels = 511;
 
-// Offers a split after each occupied bin, with the missing rows on either side, and one that parts them from the rest.
+// One feature's histogram in one node.
+struct Candidate {
+  const Growth& growth;
+  const Node& node;
+  int32_t feature;
+  FeatureHistogram histogram;
+  Sums* kept;  // Where to write a histogram that comes from subtraction, or null.
+
+  HB_INLINE int32_t Bins() const { return growth.features[feature].bins; }
+
+  HB_INLINE Sums Take(int32_t symbol) const {
+    const Sums sums = histogram[symbol];
+    if (kept != nullptr) kept[symbol] = sums;
+    return sums;
+  }
+
+  template <class TeamType>
+  HB_INLINE void Keep(const TeamType& team) const {
+    const int32_t bins = Bins();
+    for (int32_t symbol = team.Rank(); kept != nullptr && symbol <= bins; symbol += team.Size()) Take(symbol);
+  }
+};
+
+// Offers a split after each occupied run of bins, with the missing rows on either side, and one that parts them from
+// the rest. Unless kCoarse, a run is one bin.
+template <bool kCoarse>
 struct ScanBins {
-  HB_INLINE void operator()(const Warp& team, const SplitRule& /*rule*/, FeatureHistogram histogram, int32_t bins,
-                            int32_t first_position, Sums* kept, SplitJudge* judge) const {
-    const Sums missing = histogram[bins];
-    if (team.Rank() == 0 && kept != nullptr) kept[bins] = missing;
+  HB_INLINE void operator()(const Warp& team, const Candidate& of, SplitJudge* judge) const {
+    const int32_t bins = of.Bins();
+    const int32_t first_position = of.growth.FirstPosition(of.feature);
+    const BinRuns runs = kCoarse ? of.growth.RunsOf(of.node, of.feature) : BinRuns{1, 0};
+    const int32_t n_runs = runs.RunOf(bins - 1) + 1;
+    const auto end_of = [&](int32_t run) { return Min(runs.FirstBin(run + 1), bins); };
+    const auto sum_of = [&](int32_t run) {
+      Sums sums{};
+      if constexpr (kCoarse) {
+        for (int32_t bin = runs.FirstBin(run), end = end_of(run); bin < end; ++bin) sums += of.Take(bin);
+      } else if (run < bins) {
+        sums = of.histogram[run];
+      }
+      return sums;
+    };
+    const Sums missing = of.histogram[bins];
+    if (team.Rank() == 0 && of.kept != nullptr) of.kept[bins] = missing;
     if (team.Rank() == 0 && !missing.IsEmpty()) judge->Offer(missing, first_position, true);
     Sums before{};
-    Sums next = team.Rank() < bins ? histogram[team.Rank()] : Sums{};
-    for (int32_t first = 0; first < bins; first += team.Size()) {
-      const int32_t bin = first + team.Rank();
+    Sums next = sum_of(team.Rank());
+    for (int32_t first = 0; first < n_runs; first += team.Size()) {
+      const int32_t run = first + team.Rank();
       const Sums own = next;
-      next = bin + team.Size() < bins ? histogram[bin + team.Size()] : Sums{};
-      if (kept != nullptr && bin < bins) kept[bin] = own;
+      next = sum_of(run + team.Size());
+      if (!kCoarse && of.kept != nullptr && run < bins) of.kept[run] = own;
       if (!team.Any(!own.IsEmpty())) continue;
       Sums added;
       const Sums left = before + team.Scan(own, &added);
       before += added;
       if (own.IsEmpty()) continue;
-      judge->Offer(left, first_position + bin + 1, false);
-      if (!missing.IsEmpty()) judge->Offer(left + missing, first_position + bin + 1, true);
+      const int32_t position = first_position + (kCoarse ? end_of(run) : run + 1);
+      judge->Offer(left, position, false);
+      if (!missing.IsEmpty()) judge->Offer(left + missing, position, true);
     }
   }
 };
 
 struct ScanLevels {
   template <class TeamType>
-  HB_INLINE void operator()(const TeamType& team, const SplitRule& rule, FeatureHistogram histogram, int32_t levels,
-                            int32_t first_position, Sums* kept, SplitJudge* judge) const {
-    for (int32_t symbol = team.Rank(); kept != nullptr && symbol <= levels; symbol += team.Size()) {
-      kept[symbol] = histogram[symbol];
-    }
+  HB_INLINE void operator()(const TeamType& team, const Candidate& of, SplitJudge* judge) const {
+    of.Keep(team);
     auto* entries = team.template Scratch<uint64_t>();
-    const int32_t cuts = OrderLevels(team, rule, histogram, levels, entries) - 1;
+    const SplitRule& rule = of.growth.rules[of.node.tree];
+    const Shrinkage shrinkage = ShrinkageOf(team, rule, of.node, of.histogram, of.Bins());
+    const int32_t cuts = OrderLevels(team, rule, shrinkage, of.histogram, of.Bins(), entries) - 1;
+    const int32_t first_position = of.growth.FirstPosition(of.feature);
     Sums before{};
     for (int32_t first = 0; first < cuts; first += team.Size()) {
       const int32_t k = first + team.Rank();
       Sums added;
-      const Sums left = before + team.Scan(k < cuts ? histogram[SymbolOfEntry(entries[k])] : Sums{}, &added);
+      const Sums own = k < cuts ? shrinkage.Apply(of.histogram[SymbolOfEntry(entries[k])]) : Sums{};
+      const Sums left = before + team.Scan(own, &added);
       before += added;
       if (k < cuts) judge->Offer(left, first_position + k + 1, false);
     }
@@ -70,9 +111,10 @@ void SearchHistograms(const Context& context, const Growth& growth, const Batch&
         const FeatureHistogram histogram = batch.HistogramOf(growth, i, feature);
         Sums* kept =
             batch.keep && histogram.less != nullptr ? batch.Histogram(i) + growth.first_slots[feature] : nullptr;
-        SplitJudge judge = growth.JudgeOf(node);
-        scan(team, growth.rules[node.tree], histogram, growth.features[feature].bins, growth.FirstPosition(feature),
-             kept, &judge);
+        const Candidate candidate{growth, node, feature, histogram, kept};
+        if (!growth.MayUse(node, feature)) return candidate.Keep(team);
+        SplitJudge judge = growth.JudgeOf(node, feature);
+        scan(team, candidate, &judge);
         const uint64_t best = team.Reduce(judge.Best(), Larger{});
         if (team.Rank() == 0) AtomicMax(&node.best, best);
       });
@@ -103,13 +145,20 @@ SplitSearch::SplitSearch(const BinnedData& data)
   level_scratch_.overflow = OverflowScratch(context_, level_scratch_.bytes);
 }
 
-void SplitSearch::SplitNodes(const Growth& growth, const Batch& batch, const PartitionView& partition) const {
+void SplitSearch::SplitNodes(const Growth& growth, const Batch& batch, const PartitionView& partition,
+                             const LeafBudget& budget) const {
   const TeamOptions small{Min(level_scratch_.bytes, (int64_t{kMostSmallLevels} + 1) * 8), nullptr, 8};
   const TeamOptions large{level_scratch_.bytes, &level_scratch_.overflow};
-  SearchHistograms<Warp>(context_, growth, batch, numeric_, {0, nullptr, 4}, ScanBins{});
+  DrawNodeColumns(context_, growth, batch);
+  if (growth.split_points > 0) {
+    SearchHistograms<Warp>(context_, growth, batch, numeric_, {0, nullptr, 4}, ScanBins<true>{});
+  } else {
+    SearchHistograms<Warp>(context_, growth, batch, numeric_, {0, nullptr, 4}, ScanBins<false>{});
+  }
   SearchHistograms<Warp>(context_, growth, batch, small_factors_, small, ScanLevels{});
   SearchHistograms<Block>(context_, growth, batch, large_factors_, large, ScanLevels{});
   SearchShortLists(context_, growth, batch, partition, short_lists_);
+  budget.Admit(growth, batch);
   CommitSplits(context_, growth, batch, partition, level_scratch_);
 }
 

@@ -1,6 +1,7 @@
 // Finding each node's best split, and making its children.
 #pragma once
 
+#include "tree/leaf_budget.h"
 #include "tree/partition.h"
 
 namespace hb {
@@ -17,7 +18,8 @@ class SplitSearch {
 
   // Splits the batch's nodes where that gains. Needs their histograms; completes them if the batch is kept.
   // Short lists, which exist only in data of one page, are read through `partition`.
-  void SplitNodes(const Growth& growth, const Batch& batch, const PartitionView& partition) const;
+  void SplitNodes(const Growth& growth, const Batch& batch, const PartitionView& partition,
+                  const LeafBudget& budget) const;
 
  private:
   Context context_;

@@ -22,9 +22,14 @@ struct ListWalk {
   Progress* progress;
   int direction;  // 1 from the lowest bin up, -1 from the highest down.
 
-  HB_INLINE void Offer(int32_t i, const Progress& passed) const {
+  HB_INLINE void Offer(int32_t i, const Progress& passed, int32_t next_bin) const {
     Node& node = growth.nodes[first_node + i];
-    SplitJudge judge = growth.JudgeOf(node);
+    if (!growth.MayUse(node, feature)) return;
+    if (growth.split_points > 0) {
+      const BinRuns runs = growth.RunsOf(node, feature);
+      if (runs.RunOf(passed.last_bin) == runs.RunOf(next_bin)) return;
+    }
+    SplitJudge judge = growth.JudgeOf(node, feature);
     judge.Offer(direction > 0 ? passed.sums : node.sums - passed.sums,
                 growth.FirstPosition(feature) + passed.last_bin + (direction > 0 ? 1 : 0), false);
     AtomicMax(&node.best, judge.Best());
@@ -57,7 +62,7 @@ struct ListWalk {
     if (counts) {
       through += progress[i].sums;
       const Progress passed{through - own, previous >= 0 ? previous_bin : progress[i].last_bin};
-      if (passed.last_bin >= 0 && passed.last_bin != bin) Offer(i, passed);
+      if (passed.last_bin >= 0 && passed.last_bin != bin) Offer(i, passed, bin);
     }
     team.Sync();
     if (counts && is_last) progress[i] = {through, bin};
@@ -76,7 +81,7 @@ struct ListWalk {
       }
     }
     for (int32_t i = team.Rank(); i < nodes; i += team.Size()) {
-      if (progress[i].last_bin >= 0) Offer(i, progress[i]);
+      if (progress[i].last_bin >= 0) Offer(i, progress[i], growth.features[feature].zero_bin);
     }
     team.Sync();
   }

@@ -17,6 +17,39 @@ struct TreeSettings {
   double column_sample = 1;
   uint64_t seed = 0;
   bool wide_sums = false;  // Give gradients all the bits that their sum can hold, which is slow on a GPU.
+  int32_t leaves = 0;      // If positive, trees grow best first to so many.
+  double node_sample = 1;
+  int32_t split_points = 0;  // If positive, a node tries so many evenly spaced thresholds of each numeric feature.
+  bool sample_by_gradient = false;
+  float knob[4] = {2, 2, 64, 0};
+};
+
+// The range that monotone constraints leave to a node's step.
+struct Bounds {
+  double low;
+  double high;
+
+  HB_INLINE static Bounds None() { return {-kInfinity, kInfinity}; }
+  HB_INLINE double Limit(double step) const { return Clamp(step, low, high); }
+
+  // Side 0 is the left.
+  HB_INLINE Bounds OfChild(int side, int direction, double middle) const {
+    if (direction == 0) return *this;
+    return (direction > 0) == (side == 0) ? Bounds{low, middle} : Bounds{middle, high};
+  }
+};
+
+// What a tree's rows add up to. The last two are needed only for large factors.
+struct RootTotals {
+  static constexpr float kSquareUnit = 0x1p-16F;
+
+  Sums sums;
+  int64_t squares;  // Of the gradients on the narrow scale.
+  int64_t rows;
+
+  HB_INLINE static int64_t Square(float scaled) {
+    return static_cast<int64_t>(Min(scaled * scaled * kSquareUnit, 0x1p40F));
+  }
 };
 
 // One tree's settings, in the units of its fixed-point sums.
@@ -27,34 +60,54 @@ struct SplitRule {
   double min_gain;
   double max_step;
   int64_t min_hessian;
+  float narrow_scale;  // Of the gradients, were the sums not wide.
+  double dispersion;   // The variance of a sum of gradients, for each unit of its hessian.
+  double rows;
+  float knob[4];
 
-  HB_INLINE static SplitRule From(const TreeSettings& settings, Scale scale) {
+  HB_INLINE static SplitRule From(const TreeSettings& settings, Scale scale, float narrow_scale) {
     const double g = scale.gradient;
     const double h = scale.hessian;
     const auto min_hessian = static_cast<int64_t>(std::ceil(Clamp(settings.min_leaf_weight * h, 1.0, 0x1p62)));
-    return {scale,      settings.l2 * h, settings.l1 * g, settings.min_gain * g * g / h, settings.max_step * g / h,
-            min_hessian};
+    return {scale,
+            settings.l2 * h,
+            settings.l1 * g,
+            settings.min_gain * g * g / h,
+            settings.max_step * g / h,
+            min_hessian,
+            narrow_scale,
+            0,
+            0,
+            {settings.knob[0], settings.knob[1], settings.knob[2], settings.knob[3]}};
+  }
+
+  HB_INLINE void SetDispersion(const RootTotals& totals) {
+    if (totals.sums.IsEmpty()) return;
+    const double widening = static_cast<double>(scale.gradient) / narrow_scale;
+    dispersion = static_cast<double>(totals.squares) / RootTotals::kSquareUnit * widening * widening /
+                 static_cast<double>(totals.sums.hessian);
+    rows = static_cast<double>(totals.rows);
   }
 
   // The gradient's size, less the L1 penalty.
   HB_INLINE double Pull(Sums sums) const { return Max(std::fabs(static_cast<double>(sums.gradient)) - l1, 0.0); }
   HB_INLINE double Resistance(Sums sums) const { return static_cast<double>(sums.hessian) + l2; }
-  HB_INLINE double StepSize(Sums sums) const {
-    return sums.IsEmpty() ? 0 : Min(Pull(sums) / Resistance(sums), max_step);
+  HB_INLINE double Step(Sums sums, Bounds bounds) const {
+    const double size = sums.IsEmpty() ? 0 : Min(Pull(sums) / Resistance(sums), max_step);
+    return bounds.Limit(sums.gradient > 0 ? 0 - size : size);
   }
 
   // Twice the fall in the loss, to second order, that a leaf's step brings: G^2 / (H + l2) unless it is clipped.
-  HB_INLINE double Score(Sums sums) const {
-    const double step = StepSize(sums);
-    return step * (2 * Pull(sums) - Resistance(sums) * step);
+  HB_INLINE double Score(Sums sums, double step) const {
+    const double pull = static_cast<double>(step < 0 ? sums.gradient : -sums.gradient) - l1;
+    return std::fabs(step) * (2 * pull - Resistance(sums) * std::fabs(step));
   }
 
   HB_INLINE bool CanSplit(Sums sums) const { return sums.hessian / 2 >= min_hessian; }
 
   // Back in the caller's units.
-  HB_INLINE double LeafValue(Sums sums, double learning_rate) const {
-    const double size = StepSize(sums) * scale.hessian / scale.gradient * learning_rate;
-    return sums.gradient > 0 ? 0 - size : size;
+  HB_INLINE double LeafValue(double step, double learning_rate) const {
+    return step * scale.hessian / scale.gradient * learning_rate;
   }
   HB_INLINE double Cover(Sums sums) const { return static_cast<double>(sums.hessian) / scale.hessian; }
   HB_INLINE double Gain(double gain) const { return gain / scale.gradient / scale.gradient * scale.hessian; }
@@ -70,7 +123,8 @@ class SplitKey {
       : bits_(BitCast<uint64_t>(gain) >> 31 << 32 | ~(static_cast<uint32_t>(position) << 1 | (missing_left ? 1 : 0))) {}
 
   HB_INLINE uint64_t Bits() const { return bits_; }
-  HB_INLINE double GainFloor() const { return BitCast<double>(bits_ >> 32 << 31); }
+  HB_INLINE uint64_t GainBits() const { return bits_ >> 32; }
+  HB_INLINE double GainFloor() const { return BitCast<double>(GainBits() << 31); }
   HB_INLINE int32_t Position() const { return static_cast<int32_t>(~static_cast<uint32_t>(bits_) >> 1); }
   HB_INLINE bool MissingLeft() const { return (bits_ & 1) == 0; }
 
@@ -78,11 +132,12 @@ class SplitKey {
   uint64_t bits_;
 };
 
-// Keeps the best of the splits offered for one node.
+// Keeps the best of the splits offered for one node and feature. `bounds` is null if no feature is monotone.
 class SplitJudge {
  public:
-  HB_INLINE SplitJudge(const SplitRule& rule, Sums total, double score, uint64_t best_so_far)
-      : rule_(rule), total_(total), score_(score) {
+  HB_INLINE SplitJudge(const SplitRule& rule, Sums total, double score, uint64_t best_so_far, const Bounds* bounds,
+                       int direction)
+      : rule_(rule), total_(total), score_(score), bounds_(bounds), direction_(direction) {
     Keep(best_so_far);
   }
 
@@ -97,15 +152,24 @@ class SplitJudge {
     const double numerator = pull_left * pull_left * resistance_right + pull_right * pull_right * resistance_left;
     const double denominator = resistance_left * resistance_right;
     if (numerator < bar_ * denominator) return;
-    const double gain =
-        (rule_.max_step < kInfinity ? rule_.Score(left) + rule_.Score(right) : numerator / denominator) - score_;
+    const bool may_clip = rule_.max_step < kInfinity || bounds_ != nullptr;
+    const double gain = (may_clip ? ClippedScores(left, right) : numerator / denominator) - score_;
     // A gain within the rounding of the scores is none. The bound is relative, so tiny responses still split.
-    if (gain > rule_.min_gain + score_ * 0x1p-46) Keep(Max(best_, SplitKey(gain, position, missing_left).Bits()));
+    if (gain > rule_.min_gain + std::fabs(score_) * 0x1p-46)
+      Keep(Max(best_, SplitKey(gain, position, missing_left).Bits()));
   }
 
   HB_INLINE uint64_t Best() const { return best_; }
 
  private:
+  HB_INLINE double ClippedScores(Sums left, Sums right) const {
+    const Bounds bounds = bounds_ == nullptr ? Bounds::None() : *bounds_;
+    const double left_step = rule_.Step(left, bounds);
+    const double right_step = rule_.Step(right, bounds);
+    if (direction_ * (right_step - left_step) < 0) return -kInfinity;
+    return rule_.Score(left, left_step) + rule_.Score(right, right_step);
+  }
+
   HB_INLINE void Keep(uint64_t best) {
     best_ = best;
     bar_ = (score_ + SplitKey(best).GainFloor()) * (1 - 0x1p-44);
@@ -114,6 +178,8 @@ class SplitJudge {
   SplitRule rule_;
   Sums total_;
   double score_;
+  const Bounds* bounds_;
+  int direction_;
   uint64_t best_ = 0;
   double bar_ = 0;
 };

@@ -74,7 +74,7 @@ test_that("bad arguments are refused by name", {
   fit <- function(...) histboost(mpg ~ ., mtcars, ...)
   expect_refusal(fit(eta = 0.3), "histboost calls it `learning_rate`")
   expect_refusal(fit(tree = 3), "no argument `tree`")
-  expect_refusal(fit(leaves = 8), "`leaves` is not available")
+  expect_refusal(fit(leaves = 1), "`leaves` must be a whole number from 2")
   expect_refusal(fit(3), "unnamed argument")
   expect_refusal(histboost(), "Give a `formula`")
   bad <- list(

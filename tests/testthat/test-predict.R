@@ -50,5 +50,5 @@ test_that("what cannot be predicted is refused", {
   expect_refusal(predict(fit, mtcars[-1], type = "class"), "`type`")
   expect_refusal(predict(fit, mtcars[-1], trees = 3), "from 0 to 2")
   expect_refusal(predict(fit, mtcars[-1], offset = 1:2), "`offset`")
-  expect_refusal(predict(fit, mtcars[-1], interval = "prediction"), "not available")
+  expect_refusal(predict(fit, mtcars[-1], interval = "prediction"), "hb_calibrate")
 })

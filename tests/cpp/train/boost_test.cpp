@@ -123,6 +123,30 @@ TEST_P(Boosting, ListsGiveTheModelOfDenseColumns) {
   }
 }
 
+TEST_P(Boosting, ConstrainedBestFirstTreesDoNotDependOnPagesBatchesOrLists) {
+  Table table = MostlyZeroTable();
+  for (const char* objective : {"softmax", "quantile", "huber", "poisson", "ordinal"}) {
+    SCOPED_TRACE(objective);
+    Problem problem(table, kRows, 60, objective);
+    BoostSettings& settings = problem.settings;
+    settings.options.classes = 3;
+    settings.options.power = 1;
+    settings.tree.depth = kMaxDepth;
+    settings.tree.leaves = settings.objective == "quantile" ? 70 : 20;
+    settings.tree.node_sample = 0.6;
+    settings.tree.split_points = 6;
+    settings.tree.row_sample = 0.7;
+    settings.tree.sample_by_gradient = true;
+    settings.constraints = {{1, 0, -1, 1}, {{}, {0, 1, 2, 50}}};
+    settings.constraints.monotone.resize(60, 1);
+    for (int32_t j = 1; j < 45; ++j) settings.constraints.interactions[0].push_back(j);
+    const Forest expected = problem.Fit({}, table.Dense());
+    ExpectSame(problem.Fit(context, table.Sparse(), {0, 1 << 30, /*longest_short_list=*/300}), expected);
+    settings.histogram_bytes = 1;
+    ExpectSame(problem.Fit(context, table.Dense(), {0, /*page_rows=*/2500}), expected);
+  }
+}
+
 TEST_P(Boosting, SamplesOfWideRowsGiveTheModelOfOneCpuThread) {
   Draws draws(4);
   std::vector<int32_t> levels{5, 300, 40, 400};
@@ -232,11 +256,18 @@ TEST_P(Boosting, OneShallowRoundGivesTheModelOfOneCpuThread) {
   Table mostly_zero = MostlyZeroTable();
   BinningOptions options;
   options.longest_short_list = 300;
-  for (const auto& [objective, sparse] : {std::pair{"lambdarank", false}, std::pair{"logistic", true}}) {
+  for (const auto& [objective, sparse] :
+       {std::pair{"lambdarank", false}, std::pair{"logistic", true}, std::pair{"huber", false}}) {
     const Source source = sparse ? mostly_zero.Sparse() : mixed.Dense(MixedLevels());
     Problem problem(sparse ? mostly_zero : mixed, kRows, 45, objective);
     problem.settings.rounds = 1;
     problem.settings.tree.depth = 3;
+    if (problem.settings.objective == "huber") {
+      problem.settings.tree.leaves = 5;
+      problem.settings.tree.row_sample = problem.settings.tree.node_sample = 0.5;
+      problem.settings.tree.sample_by_gradient = true;
+      problem.settings.tree.split_points = 8;
+    }
     const Forest expected = problem.Fit({}, source);
     ExpectSame(problem.Fit(context, source, options), expected);
     EXPECT_EQ(Margins(context, expected, source), Margins({}, expected, source));

@@ -1,0 +1,139 @@
+#' Calibrate a model on rows that it was not fitted on
+#'
+#' Boosted models are too sure of themselves on new data. This corrects what the objective allows.
+#'
+#' * **Intervals**, for one numeric response: `predict(interval = "prediction", level =)` then gives split-conformal
+#'   intervals, which on average cover at least that share of rows like these. Their half-width is a quantile of the
+#'   absolute errors here, which under a log link are scaled by the spread that the objective expects. A model of
+#'   several quantiles instead moves the pair nearest to `level` apart or together (conformalised quantile regression),
+#'   so the width follows the data. A `level` needs at least `level / (1 - level)` rows. Every row counts the same,
+#'   whatever its weight.
+#' * **Probabilities**: the link is multiplied by a positive slope and each class gets a new intercept or threshold,
+#'   those of least log loss under a light penalty. The order of a two-class model's predictions stays the same.
+#' * **Totals**, for `"poisson"`, `"gamma"` and `"tweedie"`: the predictions are scaled so that their weighted total on
+#'   these rows is that of the response.
+#'
+#' The last two change the trees' values and the baseline, so everything that reads the model sees them.
+#' @inheritParams hb_evaluate
+#' @param ... Must be empty.
+#' @returns The model, calibrated. Adding rounds to it with `init` drops its intervals.
+#' @references Lei, G'Sell, Rinaldo, Tibshirani and Wasserman (2018), Distribution-free predictive inference for
+#'   regression. Romano, Patterson and Candes (2019), Conformalized quantile regression.
+#' @examples
+#' fit <- histboost(stations ~ ., quakes[1:600, ], objective = hb_objective("quantile", probs = c(0.05, 0.5, 0.95)), trees = 80)
+#' fit <- hb_calibrate(fit, quakes[601:900, ])
+#' predict(fit, quakes[901:905, ], interval = "prediction", level = 0.9)
+#' @export
+hb_calibrate <- function(
+  fit,
+  newdata,
+  y = NULL,
+  ...,
+  weights = NULL,
+  offset = NULL,
+  device = getOption("histboost.device", "auto"),
+  threads = NULL
+) {
+  check_dots_empty(...)
+  require_argument(missing(fit), "fit")
+  require_argument(missing(newdata), "newdata")
+  check_model(fit, "fit")
+  objective <- fit$response$objective
+  if (!has_intervals(fit$response) && !objective %in% c(class_objectives, tweedie_objectives)) {
+    abort(
+      "{.fn hb_calibrate} needs a model of classes, counts, amounts or one numeric response, and {.arg fit} is none of them.",
+      "argument"
+    )
+  }
+  set <- judged_rows(fit, newdata, environment(), c("y", "weights", "offset"), FALSE)
+  targets <- as_targets(set, fit$response, FALSE)
+  targets$weights <- targets$weights %||% rep(1, set$table$rows)
+  where <- choose_device(device, threads, predict_cost(set$table, fit), set$table$home)
+  margins <- matrix(
+    engine(engine_predict(fit$forest, set$source, fit$settings$trees, NULL, NULL, where)),
+    set$table$rows
+  )
+  if (objective %in% class_objectives) {
+    fit <- (if (objective == "ordinal") recalibrate_ordinal else recalibrate_classes)(fit, margins, targets)
+  }
+  margins <- margins + (targets$offset %||% 0)
+  if (objective %in% tweedie_objectives) {
+    shift <- balancing_shift(margins, targets)
+    fit$forest$baseline <- fit$forest$baseline + shift
+    margins <- margins + rep(shift, each = nrow(margins))
+  }
+  if (has_intervals(fit$response)) {
+    values <- matrix(margins_to_response(margins, fit$response), nrow(margins))
+    fit$response$scores <- conformal_scores(values, targets$labels, fit$settings$objective)
+  }
+  fit$format <- model_format
+  fit$checksum <- model_checksum(fit)
+  fit
+}
+
+balancing_shift <- function(margins, targets) {
+  observed <- colSums(targets$weights * as.matrix(targets$labels))
+  if (any(observed == 0)) {
+    abort(
+      c("The response in {.arg newdata} is all 0, so there is no total to match.", i = "Use more rows."),
+      "response"
+    )
+  }
+  unname(log(observed / colSums(targets$weights * exp(margins))))
+}
+
+rescale_forest <- function(fit, slope, intercepts) {
+  fit$forest$value <- slope * fit$forest$value
+  fit$forest$baseline <- slope * fit$forest$baseline + intercepts
+  fit
+}
+
+# The first parameter is the logarithm of the slope. The penalty on moving them keeps separable rows from certainty.
+least_loss <- function(count, loss, gradient = NULL) {
+  penalty <- c(1, rep(0.01, count - 1))
+  stats::optim(
+    numeric(count),
+    function(change) loss(change) + sum(penalty * change^2) / 2,
+    if (!is.null(gradient)) function(change) gradient(change) + penalty * change,
+    method = "L-BFGS-B",
+    lower = c(-10, rep(-30, count - 1)),
+    upper = c(5, rep(30, count - 1)),
+    control = list(factr = 1e3, maxit = 1000)
+  )$par
+}
+
+recalibrate_classes <- function(fit, margins, targets) {
+  weights <- targets$weights / mean(targets$weights)
+  is_binary <- ncol(margins) == 1
+  observed <- if (is_binary) cbind(targets$labels) else outer(targets$labels, seq_len(ncol(margins)) - 1, "==")
+  if (any(colSums(observed) == 0) || is_binary && all(observed == 1)) {
+    abort(c("{.arg newdata} lacks one of the classes, so it cannot calibrate them.", i = "Use more rows."), "response")
+  }
+  links <- function(change) exp(change[[1]]) * margins + rep(change[-1], each = nrow(margins)) + (targets$offset %||% 0)
+  log_total <- function(link) {
+    link <- if (is_binary) cbind(link, 0) else link
+    top <- link[cbind(seq_len(nrow(link)), max.col(link, "first"))]
+    top + log(rowSums(exp(link - top)))
+  }
+  change <- least_loss(
+    1 + ncol(margins),
+    function(change) sum(weights * (log_total(links(change)) - rowSums(observed * links(change)))),
+    function(change) {
+      errors <- weights * (exp(links(change) - log_total(links(change))) - observed)
+      c(exp(change[[1]]) * sum(errors * margins), colSums(errors))
+    }
+  )
+  rescale_forest(fit, exp(change[[1]]), change[-1])
+}
+
+recalibrate_ordinal <- function(fit, margins, targets) {
+  weights <- targets$weights / mean(targets$weights)
+  before <- parameters_at(fit$response, fit$settings$trees)
+  thresholds <- function(change, from = before) cumsum(c(from[[1]] + change[[2]], diff(from) * exp(change[-(1:2)])))
+  change <- least_loss(1 + length(before), function(change) {
+    link <- exp(change[[1]]) * margins[, 1] + (targets$offset %||% 0)
+    -sum(weights * ordinal_log_probability(targets$labels + 1, link, thresholds(change)))
+  })
+  fit$response$parameters[] <- apply(fit$response$parameters, 2, thresholds, change = change)
+  rescale_forest(fit, exp(change[[1]]), 0)
+}

@@ -1,0 +1,94 @@
+// The trees fit the margin, and after each round the scale takes a step of Newton's method unless it was given.
+#include "objective/failure_time.h"
+
+#include "runtime/exact_sum.h"
+#include "stats/summaries.h"
+
+namespace hb {
+namespace {
+
+class FailureTime final : public Objective {
+ public:
+  FailureTime(const Context& context, const Targets& targets, const ObjectiveOptions& options)
+      : context_(context),
+        targets_(targets.View()),
+        law_{options.time_law, options.parameters.empty() ? 1 : options.parameters[0]},
+        fits_scale_(options.fits_parameters),
+        device_law_(context, &law_, 1),
+        slopes_(context, targets_.rows),
+        curvatures_(context, targets_.rows) {}
+
+  std::vector<double> Baseline() override {
+    const TargetView y = targets_;
+    const double log_times = Sum(context_, y.rows, [=] HB_HOST_DEVICE(int64_t row) {
+      const double known = y.Label(row, y.Label(row, 0) > 0 ? 0 : 1);
+      return known < kInfinity ? y.Weight(row) * (Log(known) - y.Offset(row)) : 0;
+    });
+    double baseline = log_times / TotalWeight(context_, y.weights, y.rows);
+    for (int i = 0; i < kBaselineSteps; ++i) {
+      const double step = NewtonStep(nullptr, baseline, false, 2 * law_.scale);
+      baseline += step;
+      if (Max(std::fabs(step), MoveScale(nullptr, baseline)) < 1e-8) break;
+    }
+    return {baseline};
+  }
+
+  void Gradients(const double* margins, Gradient* gradients) const override {
+    const TargetView y = targets_;
+    const TimeLaw* law = device_law_.data();
+    const auto differentiate = [=] HB_HOST_DEVICE(int64_t row) {
+      const TimeLoss loss = law->LossOf(y, row, margins[row]);
+      gradients[row] =
+          Gradient::From(y.Weight(row) * loss.slope, y.Weight(row) * Max(loss.curvature, double{kLeastHessian}));
+    };
+    ForEach(context_, y.rows, differentiate, 256);
+  }
+
+  void AfterRound(const double* margins) override { MoveScale(margins, 0); }
+  std::vector<double> Parameters() const override { return {law_.scale}; }
+  double StepLimit() const override { return kLongestLogStep; }
+
+  // Of the baseline or of the scale's logarithm. Null margins are the baseline plus the offsets.
+  double NewtonStep(const double* margins, double baseline, bool of_scale, double longest) const {
+    const TargetView y = targets_;
+    const TimeLaw law = law_;
+    double* slopes = slopes_.data();
+    double* curvatures = curvatures_.data();
+    const auto differentiate = [=] HB_HOST_DEVICE(int64_t row) {
+      const TimeLoss loss = law.LossOf(y, row, margins == nullptr ? baseline + y.Offset(row) : margins[row]);
+      slopes[row] = of_scale ? loss.scale_slope : loss.slope;
+      curvatures[row] = of_scale ? loss.scale_curvature : loss.curvature;
+    };
+    ForEach(context_, y.rows, differentiate, 256);
+    const double slope = Mean(context_, slopes, y.rows, y.weights);
+    const double curvature = Mean(context_, curvatures, y.rows, y.weights);
+    return slope == 0 ? 0 : -slope / Max(curvature, std::fabs(slope) / longest);
+  }
+
+  // Returns the size of the step. Trees that fit every time exactly would take the scale to 0.
+  double MoveScale(const double* margins, double baseline) {
+    if (!fits_scale_) return 0;
+    const double before = law_.scale;
+    law_.scale = Clamp(before * Exp(NewtonStep(margins, baseline, true, 0.5)), 1e-3, 1e3);
+    device_law_.Upload(&law_);
+    return std::fabs(law_.scale / before - 1);
+  }
+
+ private:
+  Context context_;
+  TargetView targets_;
+  TimeLaw law_;
+  bool fits_scale_;
+  Buffer<TimeLaw> device_law_;
+  Buffer<double> slopes_;
+  Buffer<double> curvatures_;
+};
+
+}  // namespace
+
+std::unique_ptr<Objective> MakeFailureTime(const Context& context, const Targets& targets,
+                                           const ObjectiveOptions& options) {
+  return std::make_unique<FailureTime>(context, targets, options);
+}
+
+}  // namespace hb

@@ -1,0 +1,42 @@
+// Cox's partial likelihood of right-censored times, with Efron's or Breslow's rule for ties.
+#pragma once
+
+#include "objective/objective.h"
+#include "stats/running_sum.h"
+
+namespace hb {
+
+// A row's place in the order of time. Of rows with one time, the events come first.
+struct RiskEntry {
+  uint32_t row;
+  uint32_t first_tied;
+  uint32_t tied_events;
+  double mean_weight;  // Of those events.
+};
+
+struct HazardCurve {
+  std::vector<double> times;
+  std::vector<double> cumulative;  // Through each time, for a margin of 0.
+};
+
+class RiskSets {
+ public:
+  RiskSets(const Context& context, TargetView y, bool efron);
+
+  // It neither allocates on a GPU nor waits for it.
+  void Gradients(const double* margins, Gradient* gradients) const;
+
+  double LogLikelihood(const double* margins) const;
+  HazardCurve BaselineHazard(const double* margins) const;
+
+ private:
+  Context context_;
+  TargetView targets_;
+  bool efron_;
+  Buffer<RiskEntry> entries_;
+  RunningSum risks_;  // From the latest time back.
+  RunningSum hazards_;
+  RunningSum tied_hazards_;  // As an event has them at its own time, when it is only partly at risk.
+};
+
+}  // namespace hb

@@ -1,0 +1,115 @@
+// Losses that grow only linearly: absolute, quantile and Huber's. Their gradients choose the splits, and each leaf is
+// then fitted to its residuals.
+#include "objective/objective.h"
+#include "runtime/exact_sum.h"
+#include "runtime/for_each.h"
+#include "stats/summaries.h"
+
+namespace hb {
+namespace {
+
+// The median absolute deviation of normal errors is 0.6745 of their standard deviation. With a threshold of 1.345 of
+// that, Huber's estimate is 95% as efficient as the mean.
+constexpr double kDeltaPerDeviation = 1.345 / 0.6745;
+constexpr int kMostHuberSteps = 100;
+
+class Robust final : public Objective {
+ public:
+  Robust(const Context& context, const Targets& targets, std::vector<double> probs)
+      : context_(context), targets_(targets.View()), probs_(std::move(probs)), device_probs_(context, probs_) {}
+
+  // Makes it Huber's loss. Without `deltas`, each output's suits the spread of its response.
+  void Soften(const std::vector<double>& deltas) {
+    deltas_ = deltas;
+    for (int k = 0; deltas.empty() && k < Outputs(); ++k) {
+      const Buffer<double> deviations = Residuals(k, QuantileOf(Residuals(k, 0, false), 0.5), true);
+      double spread = QuantileOf(deviations, 0.5);
+      if (spread == 0) spread = Mean(context_, deviations.data(), targets_.rows, targets_.weights);
+      deltas_.push_back(spread > 0 ? kDeltaPerDeviation * spread : 1);
+    }
+    device_deltas_ = {context_, deltas_};
+  }
+
+  std::vector<double> Baseline() override {
+    std::vector<double> locations;
+    for (int k = 0; k < Outputs(); ++k) {
+      const Buffer<double> residuals = Residuals(k, 0, false);
+      const double quantile = QuantileOf(residuals, probs_[k]);
+      locations.push_back(deltas_.empty() ? quantile : HuberLocation(residuals.data(), quantile, deltas_[k]));
+    }
+    return locations;
+  }
+
+  // A row that is met exactly pulls neither way, or a response with many ties would be split to no purpose.
+  void Gradients(const double* all_margins, Gradient* all_gradients) const override {
+    for (int k = 0; k < Outputs(); ++k) {
+      const TargetView y = targets_.OfOutput(k);
+      const double* margins = all_margins + k * y.rows;
+      Gradient* gradients = all_gradients + k * y.rows;
+      const double prob = probs_[k];
+      const double delta = deltas_.empty() ? 0 : deltas_[k];
+      ForEach(context_, y.rows, [=] HB_HOST_DEVICE(int64_t row) {
+        const double error = margins[row] - y.labels[row];
+        const double pinball = error > 0 ? 1 - prob : error < 0 ? -prob : 0;
+        gradients[row] =
+            Gradient::From(y.Weight(row) * (delta > 0 ? Clamp(error, -delta, delta) : pinball), y.Weight(row));
+      });
+    }
+  }
+
+  LeafTarget Leaves() const override { return {targets_, device_probs_.data(), device_deltas_.data()}; }
+  std::vector<double> Parameters() const override { return deltas_; }
+
+  int Outputs() const { return static_cast<int>(probs_.size()); }
+
+  Buffer<double> Residuals(int output, double location, bool absolute) const {
+    const TargetView y = targets_.OfOutput(output);
+    Buffer<double> residuals(context_, y.rows);
+    double* to = residuals.data();
+    ForEach(context_, y.rows, [=] HB_HOST_DEVICE(int64_t row) {
+      const double residual = y.labels[row] - (location + y.Offset(row));
+      to[row] = absolute ? std::fabs(residual) : residual;
+    });
+    return residuals;
+  }
+
+  double QuantileOf(const Buffer<double>& values, double prob) const {
+    return MiddleQuantile(context_, values.data(), targets_.weights, targets_.rows, prob);
+  }
+
+  double HuberLocation(const double* residuals, double location, double delta) const {
+    const TargetView y = targets_;
+    const double total_weight = TotalWeight(context_, y.weights, y.rows);
+    for (int i = 0; i < kMostHuberSteps; ++i) {
+      const double pull = Sum(context_, y.rows, [=] HB_HOST_DEVICE(int64_t row) {
+        return y.Weight(row) * Clamp(residuals[row] - location, -delta, delta);
+      });
+      location += pull / total_weight;
+      if (std::fabs(pull / total_weight) <= 1e-9 * delta) break;
+    }
+    return location;
+  }
+
+ private:
+  Context context_;
+  TargetView targets_;
+  std::vector<double> probs_;
+  std::vector<double> deltas_;
+  Buffer<double> device_probs_;
+  Buffer<double> device_deltas_;
+};
+
+}  // namespace
+
+std::unique_ptr<Objective> MakeQuantile(const Context& context, const Targets& targets,
+                                        const ObjectiveOptions& options) {
+  return std::make_unique<Robust>(context, targets, options.Probs());
+}
+
+std::unique_ptr<Objective> MakeHuber(const Context& context, const Targets& targets, const ObjectiveOptions& options) {
+  auto huber = std::make_unique<Robust>(context, targets, options.Probs());
+  huber->Soften(options.parameters);
+  return huber;
+}
+
+}  // namespace hb

@@ -1,0 +1,80 @@
+#include "tree/leaf_budget.h"
+
+#include "runtime/team.h"
+
+namespace hb {
+namespace {
+
+// Best-first growth reaches a node once it has taken the weakest split on the way to it. So of two nodes, that comes
+// first whose weakest split below their common ancestor is the stronger; on a tie, the left one.
+struct ComesFirst {
+  const Node* nodes;
+
+  HB_INLINE bool operator()(int32_t a, int32_t b) const {
+    uint64_t weakest_a = ~uint64_t{0};
+    uint64_t weakest_b = weakest_a;
+    int32_t top_a = 0;
+    int32_t top_b = 0;
+    while (a != b) {
+      if (a > b) {
+        weakest_a = Min(weakest_a, SplitKey(nodes[a].best).GainBits());
+        top_a = a;
+        a = nodes[a].parent;
+      } else {
+        weakest_b = Min(weakest_b, SplitKey(nodes[b].best).GainBits());
+        top_b = b;
+        b = nodes[b].parent;
+      }
+    }
+    return weakest_a != weakest_b ? weakest_a > weakest_b : top_a < top_b;
+  }
+};
+
+}  // namespace
+
+LeafBudget::LeafBudget(const Context& context, int32_t trees, int64_t leaves)
+    : context_(context),
+      splits_(leaves - 1),
+      room_(leaves == 0 ? 0 : 1 + splits_ + MostInLevel(leaves)),
+      admitted_(context, trees * room_) {}
+
+void LeafBudget::Admit(const Growth& growth, const Batch& batch) const {
+  if (room_ == 0) return;
+  const int64_t splits = splits_;
+  const int64_t room = room_;
+  int32_t* admitted = admitted_.data();
+  if (batch.depth == 0 && batch.first == 0) admitted_.Zero();
+  ForEachTeam<Block>(context_, growth.trees, {0, nullptr, 16}, [=] HB_HOST_DEVICE(const Block& team, int64_t tree) {
+    int32_t* list = admitted + tree * room + 1;
+    int32_t count = list[-1];
+    for (int32_t first = 0; first < batch.Size(growth); first += team.Size()) {
+      const int32_t id = batch.FirstNode(growth) + first + team.Rank();
+      const bool applies =
+          first + team.Rank() < batch.Size(growth) && growth.nodes[id].tree == tree && growth.nodes[id].best != 0;
+      int32_t added = 0;
+      const int32_t through = team.Scan(applies ? 1 : 0, &added);
+      if (applies) list[count + through - 1] = id;
+      count += added;
+    }
+    if (count > splits) team.Sort(list, count, ComesFirst{growth.nodes});
+    for (int64_t k = splits + team.Rank(); k < count; k += team.Size()) growth.nodes[list[k]].best = 0;
+    team.Sync();
+    if (team.Rank() == 0) list[-1] = static_cast<int32_t>(Min<int64_t>(count, splits));
+  });
+}
+
+void LeafBudget::Settle(const Growth& growth) const {
+  if (room_ == 0) return;
+  ForEachTeam<Block>(context_, 1, {}, [=] HB_HOST_DEVICE(const Block& team, int64_t /*item*/) {
+    for (int depth = 1; growth.HasLevel(depth); ++depth) {
+      growth.ForLevel(team, depth, [&](int32_t /*id*/, Node& node) {
+        const Node& parent = growth.nodes[node.parent];
+        if (parent.best != 0 && parent.leaf == node.parent) return;
+        node.leaf = parent.leaf;
+        node.value = parent.value;
+      });
+    }
+  });
+}
+
+}  // namespace hb
