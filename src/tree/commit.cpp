@@ -111,7 +111,7 @@ HB_INLINE void MakeChildren(const Growth& growth, int depth, int32_t id, Split s
   if (split.left == next_level) ledger.level_begin[depth + 1] = next_level;
   AtomicAdd(&ledger.nodes, 2);
   const Sums right = node.sums - left;
-  const int direction = growth.constraints.DirectionOf(split.feature);
+  const int direction = growth.constraints.DirectionOf(split);
   const double middle = direction == 0 ? 0 : (rule.Step(left, node.bounds) + rule.Step(right, node.bounds)) / 2;
   for (int side = 0; side < 2; ++side) {
     growth.PlaceLeaf(split.left + side, node.tree, id, side == 0 ? left : right,

@@ -64,6 +64,7 @@ struct ConstraintView {
   int32_t group_words;
 
   HB_INLINE int DirectionOf(int32_t feature) const { return monotone == nullptr ? 0 : monotone[feature]; }
+  HB_INLINE int DirectionOf(const Split& split) const { return split.bound == 0 ? 0 : DirectionOf(split.feature); }
 
   // Whether one group holds the feature and all those above the node.
   HB_INLINE bool MayInteract(const Node* nodes, const Node& node, int32_t feature) const {

@@ -108,7 +108,7 @@ void ForEachLeaf(const Context& context, const Growth& growth, int64_t most_node
 HB_INLINE void BoundChildren(const Growth& growth, int32_t id, const Node& node) {
   if (node.split.left == 0) return;
   Node* children = growth.nodes + node.split.left;
-  const int direction = growth.constraints.DirectionOf(node.split.feature);
+  const int direction = growth.constraints.DirectionOf(node.split);
   const double left = node.bounds.Limit(children[0].value);
   const double right = node.bounds.Limit(children[1].value);
   const double middle = direction * (right - left) < 0 ? node.value : left + (right - left) / 2;

@@ -54,7 +54,7 @@ struct ScanBins {
     };
     const Sums missing = of.histogram[bins];
     if (team.Rank() == 0 && of.kept != nullptr) of.kept[bins] = missing;
-    if (team.Rank() == 0 && !missing.IsEmpty()) judge->Offer(missing, first_position, true);
+    if (team.Rank() == 0 && !missing.IsEmpty()) judge->OfferMissing(missing, first_position);
     Sums before{};
     Sums next = sum_of(team.Rank());
     for (int32_t first = 0; first < n_runs; first += team.Size()) {

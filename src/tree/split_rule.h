@@ -142,6 +142,16 @@ class SplitJudge {
   }
 
   HB_INLINE void Offer(Sums left, int32_t position, bool missing_left) {
+    Consider(left, position, missing_left, direction_);
+  }
+
+  // Missing values are neither above nor below the rest, so parting them is never against a direction.
+  HB_INLINE void OfferMissing(Sums missing, int32_t position) { Consider(missing, position, true, 0); }
+
+  HB_INLINE uint64_t Best() const { return best_; }
+
+ private:
+  HB_INLINE void Consider(Sums left, int32_t position, bool missing_left, int direction) {
     const Sums right = total_ - left;
     if (left.hessian < rule_.min_hessian || right.hessian < rule_.min_hessian) return;
     const double pull_left = rule_.Pull(left);
@@ -153,20 +163,17 @@ class SplitJudge {
     const double denominator = resistance_left * resistance_right;
     if (numerator < bar_ * denominator) return;
     const bool may_clip = rule_.max_step < kInfinity || bounds_ != nullptr;
-    const double gain = (may_clip ? ClippedScores(left, right) : numerator / denominator) - score_;
+    const double gain = (may_clip ? ClippedScores(left, right, direction) : numerator / denominator) - score_;
     // A gain within the rounding of the scores is none. The bound is relative, so tiny responses still split.
     if (gain > rule_.min_gain + std::fabs(score_) * 0x1p-46)
       Keep(Max(best_, SplitKey(gain, position, missing_left).Bits()));
   }
 
-  HB_INLINE uint64_t Best() const { return best_; }
-
- private:
-  HB_INLINE double ClippedScores(Sums left, Sums right) const {
+  HB_INLINE double ClippedScores(Sums left, Sums right, int direction) const {
     const Bounds bounds = bounds_ == nullptr ? Bounds::None() : *bounds_;
     const double left_step = rule_.Step(left, bounds);
     const double right_step = rule_.Step(right, bounds);
-    if (direction_ * (right_step - left_step) < 0) return -kInfinity;
+    if (direction * (right_step - left_step) < 0) return -kInfinity;
     return rule_.Score(left, left_step) + rule_.Score(right, right_step);
   }
 

@@ -79,8 +79,8 @@ TEST(SplitRule, GainEqualsTheDropInSquaredError) {
   // By hand: y = {1, 2 | 6, 7} has squared error 26 about its mean, and 0.5 + 0.5 once split.
   TreeSettings settings;
   settings.l2 = 0;
-  const SplitRule rule = SplitRule::From(settings, {1, 1});
-  SplitJudge judge(rule, {-16, 4}, rule.Score({-16, 4}), 0);
+  const SplitRule rule = SplitRule::From(settings, {1, 1}, 1);
+  SplitJudge judge(rule, {-16, 4}, rule.Score({-16, 4}, 4), 0, nullptr, 0);
   judge.Offer({-3, 2}, /*position=*/9, /*missing_left=*/true);
   EXPECT_EQ(SplitKey(judge.Best()).GainFloor(), 25);
   judge.Offer({-13, 2}, /*position=*/4, /*missing_left=*/false);
