@@ -31,9 +31,6 @@ hb::BoostSettings AsSettings(const Rcpp::List& list) {
   settings.tree.split_points = count_or_none("split_points");
   settings.tree.node_sample = number("node_sample");
   settings.tree.sample_by_gradient = Rcpp::as<std::string>(list["sampling"]) == "gradient";
-  if (const char* k = getenv("KNOB"))
-    sscanf(k, "%f %f %f %f", settings.tree.knob, settings.tree.knob + 1, settings.tree.knob + 2,
-           settings.tree.knob + 3);
   const Rcpp::IntegerVector monotone = list["monotone"];
   settings.constraints.monotone.assign(monotone.begin(), monotone.end());
   settings.constraints.interactions = Rcpp::as<std::vector<std::vector<int32_t>>>(list["interactions"]);

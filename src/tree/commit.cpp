@@ -72,7 +72,7 @@ struct Commit {
     auto* entries = team.Scratch<uint64_t>();
     const SplitRule& rule = growth.rules[node.tree];
     const int32_t present =
-        OrderLevels(team, rule, ShrinkageOf(team, rule, node, histogram, levels), histogram, levels, entries);
+        OrderLevels(team, rule, ShrinkageOf(team, growth, node, feature, histogram), histogram, levels, entries);
     Sums low{};
     for (int32_t k = team.Rank(); k < cut; k += team.Size()) low += histogram[SymbolOfEntry(entries[k])];
     low = team.Reduce(low);

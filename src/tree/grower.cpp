@@ -82,7 +82,10 @@ Grower::Grower(const BinnedData& data, const TreeSettings& settings, int32_t tre
   sets_ = {context, set_words};
   const int32_t tree_features = SampleSize(settings.column_sample, n_features);
   const int32_t node_features = SampleSize(settings.node_sample, tree_features);
-  const auto is_large = [&](const Feature& feature) { return feature.categorical && feature.bins > settings.knob[2]; };
+  const auto is_large = [](const Feature& feature) { return feature.categorical && feature.bins > kMostPlainLevels; };
+  if (std::any_of(data.cuts->features.begin(), data.cuts->features.end(), is_large)) {
+    explained_ = {context, int64_t{n_features} * trees};
+  }
   growth_ = {trees,
              n_features,
              data.rows,
@@ -100,7 +103,7 @@ Grower::Grower(const BinnedData& data, const TreeSettings& settings, int32_t tre
              constraints_.View(),
              node_features < tree_features ? node_features : 0,
              settings.split_points,
-             std::any_of(data.cuts->features.begin(), data.cuts->features.end(), is_large)};
+             explained_.data()};
   for (const Page& page : data.pages) partitions_.emplace_back(data, page, trees, most_nodes, settings.row_sample < 1);
   ChooseCapacities(histogram_bytes);
 }
@@ -183,6 +186,7 @@ void Grower::FinishTrees(int depth, int32_t limit, double* margins) const {
 }
 
 void Grower::Grow(double* margins) const {
+  if (explained_.size() > 0) explained_.Zero();
   planter_.Plant(growth_, settings_, device_round_.data(), partitions_);
   for (const Follower& follower : followers_) follower.partition.Reset(growth_, nullptr);
   bool parents_kept = false;

@@ -70,6 +70,7 @@ class Grower {
   Buffer<Node> nodes_;
   Buffer<int64_t> node_rows_;
   Buffer<int32_t> sets_;
+  Buffer<double> explained_;
   Growth growth_{};
   std::vector<RowPartition> partitions_;
   std::vector<Follower> followers_;

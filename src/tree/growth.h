@@ -10,6 +10,9 @@ namespace hb {
 
 constexpr int kMaxDepth = 255;
 
+// The levels of a larger factor are shrunk in split search.
+constexpr int32_t kMostPlainLevels = 64;
+
 struct alignas(16) Split {
   int32_t left;  // The left child, which the right one follows. 0 in a leaf.
   int32_t feature;
@@ -109,7 +112,8 @@ struct Growth {
   ConstraintView constraints;
   int32_t node_features;  // How many of its tree's columns a node may use. 0: all.
   int32_t split_points;
-  bool has_large_factors;
+  // Tree by tree, the share of its dispersion that each large factor explained in the root. Null if there is none.
+  double* explained;
 
   HB_INLINE bool DrawsInNodes() const { return node_features > 0 || split_points > 0; }
   HB_INLINE bool HasLevel(int depth) const { return depth <= kMaxDepth && ledger->level_size[depth] > 0; }

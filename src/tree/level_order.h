@@ -2,6 +2,7 @@
 //
 // Among thousands of levels, noise alone offers a cut that beats every other feature's. So in a large factor the search
 // sees each level's mean drawn towards the node's, as far as an empirical Bayes estimate of their true spread says.
+// Where they spread no more than noise would, the node does not split on that factor.
 #pragma once
 
 #include "runtime/team.h"
@@ -11,10 +12,15 @@ namespace hb {
 
 HB_INLINE int32_t SymbolOfEntry(uint64_t entry) { return static_cast<int32_t>(entry & 0xffffffff); }
 
+// In standard errors, how far the levels' spread must exceed that of noise.
+constexpr double kNoiseMargin = 3;
+
 // Each level is judged as if it had so much more hessian, at the common ratio of gradient to hessian.
 struct Shrinkage {
   double prior = 0;
   double ratio = 0;
+
+  HB_INLINE bool IsTotal() const { return prior == kInfinity; }
 
   HB_INLINE double Excess(Sums sums) const {
     return static_cast<double>(sums.gradient) - ratio * static_cast<double>(sums.hessian);
@@ -30,35 +36,46 @@ struct Shrinkage {
 // In fixed point, since a team adds these up in another order than one thread does.
 struct LevelSpread {
   static constexpr double kChiUnit = 0x1p10;
+  static constexpr double kChiByShareUnit = 0x1p36;
   static constexpr double kShareUnit = 0x1p60;
 
   int64_t levels;
   int64_t chi_square;
+  int64_t chi_square_by_share;
   int64_t squared_shares;
 
   HB_INLINE LevelSpread operator+(const LevelSpread& other) const {
-    return {levels + other.levels, chi_square + other.chi_square, squared_shares + other.squared_shares};
+    return {levels + other.levels, chi_square + other.chi_square, chi_square_by_share + other.chi_square_by_share,
+            squared_shares + other.squared_shares};
   }
 };
 
-// The variance of the levels' means that noise does not explain gives the prior. Returns it as a share of the node's
-// hessian.
-HB_INLINE double PriorShare(const SplitRule& rule, const LevelSpread& spread, bool is_root) {
+// The share of the tree's dispersion that lies between the levels. Only a root's rows are counted, so only it can tell.
+HB_INLINE double ExplainedShare(const SplitRule& rule, const LevelSpread& spread) {
   const auto freedom = static_cast<double>(spread.levels - 1);
   const double chi_square = static_cast<double>(spread.chi_square) / LevelSpread::kChiUnit;
+  return rule.rows > 2 * freedom ? Clamp((chi_square - freedom) / (rule.rows - freedom), 0.0, 1.0) : 0;
+}
+
+// The prior, as a share of the node's hessian, is the noise over the true variance of the levels' means. Of the two
+// estimates of that, the second weights levels by their size, so that a few large ones stand out among many small.
+HB_INLINE double PriorShare(const LevelSpread& spread, double noise) {
+  const auto freedom = static_cast<double>(spread.levels - 1);
   const double concentration = static_cast<double>(spread.squared_shares) / LevelSpread::kShareUnit;
-  // The tree's dispersion includes what this factor explains. Only a root's rows are counted, to take that out.
-  const double noise =
-      is_root && rule.rows > 2 * freedom ? Clamp((rule.rows - chi_square) / (rule.rows - freedom), 0.0, 1.0) : 1;
-  const double signal = chi_square - noise * (freedom + rule.knob[0] * std::sqrt(2 * freedom));
-  // The second bound lets a few large levels stand out among any number of small ones.
-  return noise / Max(signal / Max(1 - concentration, 0x1p-30), rule.knob[1] / std::sqrt(concentration));
+  const double of_all = static_cast<double>(spread.chi_square) / LevelSpread::kChiUnit -
+                        noise * (freedom + kNoiseMargin * std::sqrt(2 * freedom));
+  const double of_large = static_cast<double>(spread.chi_square_by_share) / LevelSpread::kChiByShareUnit -
+                          noise * (1 - concentration + kNoiseMargin * std::sqrt(2 * concentration));
+  const double variance = Max(of_all / Max(1 - concentration, 0x1p-30), of_large / concentration);
+  return variance > 0 ? noise / variance : kInfinity;
 }
 
 template <class TeamType>
-HB_INLINE Shrinkage ShrinkageOf(const TeamType& team, const SplitRule& rule, const Node& node,
-                                FeatureHistogram histogram, int32_t levels) {
-  if (levels <= rule.knob[2] || rule.dispersion == 0) return {};
+HB_INLINE Shrinkage ShrinkageOf(const TeamType& team, const Growth& growth, const Node& node, int32_t feature,
+                                FeatureHistogram histogram) {
+  const SplitRule& rule = growth.rules[node.tree];
+  const int32_t levels = growth.features[feature].bins;
+  if (levels <= kMostPlainLevels || rule.dispersion == 0) return {};
   const auto hessian = static_cast<double>(node.sums.hessian);
   Shrinkage shrinkage{0, static_cast<double>(node.sums.gradient) / hessian};
   LevelSpread spread{};
@@ -69,10 +86,15 @@ HB_INLINE Shrinkage ShrinkageOf(const TeamType& team, const SplitRule& rule, con
     const double share = static_cast<double>(sums.hessian) / hessian;
     const double chi_square = Min(excess * excess / (static_cast<double>(sums.hessian) * rule.dispersion), 0x1p24);
     spread = spread + LevelSpread{1, static_cast<int64_t>(chi_square * LevelSpread::kChiUnit),
+                                  static_cast<int64_t>(chi_square * share * LevelSpread::kChiByShareUnit),
                                   static_cast<int64_t>(share * share * LevelSpread::kShareUnit)};
   }
-  shrinkage.prior = hessian * PriorShare(rule, team.Reduce(spread), node.parent < 0);
-  if (shrinkage.prior == 0) return {};
+  spread = team.Reduce(spread);
+  double& root_explained = growth.explained[int64_t{node.tree} * growth.n_features + feature];
+  const double explained = node.parent < 0 ? ExplainedShare(rule, spread) : root_explained;
+  if (node.parent < 0 && team.Rank() == 0) root_explained = explained;
+  shrinkage.prior = hessian * PriorShare(spread, 1 - explained);
+  if (shrinkage.prior == 0 || shrinkage.IsTotal()) return shrinkage;
 
   // Under this ratio the shrunken gradients add up to the node's.
   Sums doubted{};

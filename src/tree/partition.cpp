@@ -84,7 +84,7 @@ struct FillRoot : Vectorised {
     }
     sums = team.Reduce(sums);
     if (team.Rank() == 0) AtomicAdd(&totals[tree].sums, sums);
-    if (growth.has_large_factors) {
+    if (growth.explained != nullptr) {
       const float narrow_scale = growth.rules[tree].narrow_scale;
       Sums spread{0, active};
       for (int64_t row = first + team.Rank(); row < end; row += team.Size()) {

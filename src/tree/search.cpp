@@ -80,7 +80,8 @@ struct ScanLevels {
     of.Keep(team);
     auto* entries = team.template Scratch<uint64_t>();
     const SplitRule& rule = of.growth.rules[of.node.tree];
-    const Shrinkage shrinkage = ShrinkageOf(team, rule, of.node, of.histogram, of.Bins());
+    const Shrinkage shrinkage = ShrinkageOf(team, of.growth, of.node, of.feature, of.histogram);
+    if (shrinkage.IsTotal()) return;
     const int32_t cuts = OrderLevels(team, rule, shrinkage, of.histogram, of.Bins(), entries) - 1;
     const int32_t first_position = of.growth.FirstPosition(of.feature);
     Sums before{};

@@ -21,7 +21,6 @@ struct TreeSettings {
   double node_sample = 1;
   int32_t split_points = 0;  // If positive, a node tries so many evenly spaced thresholds of each numeric feature.
   bool sample_by_gradient = false;
-  float knob[4] = {2, 2, 64, 0};
 };
 
 // The range that monotone constraints leave to a node's step.
@@ -63,7 +62,6 @@ struct SplitRule {
   float narrow_scale;  // Of the gradients, were the sums not wide.
   double dispersion;   // The variance of a sum of gradients, for each unit of its hessian.
   double rows;
-  float knob[4];
 
   HB_INLINE static SplitRule From(const TreeSettings& settings, Scale scale, float narrow_scale) {
     const double g = scale.gradient;
@@ -77,8 +75,7 @@ struct SplitRule {
             min_hessian,
             narrow_scale,
             0,
-            0,
-            {settings.knob[0], settings.knob[1], settings.knob[2], settings.knob[3]}};
+            0};
   }
 
   HB_INLINE void SetDispersion(const RootTotals& totals) {

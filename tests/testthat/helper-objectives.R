@@ -45,6 +45,7 @@ numerical_derivatives <- function(loss, link, step = 1e-4) {
 
 # A response that suits each of the objectives for numbers, ordered classes and times.
 response_for <- function(objective, signal) {
+  signal <- signal - median(signal)
   time <- round(exp(signal / 2), 1) + 0.1
   switch(
     histboost:::objective_name(objective),

@@ -94,7 +94,7 @@ test_that("bad arguments are refused by name", {
     seed = 0.5,
     threads = 0,
     verbose = NA,
-    objective = "poisson",
+    objective = "normal",
     validation = 1,
     metrics = "auc",
     patience = 0,

@@ -36,7 +36,7 @@ test_that("a damaged model is refused", {
     }
   }
   expect_refusal(hb_trees(utils::modifyList(fit, list(features = NULL))), "damaged")
-  expect_refusal(hb_trees(utils::modifyList(fit, list(format = 2L))), "Upgrade")
+  expect_refusal(hb_trees(utils::modifyList(fit, list(format = fit$format + 1L))), "Upgrade")
   expect_refusal(hb_trees(cars), "must be a model")
 })
 
