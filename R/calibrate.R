@@ -20,7 +20,8 @@
 #' @references Lei, G'Sell, Rinaldo, Tibshirani and Wasserman (2018), Distribution-free predictive inference for
 #'   regression. Romano, Patterson and Candes (2019), Conformalized quantile regression.
 #' @examples
-#' fit <- histboost(stations ~ ., quakes[1:600, ], objective = hb_objective("quantile", probs = c(0.05, 0.5, 0.95)), trees = 80)
+#' quantiles <- hb_objective("quantile", probs = c(0.05, 0.5, 0.95))
+#' fit <- histboost(stations ~ ., quakes[1:600, ], objective = quantiles, trees = 80)
 #' fit <- hb_calibrate(fit, quakes[601:900, ])
 #' predict(fit, quakes[901:905, ], interval = "prediction", level = 0.9)
 #' @export
@@ -41,7 +42,7 @@ hb_calibrate <- function(
   objective <- fit$response$objective
   if (!has_intervals(fit$response) && !objective %in% c(class_objectives, tweedie_objectives)) {
     abort(
-      "{.fn hb_calibrate} needs a model of classes, counts, amounts or one numeric response, and {.arg fit} is none of them.",
+      "{.fn hb_calibrate} takes models of classes, counts, amounts or one number, and {.arg fit} is none of them.",
       "argument"
     )
   }

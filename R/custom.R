@@ -72,7 +72,7 @@ call_objective <- function(fun, y, link, is_trial = FALSE) {
       !all(lengths(found) == length(link) | c(FALSE, length(found$hessian) == 1))
   ) {
     abort(
-      "{.arg objective} must give {.code list(gradient =, hessian =)}, each with {length(link)} number{?s}, as {.arg link} has.",
+      "{.arg objective} must give {.code list(gradient =, hessian =)}, each with {length(link)} number{?s}.",
       "objective"
     )
   }

@@ -81,7 +81,11 @@ training_cost <- function(table, bins, trees, depth) {
 
 predict_cost <- function(table, model) {
   job_cost(
-    cpu = as.double(table$rows) * length(model$forest$root) * model$settings$depth * 3e-9 + table_entries(table) * 2e-9,
+    cpu = as.double(table$rows) *
+      length(model$forest$root) *
+      typical_depth(model$settings) *
+      3e-9 +
+      table_entries(table) * 2e-9,
     gpu = 2e-4 + table_entries(table) * 0.4e-9 + length(model$forest$feature) * 3e-9
   )
 }

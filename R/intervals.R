@@ -1,4 +1,4 @@
-# Conformal intervals. A band is a lower and an upper prediction, and a row's score is how far its response lies outside.
+# Conformal intervals. A band is a lower and an upper prediction, and a row's score is how far it lies outside.
 
 has_intervals <- function(response) {
   response$objective == "quantile" ||

@@ -202,5 +202,5 @@ hb_trees <- function(fit) {
 
 describe_rounds <- function(settings) {
   size <- if (is.null(settings$leaves)) paste("depth", settings$depth) else paste("up to", settings$leaves, "leaves")
-  cli::pluralize("{settings$trees} round{?s} of {size}, learning rate {signif(settings$learning_rate, 3)}")
+  paste0(cli::pluralize("{settings$trees} round{?s} of "), size, ", learning rate ", signif(settings$learning_rate, 3))
 }

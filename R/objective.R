@@ -15,10 +15,11 @@
 #'
 #' All but `"quantile"` also take several responses, as in `cbind(a, b) ~ .`, and grow a tree for each.
 #'
-#' Under `"absolute"`, `"huber"` and `"quantile"` the gradients choose the splits, and each leaf is then refitted to the residuals
-#' of its sampled rows, without `l1` or `l2`: to their weighted quantile, which is [quantile()]'s type 2 under equal
-#' weights, or for `"huber"` to four steps from their median towards Huber's estimate. By default `delta` is 1.345
-#' times the response's [mad()]. Several quantiles are sorted within each row on the response scale, and not as `"link"`.
+#' Under `"absolute"`, `"huber"` and `"quantile"` the gradients choose the splits, and each leaf is then refitted to the
+#' residuals of its sampled rows, without `l1` or `l2`: to their weighted quantile, which is [quantile()]'s type 2 under
+#' equal weights, or for `"huber"` to four steps from their median towards Huber's estimate. By default `delta` is 1.345
+#' times the response's [mad()]. Several quantiles are sorted within each row on the response scale, but not as
+#' `"link"`.
 #'
 #' The last three have a log link, so give exposure as `offset(log(exposure))`. For these, `"cox"` and `"aft"`, a leaf's
 #' step is at most 3 unless `max_step` is finite, since Newton's method overshoots on a logarithm.
@@ -60,12 +61,14 @@
 #' whose gradients' sizes add up to `s` is scaled by `log2(1 + s) / s`. These are XGBoost's conventions.
 #'
 #' @section Your own:
-#' A `function(y, link)` gives `list(gradient =, hessian =)`: the loss's derivatives in `link` for each row being trained
-#' on, before weights. No hessian may be negative. Two classes arrive as 0 and 1. Several responses, or more classes as
-#' columns of 0 and 1, arrive as matrices. The function is first called a few times to find the best constant, and then
-#' once in each round. The model predicts the link, and keeps the function with the local variables that it names.
-#' Unless `metrics` are given, held-out rows are judged by `"loss_change"`: the change in their mean loss since the first
-#' round, integrated from the gradients.
+#' A `function(y, link)` gives `list(gradient =, hessian =)`: the loss's derivatives in `link` for each row being
+#' trained on, before weights. No hessian may be negative. Two classes arrive as 0 and 1. Several responses, or more
+#' classes as columns of 0 and 1, arrive as matrices. The function is first called a few times to find the best
+#' constant, and then once in each round. The model predicts the link, and keeps the function with the local variables
+#' that it names.
+#'
+#' Unless `metrics` are given, held-out rows are judged by `"loss_change"`: the change in their mean loss since the
+#' first round, integrated from the gradients.
 #' @param name The objective's name, or a function.
 #' @param ... Its options, by name.
 #' @returns An object to pass as the `objective` of [histboost()].

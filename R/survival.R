@@ -10,7 +10,7 @@ surv_bounds <- function(y) {
     abort(
       c(
         "A {.cls Surv} response of type {.val {type}} cannot be fitted.",
-        i = "Give each subject one row, with a time that is observed or censored on the right, on the left or in an interval."
+        i = "Give each subject one row, with a time that may be censored on either side or in an interval."
       ),
       "response"
     )

@@ -49,7 +49,8 @@ these rows is that of the response.
 The last two change the trees' values and the baseline, so everything that reads the model sees them.
 }
 \examples{
-fit <- histboost(stations ~ ., quakes[1:600, ], objective = hb_objective("quantile", probs = c(0.05, 0.5, 0.95)), trees = 80)
+quantiles <- hb_objective("quantile", probs = c(0.05, 0.5, 0.95))
+fit <- histboost(stations ~ ., quakes[1:600, ], objective = quantiles, trees = 80)
 fit <- hb_calibrate(fit, quakes[601:900, ])
 predict(fit, quakes[901:905, ], interval = "prediction", level = 0.9)
 }

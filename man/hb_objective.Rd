@@ -32,10 +32,11 @@ Every name can also be given to \code{\link[=histboost]{histboost()}} as it is, 
 
 All but \code{"quantile"} also take several responses, as in \code{cbind(a, b) ~ .}, and grow a tree for each.
 
-Under \code{"absolute"}, \code{"huber"} and \code{"quantile"} the gradients choose the splits, and each leaf is then refitted to the residuals
-of its sampled rows, without \code{l1} or \code{l2}: to their weighted quantile, which is \code{\link[=quantile]{quantile()}}'s type 2 under equal
-weights, or for \code{"huber"} to four steps from their median towards Huber's estimate. By default \code{delta} is 1.345
-times the response's \code{\link[=mad]{mad()}}. Several quantiles are sorted within each row on the response scale, and not as \code{"link"}.
+Under \code{"absolute"}, \code{"huber"} and \code{"quantile"} the gradients choose the splits, and each leaf is then refitted to the
+residuals of its sampled rows, without \code{l1} or \code{l2}: to their weighted quantile, which is \code{\link[=quantile]{quantile()}}'s type 2 under
+equal weights, or for \code{"huber"} to four steps from their median towards Huber's estimate. By default \code{delta} is 1.345
+times the response's \code{\link[=mad]{mad()}}. Several quantiles are sorted within each row on the response scale, but not as
+\code{"link"}.
 
 The last three have a log link, so give exposure as \code{offset(log(exposure))}. For these, \code{"cox"} and \code{"aft"}, a leaf's
 step is at most 3 unless \code{max_step} is finite, since Newton's method overshoots on a logarithm.
@@ -87,12 +88,14 @@ whose gradients' sizes add up to \code{s} is scaled by \code{log2(1 + s) / s}. T
 
 \section{Your own}{
 
-A \verb{function(y, link)} gives \code{list(gradient =, hessian =)}: the loss's derivatives in \code{link} for each row being trained
-on, before weights. No hessian may be negative. Two classes arrive as 0 and 1. Several responses, or more classes as
-columns of 0 and 1, arrive as matrices. The function is first called a few times to find the best constant, and then
-once in each round. The model predicts the link, and keeps the function with the local variables that it names.
-Unless \code{metrics} are given, held-out rows are judged by \code{"loss_change"}: the change in their mean loss since the first
-round, integrated from the gradients.
+A \verb{function(y, link)} gives \code{list(gradient =, hessian =)}: the loss's derivatives in \code{link} for each row being
+trained on, before weights. No hessian may be negative. Two classes arrive as 0 and 1. Several responses, or more
+classes as columns of 0 and 1, arrive as matrices. The function is first called a few times to find the best
+constant, and then once in each round. The model predicts the link, and keeps the function with the local variables
+that it names.
+
+Unless \code{metrics} are given, held-out rows are judged by \code{"loss_change"}: the change in their mean loss since the
+first round, integrated from the gradients.
 }
 
 \examples{

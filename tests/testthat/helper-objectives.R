@@ -5,8 +5,8 @@ additive_frame <- function(rows = 400) {
 
 converged <- function(...) histboost(..., trees = 250, depth = 1, learning_rate = 0.7, l2 = 0, min_leaf_weight = 0)
 
-# Each row's gradient and hessian at `link`, read off a tree that gives every row a leaf, unless their ratios tie. A leaf's cover is the
-# hessian, and its value the ratio.
+# Each row's gradient and hessian at `link`, read off a tree that gives every row a leaf, unless their ratios tie.
+# A leaf's cover is the hessian, and its value the ratio.
 row_derivatives <- function(y, link, objective, device, weights = NULL) {
   x <- data.frame(id = seq_along(link))
   fit <- histboost(

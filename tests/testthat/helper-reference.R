@@ -131,3 +131,25 @@ expect_like_reference <- function(objective, problem, ...) {
   expect_equal(sort(splits$gain), sort(expected$splits$gain), tolerance = 1e-4)
   expect_identical(sort(splits$feature), sort(expected$splits$feature))
 }
+
+# Splits the leaf that gains most, one at a time. Gives each row's value.
+reference_best_first <- function(x, g, leaves, depth, rule) {
+  leaf_of <- function(rows, level) {
+    list(
+      rows = rows,
+      level = level,
+      split = if (level < depth) reference_split(x[rows, ], g[rows], rep(1, length(rows)), rule)
+    )
+  }
+  open <- list(leaf_of(seq_along(g), 0))
+  while (length(open) < leaves) {
+    gains <- vapply(open, function(leaf) if (is.null(leaf$split$left)) 0 else leaf$split$gain, 0)
+    best <- open[[which.max(gains)]]
+    open <- c(open[-which.max(gains)], lapply(split(best$rows, best$split$left), leaf_of, best$level + 1))
+  }
+  values <- numeric(length(g))
+  for (leaf in open) {
+    values[leaf$rows] <- reference_step(sum(g[leaf$rows]), length(leaf$rows), rule)
+  }
+  values
+}

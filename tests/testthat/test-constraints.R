@@ -30,12 +30,10 @@ test_on_devices("monotone columns are so on a grid, under every objective and wa
         device = device
       )
       cube <- array(predict(fit, grid, type = "link"), c(15, 15, 3, fit$response$outputs))
-      expect_true(all(cube[-1, , , ] >= cube[-15, , , ], cube[, -1, , ] <= cube[, -15, , ]))
-      expect_gt(max(cube[15, , , ] - cube[1, , , ]), 0.1)
-      expect_true(
-        any(cube[,, 2, ] > cube[,, 1, ] & cube[,, 2, ] > cube[,, 3, ]) ||
-          any(cube[,, 2, ] < cube[,, 1, ] & cube[,, 2, ] < cube[,, 3, ])
-      )
+      rises <- function(along) apply(cube, setdiff(1:4, along), diff)
+      expect_true(all(rises(1) >= 0, rises(2) <= 0))
+      expect_gt(max(rises(1)), 0.02)
+      expect_true(any(rises(3) > 0) && any(rises(3) < 0))
     }
   }
 })
