@@ -18,10 +18,8 @@ interrupted <- new.env(parent = emptyenv())
 
 # The settings that a continued fit has unless it is given others. `trees` counts the rounds to add.
 inherit_settings <- function(init, settings) {
-  inherited <- init$settings[setdiff(
-    intersect(names(setting_checks), names(init$settings)),
-    c("trees", names(settings))
-  )]
+  known <- if (is_imported(init)) "objective" else intersect(names(setting_checks), names(init$settings))
+  inherited <- init$settings[setdiff(known, c("trees", names(settings)))]
   if (is.null(settings) || is.list(settings)) c(settings, inherited) else settings
 }
 

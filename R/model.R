@@ -57,7 +57,10 @@ has_model_fields <- function(model) {
   if (!all(vapply(parts, is.list, NA)) || !is.data.frame(model$history)) {
     return(FALSE)
   }
-  numbers <- c(model$settings[c("trees", "depth", "learning_rate")], list(model$response$outputs))
+  numbers <- c(
+    model$settings[c("trees", "depth", if (!is_imported(model)) "learning_rate")],
+    list(model$response$outputs)
+  )
   all(vapply(numbers, is_number, NA), is_string(model$response$objective), is.numeric(model$history$value))
 }
 
@@ -136,9 +139,13 @@ print.histboost <- function(x, ...) {
   writeLines(c(
     paste0("histboost model: ", describe_task(x$response), " (", x$response$objective, ")"),
     describe_rounds(settings),
-    cli::pluralize("Trained on {x$device} with {x$rows} row{?s} and {length(x$features$name)} feature{?s}")
+    if (is_imported(x)) {
+      cli::pluralize("Read from {x$device} with {length(x$features$name)} feature{?s}")
+    } else {
+      cli::pluralize("Trained on {x$device} with {x$rows} row{?s} and {length(x$features$name)} feature{?s}")
+    }
   ))
-  last <- x$history[x$history$round == min(settings$trees, max(x$history$round, 0)), ]
+  last <- final_metrics(x)
   writeLines(sprintf(
     "%s %s: %s",
     ifelse(last$set == "train", "Training", "Validation"),
@@ -202,5 +209,9 @@ hb_trees <- function(fit) {
 
 describe_rounds <- function(settings) {
   size <- if (is.null(settings$leaves)) paste("depth", settings$depth) else paste("up to", settings$leaves, "leaves")
-  paste0(cli::pluralize("{settings$trees} round{?s} of "), size, ", learning rate ", signif(settings$learning_rate, 3))
+  rate <- if (!is.null(settings$learning_rate)) paste(", learning rate", signif(settings$learning_rate, 3))
+  paste0(cli::pluralize("{settings$trees} round{?s} of "), size, rate)
 }
+
+# The history's rows for the last round kept.
+final_metrics <- function(fit) fit$history[fit$history$round == min(fit$settings$trees, max(fit$history$round, 0)), ]

@@ -25,13 +25,12 @@ widened <- function(single) {
 is_short <- function(x, digits) abs(x - signif(x, digits)) <= abs(x) * 1e-14
 
 # The singles that best stand for thresholds. All the numbers that round to one single must go the same way, so that is
-# the way of the likeliest among them: a short decimal, or data that were singles to begin with.
+# the way of the likeliest among them: a short decimal, or else that single itself.
 narrowed <- function(threshold) {
   threshold <- pmin(pmax(threshold, -largest_single), largest_single)
   nearest <- as_single(threshold)
-  above <- next_single(nearest)
-  decimal_is_below <- is_short(threshold, 6) & as.double(sprintf("%.5e", threshold)) < threshold
-  ifelse(decimal_is_below | threshold == (nearest + above) / 2, above, nearest)
+  likeliest <- ifelse(is_short(threshold, 6), as.double(sprintf("%.5e", threshold)), nearest)
+  ifelse(likeliest < threshold, next_single(nearest), nearest)
 }
 
 # Whether a threshold shows that its feature has values too close for single precision. The values themselves are gone.

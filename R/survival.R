@@ -47,6 +47,9 @@ check_times <- function(times, type) {
 survival_curves <- function(link, times, model, rounds) {
   response <- model$response
   if (response$objective == "cox") {
+    if (is_imported(model)) {
+      abort("A Cox model from XGBoost has no baseline hazard, and so no survival curves.", "argument")
+    }
     require_all_rounds(model, rounds, "baseline hazard")
     cumulative <- c(0, response$hazard$cumulative)[findInterval(times, response$hazard$time) + 1]
     curves <- exp(-exp(outer(link, log(cumulative), "+")))

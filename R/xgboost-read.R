@@ -14,9 +14,12 @@
 #' * Classes are named `0`, `1`, .... `"multi:softmax"` predicts probabilities, and classes with `type = "class"`.
 #' * With `num_parallel_tree = 4`, each of XGBoost's rounds becomes 4 rounds. Dart's weights go into the leaves.
 #' * `offset` is added to the model's intercept, where XGBoost's `base_margin` replaces it.
+#' * Several quantiles are sorted within each row, except under `type = "link"`.
+#' * A Cox model has no baseline hazard, and so no survival curves.
+#' * The file has no tuning arguments, so `settings` has only the `objective`, `trees` and the deepest tree's `depth`.
 #' * Nodes are numbered afresh. A split's `value` in [hb_trees()] is the mean of its leaves, weighted by cover.
 #'
-#' Linear boosters, `"binary:hinge"`, several binary labels at once, dumps and the binary format of before 1.0 are
+#' Linear boosters, `"binary:hinge"`, several binary labels at once, dumps and the old binary format are
 #' refused.
 #' @param file A path, plain or compressed; or the raw vector from `xgboost::xgb.save.raw()`.
 #' @param levels A named list with the labels of categorical features, each in the order of XGBoost's codes.
@@ -36,22 +39,24 @@ hb_read_xgboost <- function(file, levels = NULL, rounds = "best") {
   document <- xgboost_document(file)
   learner <- document[["learner"]]
   notes <- xgboost_notes(learner)
-  task <- xgboost_task(learner, notes)
   booster <- xgboost_booster(learner)
-  trees <- xgboost_trees(booster, length(task$baseline), if (rounds == "best") field(learner, "attributes"))
+  objective <- xgboost_objective(learner[["objective"]])
+  baseline <- xgboost_baseline(learner, objective_name(objective))
+  trees <- xgboost_trees(booster, length(baseline), if (rounds == "best") field(learner, "attributes"))
   nodes <- xgboost_nodes(trees)
   features <- xgboost_features(learner, booster, nodes, notes, levels)
+  kept <- max(trees$round) + 1L
   model <- list(
     format = model_format,
-    settings = imported_settings(task$objective, max(trees$round) + 1L),
+    settings = list(objective = objective, trees = kept, depth = max(nodes$depth)),
     device = paste("XGBoost", paste(field_values(document, "version"), collapse = ".")),
     history = list2DF(list(round = integer(), set = character(), metric = character(), value = double())),
     features = features,
-    response = task$response,
+    response = xgboost_response(objective, length(baseline), kept, notes),
     recipe = NULL,
     has_offset = FALSE,
     rows = NA_integer_,
-    forest = xgboost_forest(nodes, trees, level_counts(features), task$baseline)
+    forest = xgboost_forest(nodes, trees, level_counts(features), baseline)
   )
   model$checksum <- model_checksum(model)
   model <- structure(model, class = "histboost")
@@ -59,11 +64,8 @@ hb_read_xgboost <- function(file, levels = NULL, rounds = "best") {
   model
 }
 
-# The file has no tuning arguments, so these are the defaults that a continued fit would use.
-imported_settings <- function(objective, trees) {
-  defaults <- lapply(formals(histboost)[names(setting_checks)], eval)
-  resolve_settings(defaults, NULL, list(objective = objective, trees = trees, seed = 0))
-}
+# A model that was continued since has settings and rows of its own.
+is_imported <- function(model) identical(model$rows, NA_integer_)
 
 abort_unreadable <- function(cause, remedy = "Save it again with {.code xgb.save(model, \"model.json\")}.") {
   abort(

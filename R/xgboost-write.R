@@ -15,10 +15,12 @@
 #'   feature for 0.
 #'
 #' @section What cannot be expressed:
-#' A warning tells of an offset or a computed term, which the file lacks, and of thresholds too fine for single
-#' precision, in which XGBoost compares. That keeps about seven digits: present-day times, for example, step by 128
-#' seconds. Subtract an origin from such a column, and refit. The model keeps no data, so the warning goes by the
-#' thresholds alone.
+#' A warning tells of what the file lacks: an offset, a computed term, an ordinal model's thresholds, or the sorting of
+#' quantiles. Prediction intervals and survival curves are left behind too. A quantile model needs XGBoost 2.0.
+#'
+#' XGBoost compares in single precision, which keeps about seven digits, so a value that agrees with a threshold to so
+#' many may go the other way. A warning names each column whose thresholds show it to be finer than that. Present-day
+#' times, for example, would step by 128 seconds. Subtract an origin from such a column, and refit.
 #' @param fit A model from [histboost()].
 #' @param file A path, best ending in `.json`.
 #' @param format `"model"` or `"dump"`.
@@ -64,6 +66,15 @@ warn_of_losses <- function(fit) {
   }
   if (fit$has_offset) {
     warn(c("The file has no place for the model's offset.", i = "Give it to XGBoost as {.arg base_margin}."), "export")
+  }
+  if (fit$response$objective == "ordinal") {
+    warn(
+      "The file has no place for an ordinal model's thresholds, so it gives the link and not probabilities.",
+      "export"
+    )
+  }
+  if (length(fit$response$probs) > 1) {
+    warn("XGBoost may not sort each row's quantiles, so they may cross. Sort them after predicting.", "export")
   }
   computed <- names(fit$recipe$computed)
   if (length(computed) > 0) {
@@ -128,7 +139,6 @@ model_json <- function(fit, nodes) {
   features <- fit$features
   outputs <- fit$response$outputs
   is_softmax <- fit$response$objective == "softmax"
-  task <- objective_for_xgboost(fit)
   booster <- list(
     gbtree_model_param = list(num_parallel_tree = "1", num_trees = whole_number(length(fit$forest$root))),
     iteration_indptr = I(outputs * (0:fit$settings$trees)),
@@ -141,13 +151,13 @@ model_json <- function(fit, nodes) {
     feature_types = I(ifelse(features$kind == "factor", "c", "float")),
     gradient_booster = list(model = booster, name = "gbtree"),
     learner_model_param = list(
-      base_score = task$base_score,
+      base_score = single_texts(base_score_link(fit$response$objective)$linkinv(0)),
       boost_from_average = "0",
       num_class = whole_number(if (is_softmax) outputs else 0),
       num_feature = whole_number(length(features$name)),
       num_target = whole_number(if (is_softmax) 1 else outputs)
     ),
-    objective = task$objective
+    objective = objective_for_xgboost(fit)
   )
   to_json(list(learner = learner, version = c(2L, 0L, 0L)), json_verbatim = TRUE)
 }
@@ -162,7 +172,7 @@ notes_for_xgboost <- function(fit) {
   noted <- setdiff(which(features$kind != "number"), features$coded)
   c(
     list(features = lapply(noted, note)),
-    fit$response[intersect(c("classes", "positive", "ordered"), names(fit$response))]
+    fit$response[intersect(c("classes", "positive", "ordered", "names"), names(fit$response))]
   )
 }
 

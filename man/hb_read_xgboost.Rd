@@ -36,10 +36,13 @@ themselves, from 0, or is a factor whose levels are in the order that they had i
 \item Classes are named \code{0}, \code{1}, .... \code{"multi:softmax"} predicts probabilities, and classes with \code{type = "class"}.
 \item With \code{num_parallel_tree = 4}, each of XGBoost's rounds becomes 4 rounds. Dart's weights go into the leaves.
 \item \code{offset} is added to the model's intercept, where XGBoost's \code{base_margin} replaces it.
+\item Several quantiles are sorted within each row, except under \code{type = "link"}.
+\item A Cox model has no baseline hazard, and so no survival curves.
+\item The file has no tuning arguments, so \code{settings} has only the \code{objective}, \code{trees} and the deepest tree's \code{depth}.
 \item Nodes are numbered afresh. A split's \code{value} in \code{\link[=hb_trees]{hb_trees()}} is the mean of its leaves, weighted by cover.
 }
 
-Linear boosters, \code{"binary:hinge"}, several binary labels at once, dumps and the binary format of before 1.0 are
+Linear boosters, \code{"binary:hinge"}, several binary labels at once, dumps and the old binary format are
 refused.
 }
 

@@ -37,10 +37,12 @@ feature for 0.
 
 \section{What cannot be expressed}{
 
-A warning tells of an offset or a computed term, which the file lacks, and of thresholds too fine for single
-precision, in which XGBoost compares. That keeps about seven digits: present-day times, for example, step by 128
-seconds. Subtract an origin from such a column, and refit. The model keeps no data, so the warning goes by the
-thresholds alone.
+A warning tells of what the file lacks: an offset, a computed term, an ordinal model's thresholds, or the sorting of
+quantiles. Prediction intervals and survival curves are left behind too. A quantile model needs XGBoost 2.0.
+
+XGBoost compares in single precision, which keeps about seven digits, so a value that agrees with a threshold to so
+many may go the other way. A warning names each column whose thresholds show it to be finer than that. Present-day
+times, for example, would step by 128 seconds. Subtract an origin from such a column, and refit.
 }
 
 \examples{

@@ -35,6 +35,37 @@ test_that("XGBoost predicts alike from every objective and form of data", {
   }
 })
 
+test_that("XGBoost predicts alike under the other objectives, and so does the file read back", {
+  skip_without_xgboost()
+  skip_if_not_installed("survival")
+  x <- as.matrix(mtcars[c("wt", "hp")])
+  times <- survival::Surv(mtcars$mpg, mtcars$am)
+  responses <- as.matrix(mtcars[c("mpg", "carb")])
+  fit_of <- function(y, ...) histboost(x, y, objective = hb_objective(...), trees = 3)
+  fits <- c(
+    lapply(c("absolute", "huber", "quantile", "poisson", "gamma", "tweedie"), fit_of, y = mtcars$mpg),
+    lapply(c("squared", "absolute", "huber", "poisson", "gamma", "tweedie"), fit_of, y = responses),
+    list(fit_of(times, "cox"), fit_of(times, "aft", distribution = "weibull")),
+    list(fit_of(mtcars$mpg, function(y, link) list(gradient = link - y, hessian = rep(1, length(y))))),
+    list(histboost(x, mtcars$mpg, leaves = 9, trees = 3))
+  )
+  file <- json_file()
+  for (fit in fits) {
+    expect_silent(hb_write_xgboost(fit, file))
+    expect_same_predictions(xgboost_predict(xgboost::xgb.load(file), x), unname(predict(fit, x)))
+    expect_equal(predict(hb_read_xgboost(file), x), predict(fit, x), tolerance = 1e-6)
+  }
+  curves <- function(fit) predict(fit, x, "survival", times = c(15, 25))
+  hb_write_xgboost(fits[[14]], file)
+  expect_equal(curves(hb_read_xgboost(file)), curves(fits[[14]]), tolerance = 1e-5)
+  hb_write_xgboost(fits[[13]], file)
+  expect_refusal(curves(hb_read_xgboost(file)), "no baseline hazard")
+  for (fit in list(fit_of(mtcars$gear, "ordinal"), fit_of(mtcars$mpg, "quantile", probs = c(0.9, 0.1)))) {
+    expect_warning(booster <- exported(fit), "thresholds|cross")
+    expect_same_predictions(xgboost_predict(booster, x, outputmargin = TRUE), unname(predict(fit, x, "link")))
+  }
+})
+
 test_that("unstored entries go where zero goes", {
   skip_without_xgboost()
   set.seed(2)
@@ -62,7 +93,8 @@ test_that("a level that training did not see is missing there too", {
 
 test_that("values at a threshold, and neighbouring singles, keep their sides", {
   skip_without_xgboost()
-  for (values in list(seq(-2, 2, by = 0.1), round(seq(-2, 2, by = 0.1), 1), 1 + (0:40) * 2^-23)) {
+  tenths <- seq(-2, 2, by = 0.1)
+  for (values in list(tenths, round(tenths, 1), 1 + (0:40) * 2^-23, pi + (0:40) * 1.1 * 2^-22)) {
     fit <- histboost(cbind(x = values), seq_along(values), trees = 1, depth = 8, learning_rate = 1, l2 = 0)
     x <- cbind(x = c(values, if (values[[1]] < 0) (2 * (-20:19) + 1) / 20))
     expect_same_predictions(xgboost_predict(expect_silent(exported(fit)), x), predict(fit, x))
