@@ -83,12 +83,16 @@ evaluate_expression <- function(expression, data, env) {
 
 evaluate_kept <- function(kept, data, name) {
   match_columns(list(names = names(data) %||% character()), list(name = kept$columns, named = TRUE), name, FALSE)
+  evaluate_expression(kept$expression, data, kept_environment(kept))
+}
+
+kept_environment <- function(kept, parent = baseenv()) {
   functions <- Map(
     function(label, kept) if (is.character(kept)) asNamespace(kept)[[label]] else kept,
     names(kept$functions),
     kept$functions
   )
-  evaluate_expression(kept$expression, data, list2env(c(kept$constants, functions), parent = baseenv()))
+  list2env(c(kept$constants, functions), parent = parent)
 }
 
 # A term such as `x - mean(x)` gives a row another value among other rows, so predictions would depend on the batch.

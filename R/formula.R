@@ -174,11 +174,14 @@ read_formula <- function(formula, data, row_arguments) {
   y <- evaluate_expression(formula[[2]], data, env)
   rows <- if (is.data.frame(data)) nrow(data) else NROW(y)
   keep <- function(expression) keep_expression(expression, data, env, rows)
+  # Only update() needs a term as it was written, so that is no reason to refuse a fit.
+  keep_if_possible <- function(term) tryCatch(keep(term), histboost_error = function(e) list(expression = term))
   is_computed <- vapply(terms, is.call, NA) | !names(terms) %in% names(data)
   computed <- lapply(terms[is_computed], evaluate_expression, data, env)
   recipe <- list(
     terms = names(terms),
     computed = Map(function(value, term) keep(stats::makepredictcall(value, term)), computed, terms[is_computed]),
+    written = lapply(terms[is_computed], keep_if_possible),
     response = keep(formula[[2]]),
     offsets = lapply(offsets, keep),
     row_arguments = lapply(Filter(function(argument) length(argument) > 0, given), `[[`, "kept")

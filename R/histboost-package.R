@@ -5,6 +5,9 @@
 #' @importClassesFrom Matrix dgCMatrix dgRMatrix
 "_PACKAGE"
 
+.onLoad <- function(libname, pkgname) register_integrations()
+
 .onUnload <- function(libpath) {
+  unregister_integrations()
   engine_stop_threads()
 }

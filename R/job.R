@@ -29,7 +29,9 @@ with_job <- function(arguments, work) {
     job$binned <- bin_rows(set, job$settings$bins, where, name, features, job$source)
     on.exit(engine_release(job$binned$pointer), add = TRUE, after = FALSE)
   }
-  work(with_automatic_settings(with_targets(job, set)))
+  job <- with_targets(job, set)
+  job$model$arguments <- kept_arguments(arguments, job)
+  work(with_automatic_settings(job))
 }
 
 is_given <- function(name, arguments) !eval(call("missing", as.name(name)), arguments)

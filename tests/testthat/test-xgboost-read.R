@@ -66,7 +66,7 @@ test_that("every objective, in both formats, predicts as in XGBoost", {
   set.seed(1)
   problem <- example_predictors("dense", 300)
   grade <- findInterval(problem$signal, c(0, 1))
-  for (name in setdiff(names(histboost:::xgboost_objectives), c("reg:linear", "multi:softmax"))) {
+  for (name in setdiff(names(histboost:::xgboost_objectives), c("reg:linear", "multi:softmax", "survival:aft"))) {
     family <- sub(":.*", "", name)
     booster <- xgboost_fit(
       problem$x,
@@ -79,6 +79,7 @@ test_that("every objective, in both formats, predicts as in XGBoost", {
       },
       objective = name,
       num_class = if (family == "multi") 3,
+      quantile_alpha = if (name == "reg:quantileerror") 0.3,
       qid = if (family == "rank") rep(1:10, each = 30)
     )
     fit <- imported(booster)
@@ -86,6 +87,31 @@ test_that("every objective, in both formats, predicts as in XGBoost", {
     expect_same_predictions(predict(fit, problem$x), xgboost_predict(booster, problem$x))
     expect_same_predictions(predict(fit, problem$x, "link"), xgboost_predict(booster, problem$x, outputmargin = TRUE))
   }
+})
+
+test_that("several targets, several quantiles and censored times predict as in XGBoost", {
+  skip_without_xgboost()
+  x <- as.matrix(mtcars[c("wt", "hp")])
+  both <- cbind(mtcars$mpg, mtcars$carb)
+  for (strategy in c("one_output_per_tree", "multi_output_tree")) {
+    booster <- xgboost_fit(x, both, multi_strategy = strategy)
+    expect_same_predictions(predict(imported(booster), x), xgboost_predict(booster, x))
+  }
+  booster <- xgboost_fit(x, mtcars$mpg, objective = "reg:quantileerror", quantile_alpha = c(0.1, 0.9))
+  expect_identical(colnames(predict(imported(booster), x)), c("10%", "90%"))
+  expect_same_predictions(predict(imported(booster), x, "link"), xgboost_predict(booster, x, outputmargin = TRUE))
+  times <- xgboost::xgb.DMatrix(x, label_lower_bound = mtcars$mpg, label_upper_bound = mtcars$mpg + 1, nthread = 1)
+  booster <- xgboost::xgb.train(
+    list(objective = "survival:aft", aft_loss_distribution_scale = 2, nthread = 1),
+    times,
+    4
+  )
+  expect_same_predictions(predict(imported(booster), x), xgboost_predict(booster, x))
+  expect_same_predictions(
+    drop(predict(imported(booster), x, "survival", times = 20)),
+    plnorm(20, log(xgboost_predict(booster, x)), 2, lower.tail = FALSE)
+  )
+  expect_refusal(imported(xgboost_fit(x, (both > 3) + 0, objective = "binary:logistic")), "2 targets")
 })
 
 test_that("dart, forests, pruned trees and vector leaves predict as in XGBoost", {
@@ -157,6 +183,8 @@ test_that("a model that was read can be saved, judged and continued", {
   rows <- saved_rows()
   expect_identical(predict(unserialize(serialize(fit, NULL)), rows), predict(fit, rows))
   expect_equal(hb_evaluate(fit, rows, saved_predictions("1.7.6-dart") + 2), c(rmse = 2), tolerance = 1e-6)
+  expect_output(print(fit), "2 rounds of depth 2\nRead from XGBoost 1.7.6 with 2 features")
+  expect_refusal(update(fit, x = rows, y = 1:40), "nothing to refit")
   more <- histboost(rows, 1:40, init = fit, trees = 3)
   expect_identical(predict(more, rows, trees = 2), predict(fit, rows))
   expect_lt(hb_evaluate(more, rows, 1:40), hb_evaluate(fit, rows, 1:40))

@@ -1,0 +1,28 @@
+# parsnip and mlr3 learn of histboost when both are loaded, in either order. Neither is loaded for it.
+
+registrars <- list(parsnip = function(...) register_with_parsnip(), mlr3 = function(...) register_with_mlr3())
+
+register_integrations <- function() {
+  for (package in names(registrars)) {
+    setHook(packageEvent(package, "onLoad"), registrars[[package]])
+    # As in a hook, a fault is shown but does not keep histboost from loading.
+    if (isNamespaceLoaded(package)) try(registrars[[package]]())
+  }
+}
+
+unregister_integrations <- function() {
+  for (package in names(registrars)) {
+    event <- packageEvent(package, "onLoad")
+    setHook(event, Filter(function(hook) !identical(hook, registrars[[package]]), getHook(event)), "replace")
+  }
+  if (isNamespaceLoaded("mlr3")) {
+    mlr3::mlr_learners$remove(intersect(c("classif.histboost", "regr.histboost"), mlr3::mlr_learners$keys()))
+  }
+}
+
+# A class that no training row had has no column in a prediction, and frameworks want one for each of their `labels`.
+with_all_classes <- function(probabilities, labels) {
+  all <- matrix(0, nrow(probabilities), length(labels), dimnames = list(NULL, labels))
+  all[, match(colnames(probabilities), as_utf8(labels))] <- probabilities
+  all
+}

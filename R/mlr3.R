@@ -1,0 +1,215 @@
+#' Learners for mlr3
+#'
+#' `lrn("classif.histboost")` and `lrn("regr.histboost")` exist once histboost and mlr3 are both loaded. Their
+#' parameters are the tuning arguments of [histboost()], with `metrics`, `patience`, `time_limit`, `device` and
+#' `threads`. Without `trees` the fit is automatic. `threads` starts at 1, as is mlr3's custom; `set_threads()` changes
+#' it.
+#'
+#' * Features may be of any type, with missing values and new levels. The task's weights are used, as are its groups
+#'   when automatic mode holds out rows, and its positive class is the one that `monotone` refers to.
+#' * `$importance()` gives each feature's gain from [hb_importance()], and `$selected_features()` those that are split
+#'   on. `$model` is the fitted model.
+#' * With `$validate` set, `$internal_valid_scores` has the `metrics` on those rows. With `trees` and `patience` too,
+#'   `$internal_tuned_values` has the best number of rounds, so `trees = to_tune(upper = 2000, internal = TRUE)` works.
+#' * `"regr.histboost"` takes `predict_type = "quantiles"`, and then fits `$quantiles` in one model.
+#' @name histboost-mlr3
+#' @aliases mlr_learners_classif.histboost mlr_learners_regr.histboost
+#' @examplesIf requireNamespace("mlr3", quietly = TRUE)
+#' learner <- mlr3::lrn("classif.histboost", trees = 200, patience = 10, validate = 0.2)
+#' learner$train(mlr3::tsk("iris"))
+#' learner$internal_tuned_values
+#' learner$importance()
+NULL
+
+# R6 binds these in each method.
+utils::globalVariables(c("self", "private", "super"))
+
+register_with_mlr3 <- function() {
+  # Methods that live in the namespace make a worker load it, when they are sent there.
+  learner_class <- function(name, parent, initialize) {
+    rlang::inject(R6::R6Class(
+      name,
+      inherit = !!parent,
+      public = c(list(initialize = initialize), learner_members$public),
+      private = learner_members$private,
+      active = learner_members$active,
+      parent_env = topenv()
+    ))
+  }
+  mlr3::mlr_learners$add(
+    "classif.histboost",
+    learner_class("LearnerClassifHistboost", quote(mlr3::LearnerClassif), function() {
+      do.call(super$initialize, learner_description("classif", "prob", c("twoclass", "multiclass")))
+    })
+  )
+  mlr3::mlr_learners$add(
+    "regr.histboost",
+    learner_class("LearnerRegrHistboost", quote(mlr3::LearnerRegr), function() {
+      do.call(super$initialize, learner_description("regr", "quantiles"))
+    })
+  )
+}
+
+learner_description <- function(type, predict_type, properties = NULL) {
+  known <- mlr3::mlr_reflections
+  shared <- c("importance", "internal_tuning", "missings", "new_levels", "selected_features", "validation", "weights")
+  types <- c("logical", "integer", "numeric", "character", "factor", "ordered", "POSIXct", "Date")
+  list(
+    id = paste0(type, ".histboost"),
+    param_set = learner_parameters(type),
+    predict_types = c("response", predict_type),
+    feature_types = intersect(types, known$task_feature_types),
+    properties = intersect(c(shared, properties), known$learner_properties[[type]]),
+    packages = "histboost",
+    label = "Histogram Gradient Boosting",
+    man = "histboost::histboost-mlr3"
+  )
+}
+
+learner_parameters <- function(type) {
+  defaults <- formals(histboost)
+  or_null <- list(NULL)
+  number <- function(name, upper = Inf) paradox::p_dbl(0, upper, default = eval(defaults[[name]]), tags = "train")
+  count <- function(name, lower, upper = Inf, special_vals = or_null) {
+    paradox::p_int(lower, upper, special_vals = special_vals, default = eval(defaults[[name]]), tags = "train")
+  }
+  anything <- function() paradox::p_uty(default = NULL, tags = "train")
+  parameters <- list(
+    objective = anything(),
+    trees = paradox::p_int(
+      1,
+      special_vals = or_null,
+      default = NULL,
+      tags = c("train", "internal_tuning"),
+      aggr = mean_rounds,
+      in_tune_fn = most_rounds_in_tuning,
+      disable_in_tune = list(patience = NULL)
+    ),
+    learning_rate = number("learning_rate"),
+    depth = count("depth", 1, 30, list(Inf)),
+    leaves = count("leaves", 2),
+    l2 = number("l2"),
+    l1 = number("l1"),
+    min_gain = number("min_gain"),
+    max_step = number("max_step"),
+    min_leaf_weight = number("min_leaf_weight"),
+    row_sample = number("row_sample", 1),
+    column_sample = number("column_sample", 1),
+    node_sample = number("node_sample", 1),
+    sampling = paradox::p_fct(c("uniform", "gradient"), default = defaults$sampling, tags = "train"),
+    split_points = count("split_points", 1, special_vals = list(Inf)),
+    bins = count("bins", 2, 65535, list()),
+    monotone = anything(),
+    interactions = anything(),
+    class_weights = if (type == "classif") anything(),
+    metrics = anything(),
+    patience = count("patience", 1),
+    time_limit = number("time_limit"),
+    seed = count("seed", -Inf),
+    device = paradox::p_uty(default = "auto", tags = c("train", "predict")),
+    threads = paradox::p_int(1, init = 1L, tags = c("train", "predict", "threads"))
+  )
+  do.call(paradox::ps, Filter(Negate(is.null), parameters))
+}
+
+mean_rounds <- function(x) as.integer(ceiling(mean(unlist(x))))
+
+most_rounds_in_tuning <- function(domain, param_vals) {
+  if (is.null(param_vals$patience)) {
+    abort("Tuning {.arg trees} internally needs {.arg patience}. Set it in the learner.", "argument")
+  }
+  check_count(domain$upper, "upper")
+}
+
+learner_members <- list(
+  public = list(
+    importance = function() {
+      importance <- hb_importance(trained_model(self))
+      sort(stats::setNames(importance$gain, importance$feature), decreasing = TRUE)
+    },
+    selected_features = function() {
+      model <- trained_model(self)
+      model$features$name[sort(setdiff(model$forest$feature, -1L)) + 1L]
+    }
+  ),
+  active = list(
+    validate = function(rhs) {
+      if (!missing(rhs)) {
+        private$.validate <- mlr3::assert_validate(rhs)
+      }
+      private$.validate
+    },
+    internal_valid_scores = function() self$state$internal_valid_scores,
+    internal_tuned_values = function() self$state$internal_tuned_values
+  ),
+  private = list(
+    .validate = NULL,
+    .train = function(task) train_learner(self, task, private$.get_weights),
+    .predict = function(task) predict_learner(self, task),
+    .extract_internal_valid_scores = function() {
+      last <- final_metrics(self$model)
+      stats::setNames(as.list(last$value), last$metric)
+    },
+    .extract_internal_tuned_values = function() {
+      values <- self$state$param_vals
+      if (!is.null(values$trees) && !is.null(values$patience)) list(trees = self$model$settings$trees)
+    }
+  )
+)
+
+trained_model <- function(learner) {
+  learner$model %||% abort("The learner has no model. Train it first.", "argument")
+}
+
+task_features <- function(task) task$data(cols = task$feature_names)
+
+train_learner <- function(learner, task, weights_of) {
+  arguments <- learner$param_set$get_values(tags = "train")
+  held_out <- task$internal_valid_task
+  if (!is.null(held_out)) {
+    arguments$validation <- list(x = task_features(held_out), y = held_out$truth(), weights = weights_of(held_out))
+  } else if (!is.null(arguments$trees) && !is.null(arguments$patience)) {
+    abort("{.arg patience} needs rows to judge each round on. Set the learner's {.field validate}.", "argument")
+  }
+  if (learner$predict_type == "quantiles") {
+    if (is.null(learner$quantile_response) || !is.null(arguments$objective)) {
+      abort(
+        "To predict quantiles, set {.field quantiles} and {.field quantile_response}, and no objective.",
+        "argument"
+      )
+    }
+    arguments$objective <- hb_objective("quantile", probs = learner$quantiles)
+  }
+  y <- task$truth()
+  if (is.factor(y) && nlevels(y) == 2 && identical(objective_name(arguments$objective) %||% "logistic", "logistic")) {
+    arguments$positive <- task$positive
+  }
+  x <- task_features(task)
+  fit <- function(...) histboost(x, y, weights = weights_of(task), group = task$groups$group, verbose = FALSE, ...)
+  do.call(fit, arguments)
+}
+
+predict_learner <- function(learner, task) {
+  model <- learner$model
+  predicted <- function(type) {
+    run <- function(...) stats::predict(model, task_features(task), type, unseen = "missing", ...)
+    do.call(run, learner$param_set$get_values(tags = "predict"))
+  }
+  if (learner$predict_type == "prob") {
+    return(list(prob = with_all_classes(predicted("prob"), task$class_names)))
+  }
+  if (learner$task_type == "classif") {
+    return(list(response = as.character(predicted("class"))))
+  }
+  if (learner$predict_type == "response") {
+    if (model$response$outputs > 1) {
+      abort("The model has several quantiles. Use {.code predict_type = \"quantiles\"}.", "argument")
+    }
+    return(list(response = predicted("response")))
+  }
+  if (!identical(model$response$probs, as.double(learner$quantiles))) {
+    abort("The model was not trained for these quantiles. Train the learner again.", "argument")
+  }
+  quantiles <- matrix(predicted("response"), ncol = length(learner$quantiles))
+  list(quantiles = structure(quantiles, probs = learner$quantiles, response = learner$quantile_response))
+}

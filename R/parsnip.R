@@ -1,0 +1,170 @@
+#' An engine for parsnip
+#'
+#' `boost_tree() |> set_engine("histboost")` works once histboost and parsnip are both loaded, in the modes
+#' `"regression"`, `"classification"` and `"quantile regression"`. It takes case weights, missing values, factors as
+#' they are, and sparse data. `multi_predict()` gives several numbers of `trees` from one fit, which `tune_grid()` makes
+#' use of. `extract_fit_engine()` gives the model.
+#'
+#' | In `boost_tree()` | In [histboost()] | Tuned over |
+#' | --- | --- | --- |
+#' | `trees` | `trees`; automatic if left out | 1 to 2,000 |
+#' | `tree_depth` | `depth` | 1 to 15 |
+#' | `learn_rate` | `learning_rate` | 0.001 to 0.32 |
+#' | `mtry` | `node_sample`, as a count of columns for each node | 1 to the number of columns |
+#' | `min_n` | `min_leaf_weight`, which counts rows only under squared loss | 2 to 40 |
+#' | `loss_reduction` | `min_gain` | `1e-10` to 32 |
+#' | `sample_size` | `row_sample` | 0.5 to 1 |
+#' | `stop_iter` | `patience`; with `trees`, a fifth is held out unless `validation` is given | 3 to 20 |
+#'
+#' Give any other argument of [histboost()] to `set_engine()`. Of those, `leaves`, `l1`, `l2`, `column_sample`,
+#' `node_sample` and `bins` have ranges for `tune()`. `monotone` refers to the second of two classes unless `positive`
+#' says otherwise, while yardstick takes the first for the event.
+#'
+#' `hb_parsnip_fit()` is what parsnip calls, and is not meant to be called otherwise.
+#' @param formula,data,weights,... As in [histboost()].
+#' @param mtry The number of columns drawn for each node.
+#' @param quantile_levels The quantiles to fit, from `set_mode()`.
+#' @returns A model from [histboost()].
+#' @name histboost-parsnip
+#' @aliases details_boost_tree_histboost
+#' @examplesIf requireNamespace("parsnip", quietly = TRUE)
+#' spec <- parsnip::boost_tree("regression", trees = 50, mtry = 3) |> parsnip::set_engine("histboost", l2 = 5)
+#' fit <- parsnip::fit(spec, mpg ~ ., mtcars)
+#' predict(fit, mtcars[1:3, ])
+#' @export
+hb_parsnip_fit <- function(formula, data, weights = NULL, mtry = NULL, quantile_levels = NULL, ...) {
+  arguments <- list(...)
+  if (!is.null(quantile_levels)) {
+    if (!is.null(arguments$objective)) {
+      abort("The mode {.val quantile regression} sets the objective. Leave out {.arg objective}.", "argument")
+    }
+    arguments$objective <- hb_objective("quantile", probs = quantile_levels)
+  }
+  if (!is.null(arguments$patience) && !is.null(arguments$trees)) {
+    arguments$validation <- arguments$validation %||% (1 / automatic$folds)
+  }
+  inputs <- sparse_inputs(formula, data) %||% list(x = formula, y = data)
+  if (!is.null(mtry)) {
+    arguments[c("column_sample", "node_sample")] <- samples_for_mtry(mtry, arguments, formula, data)
+  }
+  # Values in the call cannot be taken for columns of the same name.
+  do.call(function(...) histboost(inputs$x, inputs$y, ...), c(list(weights = weights), arguments))
+}
+
+samples_for_mtry <- function(mtry, arguments, formula, data) {
+  if (!is.null(arguments$node_sample)) {
+    abort("{.arg mtry} and {.arg node_sample} set the same thing. Give one.", "argument")
+  }
+  column_sample <- check_fraction(arguments$column_sample %||% 1, "column_sample")
+  given <- lapply(arguments[intersect(names(arguments), row_argument_names)], rlang::new_quosure, emptyenv())
+  width <- suppressWarnings(read_formula(formula, data, given))$table$width
+  list(column_sample, min(check_count(mtry, "mtry") / max(round(column_sample * width), 1), 1))
+}
+
+# tidymodels keeps a sparse matrix as a table of sparse vectors, which reading would fill in. NULL for other data.
+sparse_inputs <- function(formula, data) {
+  response <- all.vars(formula[[2]])
+  if (!identical(formula[[3]], quote(.)) || !sparsevctrs::has_sparse_elements(data)) {
+    return(NULL)
+  }
+  x <- data[!names(data) %in% response]
+  if (all(vapply(x, function(column) is.numeric(column) && !is.object(column), NA))) {
+    list(x = sparsevctrs::coerce_to_sparse_matrix(x), y = evaluate_expression(formula[[2]], data, environment(formula)))
+  }
+}
+
+# The name in boost_tree(), ours, and how dials tunes it.
+parsnip_arguments <- list(
+  trees = list("trees", fun = "trees"),
+  tree_depth = list("depth", fun = "tree_depth"),
+  learn_rate = list("learning_rate", fun = "learn_rate", range = c(-3, -0.5)),
+  mtry = list("mtry", fun = "mtry"),
+  min_n = list("min_leaf_weight", fun = "min_n"),
+  loss_reduction = list("min_gain", fun = "loss_reduction"),
+  sample_size = list("row_sample", fun = "sample_prop", range = c(0.5, 1)),
+  stop_iter = list("patience", fun = "stop_iter"),
+  # Those of set_engine() are listed only for their ranges. parsnip would drop them if these second names were theirs.
+  leaves = list("engine's leaves", fun = "num_leaves"),
+  l1 = list("engine's l1", fun = "penalty_L1", range = c(-3, 1)),
+  l2 = list("engine's l2", fun = "penalty_L2", range = c(-2, 2)),
+  column_sample = list("engine's column_sample", fun = "mtry_prop"),
+  node_sample = list("engine's node_sample", fun = "mtry_prop"),
+  bins = list("engine's bins", fun = "num_breaks", range = c(16L, 255L))
+)
+
+register_with_parsnip <- function() {
+  # These come first, since parsnip silently drops the arguments that an engine has not listed.
+  for (name in names(parsnip_arguments)) {
+    argument <- parsnip_arguments[[name]]
+    tuning <- c(list(pkg = "dials"), argument[-1])
+    parsnip::set_model_arg("boost_tree", "histboost", name, argument[[1]], tuning, has_submodel = name == "trees")
+  }
+  as_frame <- function(x, object) as.data.frame(with_all_classes(x, object$lvl))
+  as_quantiles <- function(x, object) parsnip::matrix_to_quantile_pred(unname(x), object)
+  register_mode("regression", list(numeric = parsnip_prediction("response"), raw = parsnip_prediction()))
+  register_mode(
+    "classification",
+    list(class = parsnip_prediction("class"), prob = parsnip_prediction("prob", as_frame), raw = parsnip_prediction())
+  )
+  register_mode(
+    "quantile regression",
+    list(quantile = parsnip_prediction("response", as_quantiles), raw = parsnip_prediction()),
+    list(quantile_levels = quote(quantile_levels))
+  )
+}
+
+parsnip_prediction <- function(type = NULL, post = NULL) {
+  arguments <- c(list(object = quote(object$fit), newdata = quote(new_data)), type = type)
+  list(pre = NULL, post = post, func = c(fun = "predict"), args = arguments)
+}
+
+# With any interface but the formula's, parsnip would drop each row that has a missing value.
+register_mode <- function(mode, predictions, defaults = list()) {
+  parsnip::set_model_mode("boost_tree", mode)
+  parsnip::set_model_engine("boost_tree", mode, "histboost")
+  parsnip::set_dependency("boost_tree", "histboost", "histboost", mode)
+  fit <- list(
+    interface = "formula",
+    protect = c("formula", "data", "weights"),
+    func = c(pkg = "histboost", fun = "hb_parsnip_fit"),
+    defaults = c(list(verbose = FALSE), defaults)
+  )
+  parsnip::set_fit("boost_tree", mode, "histboost", fit)
+  encoding <- list(
+    predictor_indicators = "none",
+    compute_intercept = FALSE,
+    remove_intercept = FALSE,
+    allow_sparse_x = TRUE
+  )
+  parsnip::set_encoding("boost_tree", mode, "histboost", encoding)
+  for (type in names(predictions)) {
+    parsnip::set_pred("boost_tree", mode, "histboost", type, predictions[[type]])
+  }
+}
+
+# parsnip makes a sparse matrix of any table with a sparse column, which fails beside a factor or a computed term.
+#' @rawNamespace S3method(predict, "_histboost", predict_parsnip_fit)
+predict_parsnip_fit <- function(object, new_data, ...) {
+  if (is.data.frame(new_data) && (!all(vapply(new_data, is.numeric, NA)) || length(object$fit$recipe$computed) > 0)) {
+    is_sparse <- vapply(new_data, sparsevctrs::is_sparse_vector, NA)
+    new_data[is_sparse] <- lapply(new_data[is_sparse], c)
+  }
+  parsnip::predict.model_fit(object, new_data, ...)
+}
+
+#' @rawNamespace S3method(parsnip::multi_predict, "_histboost", multi_predict_parsnip_fit)
+multi_predict_parsnip_fit <- function(object, new_data, type = NULL, trees = NULL, ...) {
+  types <- setdiff(names(object$spec$method$pred), "raw")
+  type <- check_choice(type %||% types[[1]], "type", types)
+  kept <- object$fit$settings$trees
+  # A fit that stopped early stands for every number of rounds up to the one asked for.
+  most <- max(kept, object$fit$arguments$trees)
+  trees <- sort(vapply(trees %||% kept, check_count, 0L, name = "trees", from = 0L, to = most))
+  by_trees <- lapply(trees, function(rounds) {
+    object$spec$method$pred[[type]]$args$trees <- min(rounds, kept)
+    tibble::add_column(stats::predict(object, new_data, type = type, ...), trees = rounds, .before = 1)
+  })
+  rows <- nrow(new_data)
+  by_row <- lapply(seq_len(rows), function(row) row + rows * (seq_along(trees) - 1L))
+  tibble::tibble(.pred = vctrs::vec_chop(vctrs::vec_rbind(!!!by_trees), indices = by_row))
+}

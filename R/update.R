@@ -1,0 +1,151 @@
+#' Fit a model again
+#'
+#' Refits with the model's formula, objective, seed and the arguments that it was given, and any changes. What automatic
+#' mode chose is chosen afresh. To add rounds to a model instead, pass it to [histboost()] as `init`.
+#'
+#' A model keeps no rows, so `data` is needed, or else `x` and `y`. `query`, `weights` and the like are found again in
+#' `data`. Any that came from elsewhere must be given again, or as `NULL`, and so must `validation` data and `metrics`
+#' that were functions. `device`, `threads`, `verbose` and `time_limit` are not kept. A model that was continued, or
+#' saved by a version without `update()`, is refitted with its `settings`.
+#' @param object,x A model from [histboost()].
+#' @param formula. A new formula, in which `.` stands for that side of the old one, as in `. ~ . - wt`.
+#' @param data The data frame or Arrow table to fit to.
+#' @param ... For `update()`, arguments of [histboost()] to add or change. Otherwise ignored.
+#' @returns `update()` gives the new model. `formula()` gives the model's formula, with the columns that `.` stood for.
+#' @examples
+#' fit <- histboost(mpg ~ wt + hp, mtcars, trees = 30, depth = 2)
+#' update(fit, data = mtcars[1:20, ], learning_rate = 0.2)
+#' formula(update(fit, . ~ . - hp + factor(cyl), mtcars))
+#' @importFrom stats update
+#' @export
+update.histboost <- function(
+  object,
+  formula. = NULL, # nolint: object_name_linter.
+  data = NULL,
+  ...
+) {
+  check_model(object, "object")
+  if (is_imported(object)) {
+    abort(c("A model from XGBoost has nothing to refit with.", i = "Pass it as {.arg init} to add rounds."), "argument")
+  }
+  changed <- ...names()
+  inputs <- if ("x" %in% changed) {
+    list(formula = formula., data = data)
+  } else if (is.null(data) && !inherits(formula., "formula")) {
+    refit_inputs(object, NULL, formula., parent.frame())
+  } else {
+    refit_inputs(object, formula., data, parent.frame())
+  }
+  kept <- object[["arguments"]]
+  arguments <- c(kept$values, inputs$row_arguments)
+  if (isTRUE(object$response$positive == 1)) {
+    arguments$positive <- object$response$classes[[1]]
+  }
+  lacking <- setdiff(c(kept$lost, used_row_arguments(object)), c(changed, names(arguments)))
+  if (length(lacking) > 0) {
+    abort(
+      c(
+        "The model was fitted with {.arg {lacking}}, which it could not keep.",
+        i = "Give {cli::qty(lacking)}{?it/them} again, or as NULL to fit without."
+      ),
+      "argument"
+    )
+  }
+  refit <- function(..., settings = NULL) {
+    histboost(formula = inputs$formula, data = inputs$data, settings = refit_settings(object, settings), ...)
+  }
+  eval(as.call(c(refit, arguments[!names(arguments) %in% changed], quote(...))))
+}
+
+#' @rdname update.histboost
+#' @importFrom stats formula
+#' @export
+formula.histboost <- function(x, ...) {
+  check_model(x, "x")
+  if (is.null(x$recipe)) {
+    abort("The model was not fitted with a formula.", "formula")
+  }
+  recipe_formula(x$recipe, parent.frame())
+}
+
+# What update() needs of a call to histboost(), whose frame is `arguments`, beyond the model's settings: the names of
+# those `fixed` in automatic mode, the `trees` that patience may have cut short, the plain `values` of other arguments,
+# and the names of those that are `lost`.
+kept_arguments <- function(arguments, job) {
+  given <- Filter(Negate(is.null), mget(c("validation", "metrics", "patience"), arguments))
+  is_plain <- vapply(given, is.atomic, NA)
+  rows <- if (is.null(job$model$recipe)) names(Filter(Negate(is.null), unclass(job$binned)[row_argument_names]))
+  is_fresh <- is.null(job$init)
+  list(
+    fixed = if (is_fresh && is.null(job$settings$trees)) setdiff(intersect(names(setting_checks), job$fixed), "trees"),
+    trees = if (is_fresh && !is.null(given$patience)) job$settings$trees,
+    values = lapply(given[is_plain], as.vector),
+    lost = c(names(given)[!is_plain], rows)
+  )
+}
+
+used_row_arguments <- function(model) {
+  if (!is.null(model$recipe)) {
+    names(model$recipe$row_arguments)
+  } else if (model$has_offset) {
+    "offset"
+  }
+}
+
+refit_settings <- function(model, given) {
+  if (!is.null(given) && !is.list(given)) {
+    return(given)
+  }
+  kept <- model[["arguments"]]
+  settings <- model$settings
+  settings$trees <- kept$trees %||% settings$trees
+  # A default is left unsaid, so that it gives way to automatic mode, and a depth to `leaves`.
+  defaults <- lapply(formals(histboost)[names(settings)], eval)
+  is_default <- mapply(function(value, default) isTRUE(all.equal(value, default, tolerance = 0)), settings, defaults)
+  fixed <- kept$fixed %||% c(names(settings)[!is_default], if (!is.null(settings$leaves)) "depth")
+  settings <- settings[names(settings) %in% c(fixed, "objective", "seed")]
+  c(given, settings[!names(settings) %in% names(given)])
+}
+
+refit_inputs <- function(model, change, data, caller) {
+  recipe <- model$recipe
+  if (is.null(recipe) || is.null(data)) {
+    remedy <- if (is.null(recipe)) "Give {.arg x} and {.arg y}." else "Give {.arg data}."
+    abort(c("A model keeps no training rows, so {.fn update} needs them.", i = remedy), "no_rows")
+  }
+  if (!is.null(change) && !inherits(change, "formula")) {
+    abort(c("{.arg formula.} must be a formula.", x = "It is {describe(change)}."), "formula")
+  }
+  formula <- recipe_formula(recipe, environment(change) %||% caller)
+  # update.formula() would call terms(), which cannot cope with many thousands of columns.
+  with_dot <- function(side, old) do.call(substitute, list(side, list(. = old)))
+  if (length(change) == 3) {
+    formula[[2]] <- with_dot(change[[2]], formula[[2]])
+  }
+  if (!is.null(change)) {
+    formula[[3]] <- with_dot(change[[length(change)]], formula[[3]])
+  }
+  found <- Filter(Negate(is.null), recipe$row_arguments)
+  # A variable of the caller's must not stand in for a column that the data lack.
+  as_quosure <- function(kept) rlang::new_quosure(kept$expression, kept_environment(kept))
+  list(formula = formula, data = data, row_arguments = lapply(found, as_quosure))
+}
+
+# Terms are as they were written, so that those like poly(x, 2) learn their constants afresh.
+recipe_formula <- function(recipe, parent) {
+  written <- recipe[["written"]] %||% Map(written_term, recipe$computed, names(recipe$computed))
+  terms <- stats::setNames(lapply(recipe$terms, as_symbol), recipe$terms)
+  terms[names(written)] <- lapply(written, `[[`, "expression")
+  terms <- c(unname(terms), lapply(recipe$offsets, function(kept) call("offset", kept$expression)))
+  env <- parent
+  for (kept in c(written, recipe$offsets, list(recipe$response))) {
+    env <- kept_environment(kept, env)
+  }
+  side <- Reduce(function(left, right) call("+", left, right), terms)
+  structure(call("~", recipe$response$expression, side), class = "formula", .Environment = env)
+}
+
+# An older model has only the term's label.
+written_term <- function(kept, label) {
+  if (is.call(kept$expression)) replace(kept, "expression", list(str2lang(label))) else kept
+}
