@@ -1,0 +1,55 @@
+# docs/ holds pages of its own.
+destination: build/site
+
+template:
+  bootstrap: 5
+
+reference:
+  - title: Fit
+    contents:
+      - histboost
+      - hb_objective
+      - update.histboost
+      - hb_interrupted
+  - title: Predict
+    contents:
+      - predict.histboost
+      - hb_rank
+      - hb_calibrate
+  - title: Evaluate
+    contents:
+      - hb_evaluate
+      - hb_metric
+      - hb_cv
+      - hb_rank_metrics
+      - hb_compare
+      - hb_trec_eval
+  - title: Explain
+    contents:
+      - print.histboost
+      - summary.histboost
+      - hb_importance
+      - hb_shap
+      - hb_partial
+      - hb_trees
+      - starts_with("plot.")
+  - title: Data and files
+    contents:
+      - hb_data
+      - hb_device_columns
+      - hb_read_svmlight
+      - hb_write_svmlight
+      - trec-files
+  - title: Other packages
+    contents:
+      - hb_read_xgboost
+      - hb_write_xgboost
+      - histboost-parsnip
+      - histboost-mlr3
+      - histboost-tidiers
+  - title: Devices and limits
+    contents:
+      - hb_devices
+      - histboost-limits
+      - hb_csr
+      - hb_quantile
