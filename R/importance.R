@@ -24,6 +24,6 @@ hb_importance <- function(fit) {
     cover = total(forest$cover),
     splits = tabulate(feature, length(features))
   )
-  ranking <- order(-columns$gain, -columns$splits)
+  ranking <- order(columns$splits == 0, -columns$gain, -columns$splits)
   structure(list2DF(lapply(columns, `[`, ranking)), class = c("hb_importance", "data.frame"))
 }

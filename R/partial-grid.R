@@ -7,7 +7,7 @@ grid_points <- function(grid, columns, features) {
   given <- if (is.null(count) && !is.null(grid)) as_grid_list(grid, names)
   axes <- lapply(stats::setNames(nm = names), function(name) {
     j <- match(name, features$name)
-    known <- if (features$kind[j] %in% c("factor", "ordered")) features$detail[[j]]
+    known <- if (features$kind[j] %in% c("factor", "ordered") && !j %in% features$coded) features$detail[[j]]
     if (name %in% names(given)) {
       check_axis(given[[name]], columns[[name]], known, name)
     } else {
@@ -44,9 +44,7 @@ as_grid_list <- function(grid, names) {
 
 # `known` is the model's levels, if the feature is one of its factors.
 check_axis <- function(values, column, known, name) {
-  if (inherits(values, "POSIXlt")) {
-    values <- as.POSIXct(values)
-  }
+  values <- as_plain_values(values)
   if (!is.atomic(values) || length(values) == 0 || !is.null(dim(values))) {
     abort(c("The {.arg grid} of {.field {name}} must be a vector.", x = "It is {describe(values)}."), "argument")
   }
@@ -115,9 +113,11 @@ varied_rows <- function(fit, newdata, names, threads) {
     }
     column <- if (table$form == "columns") table$values[[picks[[j]]]]
     if (is.atomic(column) && length(column) > 0) {
-      return(column)
+      return(check_varied_column(column, name))
     }
-    decode_feature(read(j)[, 1], fit$features$kind[[j]], fit$features$detail[[j]])
+    # A factor that an imported model knows only by its codes is varied as codes.
+    kind <- if (j %in% fit$features$coded) "number" else fit$features$kind[[j]]
+    decode_feature(read(j)[, 1], kind, fit$features$detail[[j]])
   }
   columns <- lapply(stats::setNames(nm = names), column_of)
   unchanged <- switch(
@@ -148,7 +148,17 @@ check_varied_column <- function(column, name) {
   if (!is.null(dim(column)) || column_kind(column) == "other") {
     abort(c("Column {.field {name}} is not a vector, so it cannot be varied.", i = "Name one of its terms."), "type")
   }
-  if (inherits(column, "POSIXlt")) as.POSIXct(column) else column
+  as_plain_values(column)
+}
+
+as_plain_values <- function(values) {
+  if (inherits(values, "POSIXlt")) {
+    as.POSIXct(values)
+  } else if (inherits(values, "integer64")) {
+    as.double(values)
+  } else {
+    values
+  }
 }
 
 # The `picks` of a sparse matrix, of which NA is all zero. The columns at `positions` store every row.

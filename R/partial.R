@@ -12,7 +12,7 @@
 #'   * a vector of values, for one feature;
 #'   * a list of vectors named by feature, whose combinations are all tried. A feature left out gets the default;
 #'   * a data frame with a row for each point.
-#' @param type What to average: `"response"`, `"link"` or `"prob"`, as in [predict.histboost()].
+#' @param type What to average: `"response"`, `"link"`, `"prob"` or `"survival"`, as in [predict.histboost()].
 #' @param weights One for each row. They are looked for in `newdata` first, and a single string names a column.
 #' @param individual Whether to give each row's own curve, instead of their mean.
 #' @inheritParams predict.histboost
@@ -33,6 +33,7 @@ hb_partial <- function(
   weights = NULL,
   individual = FALSE,
   ...,
+  times = NULL,
   trees = NULL,
   offset = NULL,
   unseen = "warn",
@@ -44,7 +45,7 @@ hb_partial <- function(
   require_argument(missing(newdata), "newdata")
   require_argument(missing(feature), "feature")
   check_model(fit, "fit")
-  type <- check_choice(type, "type", c("response", "link", if (!is.null(fit$response$classes)) "prob"))
+  type <- check_choice(type, "type", setdiff(prediction_types(fit$response), c("class", "leaf")))
   individual <- check_flag(individual, "individual")
   feature <- check_feature_names(feature, unique(c(fit$features$name, formula_columns(fit$recipe))))
   varied <- varied_rows(fit, newdata, feature, threads)
@@ -63,6 +64,7 @@ hb_partial <- function(
       bare,
       changed$x,
       type = type,
+      times = times,
       trees = trees,
       offset = changed$offset,
       unseen = unseen,
@@ -142,4 +144,14 @@ partial_frame <- function(points, values, type, shares) {
     type = type,
     shares = shares
   )
+}
+
+# subset() names the columns that it keeps, which would drop what plot() needs.
+#' @export
+`[.hb_partial` <- function(x, ...) {
+  part <- NextMethod()
+  if (is.data.frame(part)) {
+    part <- structure(part, roles = attr(x, "roles"), type = attr(x, "type"), shares = attr(x, "shares"))
+  }
+  part
 }

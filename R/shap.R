@@ -6,7 +6,8 @@
 #' cover count equally.
 #'
 #' The values are summed in fixed point, to about 12 digits of the largest leaf, and so are identical on every device.
-#' Their scale is that of `predict(type = "link")`: for two classes, the log odds of the positive one.
+#' Their scale is that of `predict(type = "link")`: for two classes, the log odds of the positive one. For several
+#' quantiles, it is each one's own link, before a row's quantiles are sorted.
 #' @param fit A model from [histboost()].
 #' @param newdata The rows to explain, in any form that [predict.histboost()] takes.
 #' @param interactions Whether to divide each value further. Entries `[i, j, k]` and `[i, k, j]` then each hold half of
@@ -17,7 +18,7 @@
 #'   is each output's mean link, weighted by cover.
 #'
 #'   It has the class `hb_shap`, and keeps the rows' values of the features that the trees use, for [plot.hb_shap()].
-#'   Indexing it, as in `shap[, ]`, gives plain numbers.
+#'   Indexing it, as in `shap[1:3, ]`, gives plain numbers.
 #' @references Lundberg et al. (2020). From local explanations to global understanding with explainable AI for trees.
 #'   *Nature Machine Intelligence* 2, 56-67.
 #' @examples
@@ -48,8 +49,8 @@ hb_shap <- function(
   source <- new_source(fit, table, newdata, "newdata", unseen)
   where <- choose_device(device, threads, shap_cost(table, fit, interactions), table$home)
 
-  outputs <- if (fit$response$outputs > 1) list(class_labels(fit$response$classes))
-  labels <- c(rep(list(fit$features$name), 1 + interactions), outputs)
+  outputs <- output_names(fit$response)
+  labels <- c(rep(list(fit$features$name), 1 + interactions), if (!is.null(outputs)) list(outputs))
   used <- engine_used_features(fit$forest, rounds)
   features <- lapply(fit$features[c("name", "kind", "detail")], `[`, used + 1L)
   features$values <- engine(engine_read_columns(source, used, where))
@@ -59,7 +60,7 @@ hb_shap <- function(
     features = features,
     class = c("hb_shap", if (length(labels) == 1) "matrix", "array")
   )
-  engine(engine_shap(fit$forest, source, rounds, interactions, attributes, unlist(outputs), where))
+  engine(engine_shap(fit$forest, source, rounds, interactions, attributes, outputs, where))
 }
 
 shap_cost <- function(table, model, interactions) {
@@ -68,14 +69,20 @@ shap_cost <- function(table, model, interactions) {
   job_cost(cpu = visits * 4e-9, gpu = 1e-3 + visits * 2e-11 + splits * 1e-8 + table_entries(table) * 2e-9)
 }
 
+# Functions such as t() change the shape and keep the class.
+is_whole_shap <- function(shap) {
+  features <- attr(shap, "features")
+  !is.null(features) && identical(nrow(features$values), nrow(shap)) && all(features$name %in% colnames(shap))
+}
+
 has_interactions <- function(shap) length(dim(shap)) - (length(attr(shap, "baseline")) > 1) == 3
 
 #' @export
 print.hb_shap <- function(x, ...) {
-  baseline <- attr(x, "baseline")
-  if (is.null(baseline) || is.null(dim(x))) {
-    return(print(unclass(x), ...))
+  if (!is_whole_shap(x)) {
+    return(print(structure(x, class = NULL, features = NULL), ...))
   }
+  baseline <- attr(x, "baseline")
   writeLines(c(
     paste0(
       cli::pluralize("SHAP {if (has_interactions(x)) 'interactions' else 'values'}: "),

@@ -5,7 +5,7 @@
 #' @param ... Must be empty.
 #' @returns A list of class `summary.histboost`:
 #'   * `description`: the lines that printing the model gives;
-#'   * `settings`: the model's;
+#'   * `settings`: the model's, or `NULL` if it was imported;
 #'   * `trees`: a data frame with each tree's number of `leaves` and its `depth`;
 #'   * `importance`: from [hb_importance()].
 #' @examples
@@ -17,7 +17,7 @@ summary.histboost <- function(object, ...) {
   structure(
     list(
       description = utils::capture.output(print(object)),
-      settings = object$settings,
+      settings = if (!is.na(object$rows)) object$settings,
       trees = tree_shapes(object$forest),
       importance = hb_importance(object)
     ),
@@ -42,11 +42,14 @@ tree_shapes <- function(forest) {
 
 #' @export
 print.summary.histboost <- function(x, ...) {
-  settings <- Filter(length, x$settings[names(x$settings) != "objective"])
   used <- x$importance[x$importance$splits > 0, ]
-  writeLines(c(x$description, "", "Settings:"))
-  assignments <- paste0(names(settings), " = ", vapply(settings, describe_setting, ""))
-  cat(paste0(assignments, c(rep(",", length(settings) - 1), "")), fill = min(getOption("width"), 100), labels = " ")
+  writeLines(x$description)
+  if (!is.null(x$settings)) {
+    settings <- Filter(length, x$settings[names(x$settings) != "objective"])
+    assignments <- paste0(names(settings), " = ", vapply(settings, describe_setting, ""))
+    writeLines(c("", "Settings:"))
+    cat(paste0(assignments, c(rep(",", length(settings) - 1), "")), fill = min(getOption("width"), 100), labels = " ")
+  }
   writeLines(c(
     "",
     paste0(
@@ -82,9 +85,9 @@ describe_setting <- function(value) {
   shorten(deparse1(value, control = "niceNames"), 60)
 }
 
-share_of <- function(amounts) if (sum(amounts) > 0) amounts / sum(amounts) else amounts
+share_of <- function(amounts) if (isTRUE(sum(amounts) > 0)) amounts / sum(amounts) else amounts
 
-percent <- function(shares) sprintf("%.1f%%", 100 * shares)
+percent <- function(shares) ifelse(is.na(shares), "NA", sprintf("%.1f%%", 100 * shares))
 
 # Long names tend to differ at either end, so the middle goes.
 shorten <- function(text, width) {

@@ -13,6 +13,7 @@ hb_partial(
   weights = NULL,
   individual = FALSE,
   ...,
+  times = NULL,
   trees = NULL,
   offset = NULL,
   unseen = "warn",
@@ -37,13 +38,15 @@ hb_partial(
 \item a data frame with a row for each point.
 }}
 
-\item{type}{What to average: \code{"response"}, \code{"link"} or \code{"prob"}, as in \code{\link[=predict.histboost]{predict.histboost()}}.}
+\item{type}{What to average: \code{"response"}, \code{"link"}, \code{"prob"} or \code{"survival"}, as in \code{\link[=predict.histboost]{predict.histboost()}}.}
 
 \item{weights}{One for each row. They are looked for in \code{newdata} first, and a single string names a column.}
 
 \item{individual}{Whether to give each row's own curve, instead of their mean.}
 
 \item{...}{Must be empty.}
+
+\item{times}{The times for \code{type = "survival"}. A Cox model's curves are flat after its last event.}
 
 \item{trees}{Use only the first so many rounds.}
 

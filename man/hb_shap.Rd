@@ -40,7 +40,7 @@ several outputs adds a last dimension for them. It is dense even if \code{newdat
 is each output's mean link, weighted by cover.
 
 It has the class \code{hb_shap}, and keeps the rows' values of the features that the trees use, for \code{\link[=plot.hb_shap]{plot.hb_shap()}}.
-Indexing it, as in \code{shap[, ]}, gives plain numbers.
+Indexing it, as in \code{shap[1:3, ]}, gives plain numbers.
 }
 \description{
 Divides each prediction among the features: a row's values and the baseline add up to its link, without its offset.
@@ -50,7 +50,8 @@ cover count equally.
 }
 \details{
 The values are summed in fixed point, to about 12 digits of the largest leaf, and so are identical on every device.
-Their scale is that of \code{predict(type = "link")}: for two classes, the log odds of the positive one.
+Their scale is that of \code{predict(type = "link")}: for two classes, the log odds of the positive one. For several
+quantiles, it is each one's own link, before a row's quantiles are sorted.
 }
 \examples{
 fit <- histboost(mpg ~ wt + hp + factor(cyl), mtcars, trees = 50)

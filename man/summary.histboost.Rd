@@ -15,7 +15,7 @@
 A list of class \code{summary.histboost}:
 \itemize{
 \item \code{description}: the lines that printing the model gives;
-\item \code{settings}: the model's;
+\item \code{settings}: the model's, or \code{NULL} if it was imported;
 \item \code{trees}: a data frame with each tree's number of \code{leaves} and its \code{depth};
 \item \code{importance}: from \code{\link[=hb_importance]{hb_importance()}}.
 }

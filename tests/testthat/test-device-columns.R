@@ -58,6 +58,8 @@ test_that("columns on the GPU give the model and predictions of their copy in R 
   fit <- histboost(y ~ ., x, trees = 5, validation = list(x = columns, y = y), device = "cuda")
   from_json <- hb_device_columns(jsonlite::toJSON(rev(interface), auto_unbox = TRUE, digits = I(17)))
   expect_identical(predict(fit, from_json), predict(fit, x, device = "cpu"))
+  expect_identical(hb_shap(fit, columns), hb_shap(fit, x, device = "cpu"))
+  expect_identical(hb_partial(fit, columns, "a", 3), hb_partial(fit, x, "a", 3, device = "cpu"))
   expect_identical(fit$history$value[[5]], hb_evaluate(fit, columns, y)[[1]])
   expect_refusal(predict(fit, columns, device = "cpu"), "GPU that holds them")
   columns$session <- "another"

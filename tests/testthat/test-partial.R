@@ -97,3 +97,48 @@ test_that("bad input is refused, and unseen levels warn once", {
   expect_refusal(hb_partial(fit, transform(iris, Petal.Length = NA), "Petal.Length"), "Pass `grid`")
   expect_length(capture_warnings(hb_partial(fit, transform(iris, Species = "new"), "Petal.Length")), 1)
 })
+
+test_that("every objective's own prediction is averaged", {
+  set.seed(3)
+  problem <- example_predictors("factor", 200)
+  x <- problem$x
+  for (objective in varied_objectives()) {
+    fit <- histboost(x, response_for(objective, problem$signal), objective = objective, trees = 3)
+    expect_equal(hb_partial(fit, x, "x1", list(0.5))$value, averaged(fit, x, x1 = 0.5))
+    if (identical(objective, "cox")) {
+      curves <- predict(fit, transform(x, x1 = 0.5), type = "survival", times = 1:2)
+      expect_equal(hb_partial(fit, x, "x1", list(0.5), "survival", times = 1:2)$value, unname(colMeans(curves)))
+    }
+  }
+})
+
+test_that("a model from XGBoost keeps taking unstored entries for missing", {
+  skip_without_xgboost()
+  set.seed(4)
+  problem <- example_problem("squared", "sparse", 300)
+  booster <- xgboost_fit(problem$x, problem$y)
+  changed <- problem$x
+  changed[, "x2"] <- 0.5
+  found <- hb_partial(hb_read_xgboost(xgboost::xgb.save.raw(booster)), problem$x, "x2", list(0.5))
+  expect_equal(found$value, mean(xgboost_predict(booster, changed)), tolerance = 1e-6)
+})
+
+test_that("a factor that an XGBoost model knows by its codes is varied by level or by code", {
+  skip_without_xgboost()
+  booster <- xgboost_fit(iris[-1], iris[[1]], max_depth = 6)
+  fit <- suppressMessages(hb_read_xgboost(xgboost::xgb.save.raw(booster)))
+  at_level <- function(level) {
+    mean(xgboost_predict(booster, replace(iris[-1], "Species", factor(level, levels(iris$Species)))))
+  }
+  expected <- vapply(levels(iris$Species), at_level, 0, USE.NAMES = FALSE)
+  expect_equal(hb_partial(fit, iris, "Species")$value, expected, tolerance = 1e-6)
+  codes <- cbind(as.matrix(iris[2:4]), Species = as.integer(iris$Species) - 1)
+  expect_equal(hb_partial(fit, codes, "Species", 0:2)$value, expected, tolerance = 1e-6)
+})
+
+test_that("64-bit integers are varied as numbers", {
+  skip_if_not_installed("bit64")
+  rows <- data.frame(id = bit64::as.integer64(c(1, 1, 5, 5)), y = c(0, 0, 8, 8))
+  fit <- histboost(y ~ id, rows, trees = 1, learning_rate = 1, l2 = 0)
+  expect_equal(as.list(hb_partial(fit, rows, "id")), list(id = c(1, 5), value = c(0, 8)), ignore_attr = TRUE)
+})

@@ -123,3 +123,22 @@ test_on_devices("an imported model has XGBoost's own values and interactions", f
     expect_same_predictions(aperm(hb_shap(fit, x, TRUE, device), c(1, 4, 2, 3)), pairs[, 1:3, own, own])
   }
 })
+
+test_on_devices("they add up for every other objective, for deep trees and after calibration", function(device) {
+  set.seed(5)
+  problem <- example_predictors("factor", 300)
+  x <- problem$x
+  fits <- lapply(varied_objectives(), function(objective) {
+    histboost(x, response_for(objective, problem$signal), objective = objective, trees = 3)
+  })
+  fits$deep <- histboost(x, problem$signal, leaves = 250, min_leaf_weight = 0, trees = 2)
+  fits$calibrated <- hb_calibrate(histboost(x, problem$signal > 1, trees = 3), x, problem$signal > 1)
+  fits$several <- histboost(x, cbind(small = 1e-9 * problem$signal, large = 1e9 * x$x2), trees = 3)
+  for (fit in fits) {
+    link <- predict(fit, x, type = "link")
+    ratios <- (link_from(hb_shap(fit, x, device = device)) - link) /
+      rep(apply(abs(as.matrix(link)), 2, max), each = 300)
+    expect_lt(max(abs(ratios)), 1e-11)
+    expect_identical(colnames(ratios), colnames(link))
+  }
+})

@@ -7,6 +7,7 @@
 #include "model/predict.h"
 #include "model/step.h"
 #include "runtime/error.h"
+#include "runtime/interrupt.h"
 #include "stats/quadrature.h"
 #include "support.h"
 
@@ -227,6 +228,17 @@ TEST_P(ShapTest, GivesOneThreadsBitsHoweverTheRowsAreHeldAndDivided) {
     EXPECT_TRUE(Explain(context, forest, table.Dense(), interactions).values == expected.values);
     PretendMemoryIs(-1);
   }
+}
+
+TEST(ShapOnTheCpu, StopsWithinOneBlockOfRowsWhenInterrupted) {
+  const Shape shape{200, 1, {-1, -1}, 12};
+  const Forest forest = RandomForest(shape, 6);
+  constexpr int64_t kRows = 100000;  // Many seconds of work.
+  const Table table = RandomRows(kRows, shape.levels);
+  std::vector<double> values(2 * kRows, -7);
+  const InterruptScope interruptible([] { Fail("interrupted"); });
+  EXPECT_THROW(Shap({Context::kCpu, 2}, ViewOf(forest), table.Dense(), {}, values.data()), Error);
+  EXPECT_EQ(values.back(), -7);
 }
 
 TEST_P(ShapTest, RefusesNodesThatShareChildren) {

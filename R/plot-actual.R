@@ -1,0 +1,185 @@
+# Actual against expected outcomes, in groups of rows.
+
+plot_actual <- function(fit, set, feature, groups, output) {
+  where <- choose_device(getOption("histboost.device", "auto"), NULL, predict_cost(set$table, fit), set$table$home)
+  offset <- check_offset_outputs(set$offset, fit$response)
+  margins <- engine(engine_predict(fit$forest, set$source, fit$settings$trees, offset, NULL, where))
+  outcome <- describe_outcome(fit, encode_response(set$y, fit$response), margins)
+  weights <- set$weights %||% rep(1, set$table$rows)
+  by <- if (!is.null(feature)) grouping_feature(fit, set$source, feature, where, outcome)
+  is_drawn <- if (is.factor(by)) has_common_level(by) else is.finite(by %||% weights)
+  if (!any(is_drawn)) {
+    abort("{.arg newdata} has no value of {.field {feature}} to group the rows by.", "no_rows")
+  }
+  names <- if (ncol(outcome$expected) > 1) colnames(outcome$expected)
+  shown <- choose_outputs(output, names)
+  points <- do.call(
+    rbind,
+    lapply(shown, function(k) {
+      key <- (by %||% outcome$expected[, k])[is_drawn]
+      members <- split(
+        which(is_drawn),
+        if (is.factor(key)) addNA(key) else even_groups(key, weights[is_drawn], groups),
+        drop = TRUE
+      )
+      summarise_groups(members, outcome, k, weights, by)
+    })
+  )
+  points$output <- factor(names[points$k] %||% "", names[shown] %||% "")
+  drawing <- if (is.null(by)) draw_calibration(points, outcome) else draw_by_feature(points, outcome, feature)
+  notes <- showing(outputs = c(length(shown), length(names)), rows = c(sum(is_drawn), length(is_drawn)))
+  drawing +
+    output_panels(names, if (is.null(fit$response$classes)) "free" else "fixed") +
+    ggplot2::labs(caption = paste(c(notes, "Bars: two standard errors"), collapse = ". ")) +
+    plot_theme(legend.position = "top")
+}
+
+grouping_feature <- function(fit, source, feature, where, outcome) {
+  if (!is_string(feature)) {
+    abort(c("{.arg feature} must be one name.", x = "It is {describe(feature)}."), "argument")
+  }
+  if (!outcome$shares_scale) {
+    abort("This model's scores are not on its response's scale. Leave {.arg feature} out.", "argument")
+  }
+  j <- match(check_feature_names(feature, fit$features$name), fit$features$name)
+  values <- engine(engine_read_columns(source, j - 1L, where))[, 1]
+  decode_feature(values, fit$features$kind[[j]], fit$features$detail[[j]])
+}
+
+# Groups of about equal weight, which keep equal values together.
+even_groups <- function(values, weights, groups) {
+  distinct <- match(values, sort(unique(values)))
+  weight <- share_of(as.vector(rowsum(weights, distinct)))
+  if (length(weight) <= groups) distinct else ceiling((cumsum(weight) - weight / 2) * groups)[distinct]
+}
+
+summarise_groups <- function(members, outcome, k, weights, by) {
+  summarise <- function(rows) {
+    shares <- share_of(weights[rows])
+    c(
+      sum(shares * outcome$expected[rows, k]),
+      outcome$observe(rows, k, shares),
+      if (is.null(by) || is.factor(by)) NA else sum(shares * as.double(by[rows]))
+    )
+  }
+  found <- t(vapply(unname(members), summarise, c(expected = 0, actual = 0, low = 0, high = 0, x = 0)))
+  points <- data.frame(found, k = k)
+  if (!is.null(by)) {
+    points$x <- as_drawn(
+      if (is.factor(by)) by[vapply(members, `[[`, 0L, 1)] else `attributes<-`(points$x, attributes(by))
+    )
+  }
+  points
+}
+
+# The matrix that is `expected`, the `name` of its quantity, whether that `shares_scale` with the response, and
+# observe(rows, output, shares of weight), which gives a group's actual value and the ends of its bar.
+describe_outcome <- function(fit, labels, margins) {
+  response <- fit$response
+  if (is_times(labels)) {
+    return(survival_outcome(fit, labels, margins))
+  }
+  values <- margins_to_response(margins, response, parameters_at(response, fit$settings$trees))
+  expected <- as.matrix(shape_predictions(values, "response", response))
+  labels <- as.matrix(labels)
+  shares_scale <- !response$objective %in% c(ranking_objectives, "custom")
+  probs <- if (response$objective == "absolute") rep(0.5, response$outputs) else response$probs
+  observe <- function(rows, k, shares) {
+    actual <- labels[rows, min(k, ncol(labels))]
+    if (!is.null(response$classes)) {
+      return(observed_share(if (ncol(expected) > 1) actual == k - 1 else actual, shares))
+    }
+    # Residuals leave out the spread that the model foresaw within the group.
+    foreseen <- if (shares_scale) expected[rows, k] else 0
+    errors <- actual - foreseen
+    sum(shares * foreseen) +
+      if (is.null(probs)) observed_mean(errors, shares) else observed_quantile(errors, shares, probs[[k]])
+  }
+  name <- if (!is.null(response$classes)) {
+    "share"
+  } else if (is.null(probs)) {
+    "mean"
+  } else {
+    "quantile"
+  }
+  if (response$objective == "logistic") {
+    name <- paste0("share of \"", shorten(class_labels(response$classes)[[response$positive]], 30), "\"")
+  }
+  list(expected = expected, name = name, shares_scale = shares_scale, observe = observe)
+}
+
+observed_mean <- function(values, shares) {
+  mean <- sum(shares * values)
+  mean + c(0, -2, 2) * sqrt(sum((shares * (values - mean))^2))
+}
+
+# Wilson's interval, which has a width even where no row, or every row, is of the class.
+observed_share <- function(hits, shares) {
+  share <- min(sum(shares * hits), 1)
+  slack <- 4 * sum(shares^2)
+  c(share, (share + slack / 2 + c(-1, 1) * sqrt(slack * (share * (1 - share) + slack / 4))) / (1 + slack))
+}
+
+observed_quantile <- function(values, shares, prob) {
+  probs <- prob + c(0, -2, 2) * sqrt(prob * (1 - prob) * sum(shares^2))
+  unname(hb_quantile(values, pmin(pmax(probs, 0), 1), shares, device = "cpu"))
+}
+
+survival_outcome <- function(fit, bounds, margins) {
+  ended <- has_ended(bounds)
+  if (fit$response$objective == "custom" || !any(ended)) {
+    abort("Actual survival needs a {.val cox} or {.val aft} model, and an event in {.arg newdata}.", "response")
+  }
+  # Within an interval, the data would not say how many had survived.
+  time <- stats::quantile(bounds[ended, 2], 0.5, type = 1, names = FALSE)
+  times <- if (all(!ended | bounds[, 1] == bounds[, 2])) {
+    survival::Surv(bounds[, 1], ended)
+  } else {
+    survival::Surv(replace(bounds[, 1], bounds[, 1] == 0 & ended, NA), bounds[, 2], type = "interval2")
+  }
+  observe <- function(rows, k, shares) {
+    curve <- survival::survfit(
+      own ~ 1,
+      list(own = times[rows]),
+      weights = shares / sum(shares^2),
+      robust = FALSE,
+      conf.type = "none"
+    )
+    at <- summary(curve, times = time, extend = TRUE)
+    pmin(pmax(at$surv + c(0, -2, 2) * if (is.finite(at$std.err)) at$std.err else 0, 0), 1)
+  }
+  list(
+    expected = survival_curves(margins, time, fit, fit$settings$trees),
+    name = paste("survival beyond", short_numbers(time)),
+    shares_scale = TRUE,
+    observe = observe
+  )
+}
+
+actual_bars <- function(...) {
+  ggplot2::geom_pointrange(ggplot2::aes(y = .data$actual, ymin = .data$low, ymax = .data$high, ...), size = 0.35)
+}
+
+draw_calibration <- function(points, outcome) {
+  ggplot2::ggplot(points, ggplot2::aes(.data$expected)) +
+    list(if (outcome$shares_scale) ggplot2::geom_abline(slope = 1, linetype = "dashed", colour = ink[["faint"]])) +
+    actual_bars(colour = I(ink[["low"]])) +
+    ggplot2::labs(
+      x = if (outcome$shares_scale) paste("Expected", outcome$name) else "Score",
+      y = paste("Actual", outcome$name)
+    )
+}
+
+draw_by_feature <- function(points, outcome, feature) {
+  if (is.factor(points$x) && !is.ordered(points$x)) {
+    points$x <- stats::reorder(points$x, -points$expected)
+  }
+  expected <- ggplot2::aes(y = .data$expected, colour = "Expected")
+  ggplot2::ggplot(points, ggplot2::aes(.data$x)) +
+    actual_bars(colour = "Actual") +
+    list(if (!is.factor(points$x) && length(unique(points$x)) > 1) ggplot2::geom_line(expected, show.legend = FALSE)) +
+    ggplot2::geom_point(expected, size = 2) +
+    ggplot2::scale_colour_manual(NULL, values = c(Actual = ink[["low"]], Expected = ink[["high"]])) +
+    levels_down_the_side(points$x) +
+    ggplot2::labs(x = axis_title(feature), y = sub("^(.)", "\\U\\1", outcome$name, perl = TRUE))
+}

@@ -1,0 +1,154 @@
+#' Plot a model or a cross-validation
+#'
+#' Every plot in the package is a ggplot2 object, so `+` adds themes, labels and scales to it.
+#'
+#' | `type` | Shows | Uses |
+#' | --- | --- | --- |
+#' | `"history"` | The learning curve of each metric, and the number of rounds kept. | |
+#' | `"importance"` | The features of most gain. | `top` |
+#' | `"tree"` | One tree from its root on the left. A wider branch has more cover. | `tree`, `depth` |
+#' | `"actual"` | Actual against expected outcomes, in groups of rows. | `newdata` and those after it |
+#'
+#' For `"actual"`, the rows are put in groups of about equal weight by their prediction, or by `feature`. A group's
+#' actual outcome is its mean, its share of a class, its quantile, or its Kaplan-Meier survival at the median time of
+#' the events. Bars reach two standard errors to each side.
+#' @param x A model from [histboost()], or the result of [hb_cv()].
+#' @param type A name from the table. The default is `"actual"` with `newdata`, `"tree"` with `tree`, `"history"` if
+#'   the model has one, and otherwise `"importance"`.
+#' @param ... Must be empty.
+#' @param top The most features to show.
+#' @param tree The tree's number in [hb_trees()].
+#' @param depth The most levels of splits to draw.
+#' @param newdata,y,weights,offset Labelled rows, as in [hb_evaluate()].
+#' @param feature A feature to group the rows by.
+#' @param groups The most groups.
+#' @param output Names of the classes, quantiles or responses to show. The default is the first six.
+#' @returns A ggplot2 object.
+#' @seealso [plot.hb_shap()], [plot.hb_partial()], [plot.hb_importance()]
+#' @examplesIf requireNamespace("ggplot2", quietly = TRUE)
+#' fit <- histboost(stations ~ ., quakes[1:700, ], trees = 60, depth = 3, validation = 0.2, seed = 1)
+#' plot(fit)
+#' plot(fit, "tree", tree = 2)
+#' plot(fit, newdata = quakes[701:1000, ])
+#' plot(fit, newdata = quakes[701:1000, ], feature = "mag")
+#' plot(hb_cv(stations ~ ., quakes, trees = 60, depth = 3, seed = 1))
+#' @importFrom rlang .data
+#' @export
+plot.histboost <- function(
+  x,
+  type = NULL,
+  newdata = NULL,
+  ...,
+  y = NULL,
+  weights = NULL,
+  offset = NULL,
+  feature = NULL,
+  groups = 10,
+  output = NULL,
+  top = 15,
+  tree = 1,
+  depth = 4
+) {
+  check_dots_empty(...)
+  check_model(x, "x")
+  require_ggplot2()
+  given <- setdiff(names(match.call())[-1], c("x", "type"))
+  uses <- list(
+    actual = c("newdata", "y", "weights", "offset", "feature", "groups", "output"),
+    tree = c("tree", "depth"),
+    importance = "top",
+    history = character()
+  )
+  implied <- names(Filter(function(arguments) any(arguments %in% given), uses))
+  type <- type %||% c(implied, if (nrow(x$history) > 0) "history" else "importance")[[1]]
+  unused <- setdiff(given, uses[[check_choice(type, "type", names(uses))]])
+  if (length(unused) > 0) {
+    abort("A plot of type {.val {type}} does not use {.arg {unused}}. Leave {?it/them} out.", "argument")
+  }
+  switch(
+    type,
+    history = plot_history(x$history, x$settings$trees, c(train = "Training", validation = "Validation")),
+    importance = plot(hb_importance(x), top = top),
+    tree = plot_tree(x, tree, depth),
+    actual = {
+      require_argument(is.null(newdata), "newdata")
+      set <- judged_rows(x, newdata, environment(), c("y", "weights", "offset"), by_query = FALSE)
+      plot_actual(x, set, feature, check_count(groups, "groups"), output)
+    }
+  )
+}
+
+#' @rdname plot.histboost
+#' @export
+plot.hb_cv <- function(x, ...) {
+  check_dots_empty(...)
+  require_ggplot2()
+  plot_history(x$history, x$settings$trees, c(train = "Training", validation = "Held-out")) +
+    ggplot2::labs(subtitle = as.character(cli::pluralize("Mean of {x$folds} fold{?s}")))
+}
+
+plot_history <- function(history, kept, sets) {
+  history <- history[is.finite(history$value), ]
+  if (nrow(history) == 0) {
+    abort(
+      c("No metric was recorded, so there is no learning curve.", i = "Refit with {.arg validation}."),
+      "no_history"
+    )
+  }
+  history$metric <- factor(history$metric, unique(history$metric))
+  history$set <- factor(history$set, names(sets), sets)
+  present <- unique(as.character(history$set))
+  several <- nlevels(history$metric) > 1
+  ggplot2::ggplot(history, ggplot2::aes(.data$round, .data$value, colour = .data$set)) +
+    ggplot2::geom_vline(xintercept = kept, linetype = "dashed", colour = ink[["faint"]]) +
+    list(
+      if (length(unique(history$round)) > 1) ggplot2::geom_line(linewidth = 0.7) else ggplot2::geom_point(),
+      ggplot2::geom_point(data = history[history$round == kept, ], size = 2),
+      if (several) ggplot2::facet_wrap("metric", scales = "free_y")
+    ) +
+    ggplot2::scale_colour_manual(values = stats::setNames(ink[c("high", "low")], sets)) +
+    ggplot2::scale_x_continuous(breaks = function(limits) unique(round(pretty(limits)))) +
+    ggplot2::labs(
+      x = "Round",
+      y = paste(c(if (length(present) == 1) present, if (!several) levels(history$metric)), collapse = " "),
+      colour = NULL,
+      caption = as.character(cli::pluralize("Dashed: the {kept} round{?s} kept"))
+    ) +
+    plot_theme(legend.position = if (length(present) > 1) "top" else "none")
+}
+
+#' Plot importance
+#'
+#' @param x The result of [hb_importance()].
+#' @param measure `"gain"`, `"cover"` or `"splits"`, which is drawn as a share of its total.
+#' @inheritParams plot.histboost
+#' @returns A ggplot2 object.
+#' @examplesIf requireNamespace("ggplot2", quietly = TRUE)
+#' plot(hb_importance(histboost(mpg ~ ., mtcars, trees = 50)), measure = "splits")
+#' @export
+plot.hb_importance <- function(x, measure = "gain", top = 15, ...) {
+  check_dots_empty(...)
+  require_ggplot2()
+  measure <- check_choice(measure, "measure", intersect(c("gain", "cover", "splits"), names(x)))
+  if (anyNA(x[[measure]])) {
+    abort("The model was imported without its {measure}. Use {.code measure = \"splits\"}.", "argument")
+  }
+  share <- share_of(x[[measure]])
+  shown <- utils::head(order(-share), min(check_count_or_inf(top, "top"), nrow(x)))
+  bars <- data.frame(feature = factor(x$feature[shown], rev(x$feature[shown])), share = share[shown])
+  rest <- nrow(x) - length(shown)
+  ggplot2::ggplot(bars, ggplot2::aes(.data$share, .data$feature)) +
+    ggplot2::geom_col(fill = ink[["low"]], width = 0.7) +
+    ggplot2::geom_text(ggplot2::aes(label = percent(.data$share)), hjust = -0.15, size = 3) +
+    ggplot2::scale_x_continuous(
+      labels = function(shares) paste0(100 * shares, "%"),
+      expand = ggplot2::expansion(c(0, 0.12))
+    ) +
+    ggplot2::scale_y_discrete(labels = fold_names) +
+    ggplot2::labs(
+      x = paste("Share of", measure),
+      y = NULL,
+      caption = if (rest > 0) paste0("The other ", rest, ": ", percent(sum(share[-shown])))
+    ) +
+    plot_theme(panel.grid.major.y = ggplot2::element_blank())
+}
