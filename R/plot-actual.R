@@ -157,13 +157,20 @@ survival_outcome <- function(fit, bounds, margins) {
 }
 
 actual_bars <- function(...) {
-  ggplot2::geom_pointrange(ggplot2::aes(y = .data$actual, ymin = .data$low, ymax = .data$high, ...), size = 0.35)
+  list(
+    ggplot2::geom_pointrange(
+      ggplot2::aes(y = .data$actual, ymin = .data$low, ymax = .data$high, colour = "Actual"),
+      size = 0.35,
+      ...
+    ),
+    ggplot2::scale_colour_manual(NULL, values = c(Actual = ink[["low"]], Expected = ink[["high"]]))
+  )
 }
 
 draw_calibration <- function(points, outcome) {
   ggplot2::ggplot(points, ggplot2::aes(.data$expected)) +
     list(if (outcome$shares_scale) ggplot2::geom_abline(slope = 1, linetype = "dashed", colour = ink[["faint"]])) +
-    actual_bars(colour = I(ink[["low"]])) +
+    actual_bars(show.legend = FALSE) +
     ggplot2::labs(
       x = if (outcome$shares_scale) paste("Expected", outcome$name) else "Score",
       y = paste("Actual", outcome$name)
@@ -176,10 +183,9 @@ draw_by_feature <- function(points, outcome, feature) {
   }
   expected <- ggplot2::aes(y = .data$expected, colour = "Expected")
   ggplot2::ggplot(points, ggplot2::aes(.data$x)) +
-    actual_bars(colour = "Actual") +
+    actual_bars() +
     list(if (!is.factor(points$x) && length(unique(points$x)) > 1) ggplot2::geom_line(expected, show.legend = FALSE)) +
     ggplot2::geom_point(expected, size = 2) +
-    ggplot2::scale_colour_manual(NULL, values = c(Actual = ink[["low"]], Expected = ink[["high"]])) +
     levels_down_the_side(points$x) +
     ggplot2::labs(x = axis_title(feature), y = sub("^(.)", "\\U\\1", outcome$name, perl = TRUE))
 }
