@@ -14,6 +14,7 @@
 #'   these rows is that of the response.
 #'
 #' The last two change the trees' values and the baseline, so everything that reads the model sees them.
+#' @param y,weights,offset One value for each row, which a formula fit finds in `newdata`, as in [hb_evaluate()].
 #' @inheritParams hb_evaluate
 #' @param ... Must be empty.
 #' @returns The model, calibrated. Adding rounds to it with `init` drops its intervals.

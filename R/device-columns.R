@@ -18,7 +18,8 @@
 #' @returns An object of class `hb_device_columns`. All its columns are numeric.
 #' @examples
 #' \dontrun{
-#' frame <- reticulate::import("cudf")$read_parquet("features.parquet", columns = list("age", "income"))
+#' cudf <- reticulate::import("cudf")
+#' frame <- cudf$read_parquet("features.parquet", columns = list("age", "income"))
 #' describe <- function(name) frame[name]$`__cuda_array_interface__`
 #' fit <- histboost(hb_device_columns(list(age = describe("age"), income = describe("income"))), y)
 #' }

@@ -2,6 +2,7 @@
 #' @useDynLib histboost, .registration = TRUE
 #' @importFrom Rcpp evalCpp
 #' @importFrom rlang %||%
+#' @importFrom stats predict
 #' @importClassesFrom Matrix dgCMatrix dgRMatrix
 "_PACKAGE"
 

@@ -76,10 +76,13 @@
 #'   entropy loss for learning-to-rank. Gulin, Kuralenok and Pavlov (2011), Winning the transfer learning track of
 #'   Yahoo!'s learning to rank challenge with YetiRank.
 #' @examples
-#' fit <- histboost(mpg ~ ., mtcars, objective = hb_objective("quantile", probs = c(0.1, 0.9)), trees = 30)
+#' deciles <- hb_objective("quantile", probs = c(0.1, 0.9))
+#' fit <- histboost(mpg ~ ., mtcars, objective = deciles, trees = 30)
 #' predict(fit, mtcars[1:3, ])
 #'
-#' log_cosh <- hb_objective(function(y, link) list(gradient = tanh(link - y), hessian = rep(1, length(y))))
+#' log_cosh <- hb_objective(function(y, link) {
+#'   list(gradient = tanh(link - y), hessian = rep(1, length(y)))
+#' })
 #' histboost(mpg ~ ., mtcars, objective = log_cosh, trees = 30)
 #' @export
 hb_objective <- function(name, ...) {

@@ -18,7 +18,7 @@
 #'
 #' Give any other argument of [histboost()] to `set_engine()`. Of those, `leaves`, `l1`, `l2`, `column_sample`,
 #' `node_sample` and `bins` have ranges for `tune()`. `monotone` refers to the second of two classes unless `positive`
-#' says otherwise, while yardstick takes the first for the event.
+#' says otherwise, while yardstick takes the first for the event. tune 2.0 cannot tune any quantile regression.
 #'
 #' `hb_parsnip_fit()` is what parsnip calls, and is not meant to be called otherwise.
 #' @param formula,data,weights,... As in [histboost()].
@@ -28,7 +28,8 @@
 #' @name histboost-parsnip
 #' @aliases details_boost_tree_histboost
 #' @examplesIf requireNamespace("parsnip", quietly = TRUE)
-#' spec <- parsnip::boost_tree("regression", trees = 50, mtry = 3) |> parsnip::set_engine("histboost", l2 = 5)
+#' spec <- parsnip::boost_tree("regression", trees = 50, mtry = 3) |>
+#'   parsnip::set_engine("histboost", l2 = 5)
 #' fit <- parsnip::fit(spec, mpg ~ ., mtcars)
 #' predict(fit, mtcars[1:3, ])
 #' @export

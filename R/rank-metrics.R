@@ -29,8 +29,8 @@
 #'   weights. Its `summary()` is a data frame of each `metric`, its `mean` and the number of `queries` counted.
 #' @examples
 #' by_query <- hb_rank_metrics(
-#'   relevance = c(0, 2, 1, 1, 0), score = c(0.9, 0.5, 0.1, 0.7, 0.2), query = c("a", "a", "a", "b", "b"),
-#'   metrics = c("ndcg@10", "map")
+#'   relevance = c(0, 2, 1, 1, 0), score = c(0.9, 0.5, 0.1, 0.7, 0.2),
+#'   query = c("a", "a", "a", "b", "b"), metrics = c("ndcg@10", "map")
 #' )
 #' by_query
 #' summary(by_query)

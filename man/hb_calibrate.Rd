@@ -20,6 +20,8 @@ hb_calibrate(
 
 \item{newdata}{The rows, in any form that \code{\link[=predict.histboost]{predict.histboost()}} takes.}
 
+\item{y, weights, offset}{One value for each row, which a formula fit finds in \code{newdata}, as in \code{\link[=hb_evaluate]{hb_evaluate()}}.}
+
 \item{...}{Must be empty.}
 
 \item{device}{\code{"auto"}, \code{"cpu"}, \code{"cuda"} or a GPU such as \code{"cuda:1"}. See \code{\link[=hb_devices]{hb_devices()}}.}

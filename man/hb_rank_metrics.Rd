@@ -67,8 +67,8 @@ The reader of \code{"err"} stops at a row with the chance \verb{gain / (1 + gain
 }
 \examples{
 by_query <- hb_rank_metrics(
-  relevance = c(0, 2, 1, 1, 0), score = c(0.9, 0.5, 0.1, 0.7, 0.2), query = c("a", "a", "a", "b", "b"),
-  metrics = c("ndcg@10", "map")
+  relevance = c(0, 2, 1, 1, 0), score = c(0.9, 0.5, 0.1, 0.7, 0.2),
+  query = c("a", "a", "a", "b", "b"), metrics = c("ndcg@10", "map")
 )
 by_query
 summary(by_query)

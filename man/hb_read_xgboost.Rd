@@ -49,7 +49,8 @@ refused.
 \examples{
 \dontshow{if (requireNamespace("xgboost", quietly = TRUE)) withAutoprint(\{ # examplesIf}
 x <- as.matrix(mtcars[-1])
-booster <- xgboost::xgb.train(list(nthread = 1), xgboost::xgb.DMatrix(x, label = mtcars$mpg, nthread = 1), 10)
+rows <- xgboost::xgb.DMatrix(x, label = mtcars$mpg, nthread = 1)
+booster <- xgboost::xgb.train(list(nthread = 1), rows, nrounds = 10)
 fit <- hb_read_xgboost(xgboost::xgb.save.raw(booster))
 cbind(histboost = predict(fit, x), xgboost = predict(booster, x))[1:3, ]
 \dontshow{\}) # examplesIf}

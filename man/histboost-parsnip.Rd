@@ -47,13 +47,14 @@ use of. \code{extract_fit_engine()} gives the model.
 
 Give any other argument of \code{\link[=histboost]{histboost()}} to \code{set_engine()}. Of those, \code{leaves}, \code{l1}, \code{l2}, \code{column_sample},
 \code{node_sample} and \code{bins} have ranges for \code{tune()}. \code{monotone} refers to the second of two classes unless \code{positive}
-says otherwise, while yardstick takes the first for the event.
+says otherwise, while yardstick takes the first for the event. tune 2.0 cannot tune any quantile regression.
 
 \code{hb_parsnip_fit()} is what parsnip calls, and is not meant to be called otherwise.
 }
 \examples{
 \dontshow{if (requireNamespace("parsnip", quietly = TRUE)) withAutoprint(\{ # examplesIf}
-spec <- parsnip::boost_tree("regression", trees = 50, mtry = 3) |> parsnip::set_engine("histboost", l2 = 5)
+spec <- parsnip::boost_tree("regression", trees = 50, mtry = 3) |>
+  parsnip::set_engine("histboost", l2 = 5)
 fit <- parsnip::fit(spec, mpg ~ ., mtcars)
 predict(fit, mtcars[1:3, ])
 \dontshow{\}) # examplesIf}
