@@ -14,6 +14,9 @@
 #' * Classes are named `0`, `1`, .... `"multi:softmax"` predicts probabilities, and classes with `type = "class"`.
 #' * With `num_parallel_tree = 4`, each of XGBoost's rounds becomes 4 rounds. Dart's weights go into the leaves.
 #' * `offset` is added to the model's intercept, where XGBoost's `base_margin` replaces it.
+#' * Only `NA` is missing. A code such as `missing = -999` is not in the file, so replace it in the data.
+#' * `"binary:logitraw"` and `"reg:squaredlogerror"` become `"squared"`, and pseudo-Huber becomes `"huber"`. They
+#'   predict alike, but are the losses under which the model would be continued.
 #' * Several quantiles are sorted within each row, except under `type = "link"`.
 #' * A Cox model has no baseline hazard, and so no survival curves.
 #' * The file has no tuning arguments, so `settings` has only the `objective`, `trees` and the deepest tree's `depth`.

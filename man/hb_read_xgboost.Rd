@@ -36,6 +36,9 @@ themselves, from 0, or is a factor whose levels are in the order that they had i
 \item Classes are named \code{0}, \code{1}, .... \code{"multi:softmax"} predicts probabilities, and classes with \code{type = "class"}.
 \item With \code{num_parallel_tree = 4}, each of XGBoost's rounds becomes 4 rounds. Dart's weights go into the leaves.
 \item \code{offset} is added to the model's intercept, where XGBoost's \code{base_margin} replaces it.
+\item Only \code{NA} is missing. A code such as \code{missing = -999} is not in the file, so replace it in the data.
+\item \code{"binary:logitraw"} and \code{"reg:squaredlogerror"} become \code{"squared"}, and pseudo-Huber becomes \code{"huber"}. They
+predict alike, but are the losses under which the model would be continued.
 \item Several quantiles are sorted within each row, except under \code{type = "link"}.
 \item A Cox model has no baseline hazard, and so no survival curves.
 \item The file has no tuning arguments, so \code{settings} has only the \code{objective}, \code{trees} and the deepest tree's \code{depth}.
