@@ -125,8 +125,13 @@ refit_inputs <- function(model, change, data, caller) {
   if (!is.null(change)) {
     formula[[3]] <- with_dot(change[[length(change)]], formula[[3]])
   }
-  found <- Filter(Negate(is.null), recipe$row_arguments)
   # A variable of the caller's must not stand in for a column that the data lack.
+  columns <- intersect(setdiff(recipe$terms, names(recipe$computed)), names(list_terms(formula[[3]], character())))
+  lacking <- setdiff(columns, names(as_formula_data(data, "data")))
+  if (length(lacking) > 0) {
+    abort_lacking(lacking, "data")
+  }
+  found <- Filter(Negate(is.null), recipe$row_arguments)
   as_quosure <- function(kept) rlang::new_quosure(kept$expression, kept_environment(kept))
   list(formula = formula, data = data, row_arguments = lapply(found, as_quosure))
 }

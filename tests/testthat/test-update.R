@@ -27,6 +27,9 @@ test_that("update() refits with the arguments given, and the changes", {
   expect_refusal(update(fit, "mpg ~ wt", mtcars), "must be a formula")
   gear <- mtcars$gear
   expect_refusal(update(fit, data = mtcars[names(mtcars) != "gear"]), "gear")
+  wt <- mtcars$wt
+  expect_refusal(update(fit, data = mtcars[names(mtcars) != "wt"]), "lacks the column wt")
+  expect_false("wt" %in% update(fit, . ~ . - wt, mtcars[names(mtcars) != "wt"])$features$name)
 })
 
 test_that("what automatic mode chose is chosen again, with the same seed", {
