@@ -152,6 +152,9 @@ print.histboost <- function(x, ...) {
     last$metric,
     signif(last$value, 4)
   ))
+  if (nrow(last) == 0) {
+    writeLines("Not yet judged on any rows: see hb_evaluate()")
+  }
   invisible(x)
 }
 

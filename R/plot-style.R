@@ -21,6 +21,7 @@ plot_theme <- function(...) {
       plot.title.position = "plot",
       plot.caption.position = "plot",
       strip.background = ggplot2::element_rect(fill = "grey94", colour = NA),
+      plot.margin = ggplot2::margin(6, 16, 6, 6),
       panel.spacing = ggplot2::unit(1, "lines"),
       strip.text = ggplot2::element_text(face = "bold")
     ) +

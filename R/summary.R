@@ -17,7 +17,7 @@ summary.histboost <- function(object, ...) {
   structure(
     list(
       description = utils::capture.output(print(object)),
-      settings = if (!is.na(object$rows)) object$settings,
+      settings = if (!is_imported(object)) object$settings,
       trees = tree_shapes(object$forest),
       importance = hb_importance(object)
     ),

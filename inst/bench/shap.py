@@ -3,7 +3,7 @@
 
     shap.py [--device cpu] [--threads 1] [NAME...]
 
-XGBoost trains on a small copy of each workload, and histboost imports the model. Each time is the better of two runs,
+XGBoost trains on a small copy of each workload, and histboost imports the model. Each time is the best of three runs,
 from data in the host's memory to the result there. `gap` is the largest difference between the two sides' values.
 """
 
@@ -27,10 +27,10 @@ MOST_CELLS = 20_000_000
 
 
 def choose_rows(meta: dict[str, Any], splits: int, device: str, threads: int) -> dict[str, int]:
-    """As many rows as XGBoost explains in about half a second, if the result is not too large."""
+    """As many rows as XGBoost explains in under half a second, if the result is not too large."""
     cells = meta["cols"] * meta.get("classes", 1)
     on_cpu = device == "cpu"
-    values = (3_000_000 * threads if on_cpu else 3_000_000_000) // splits
+    values = (2_000_000 * threads if on_cpu else 2_000_000_000) // splits
     interactions = max(values // (2 * meta["cols"]), threads) if on_cpu else values // 10
     return dict(
         values=min(values, MOST_CELLS // cells, meta["test_rows"]),
@@ -54,7 +54,7 @@ def time_xgboost(folder: Path, device: str, threads: int) -> dict[str, Any]:
     x, seconds = load(folder, "test", meta)[0], {}
     for task, count in rows.items():
         paired, some, runs = task == "interactions", x[:count].copy(), []
-        for _ in range(2):
+        for _ in range(3):
             start = time.perf_counter()
             shap = model.predict(
                 xgb.DMatrix(some, **form), pred_contribs=not paired, pred_interactions=paired, strict_shape=True
