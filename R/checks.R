@@ -116,8 +116,7 @@ foreign_names <- list(
   y = "label"
 )
 
-# `unbuilt` names arguments of the interface that this version lacks.
-check_dots_empty <- function(..., unbuilt = character()) {
+check_dots_empty <- function(...) {
   if (...length() == 0) {
     return(invisible())
   }
@@ -125,15 +124,11 @@ check_dots_empty <- function(..., unbuilt = character()) {
   if (is.na(name) || name == "") {
     abort(c("There is an unnamed argument too many.", i = "Name every argument after the data."), "argument")
   }
-  if (name %in% unbuilt) {
-    abort(c("{.arg {name}} is not available in this version of histboost.", i = "Leave it out."), "unavailable")
-  }
   ours <- names(Filter(function(theirs) name %in% theirs, foreign_names))
   abort(
     c(
       "There is no argument {.arg {name}}.",
-      i = if (length(ours) == 0) "The help page lists the arguments." else "histboost calls it {.arg {ours}}.",
-      i = if (any(ours %in% unbuilt)) "That is not available in this version."
+      i = if (length(ours) == 0) "The help page lists the arguments." else "histboost calls it {.arg {ours}}."
     ),
     "argument"
   )

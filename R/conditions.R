@@ -9,6 +9,18 @@ warn <- function(message, kind, .envir = parent.frame()) {
   cli::cli_warn(message, class = c(paste0("histboost_warning_", kind), "histboost_warning"), .envir = .envir)
 }
 
+# For code that repeats a call. A warning of unseen levels is given once, whichever levels it names.
+warning_once <- function(code) {
+  seen <- character()
+  withCallingHandlers(code, warning = function(w) {
+    kind <- if (inherits(w, "histboost_warning_unseen_level")) "unseen" else conditionMessage(w)
+    if (kind %in% seen) {
+      invokeRestart("muffleWarning")
+    }
+    seen <<- c(seen, kind)
+  })
+}
+
 # The innermost running function that users call. Only its name is kept, since a call can hold whole data sets.
 entry_call <- function() {
   package <- topenv()

@@ -85,8 +85,10 @@ check_continued <- function(init, set, objective, positive) {
   response
 }
 
-starting_margins <- function(job, source, targets) {
-  if (!is.null(job$init)) forest_margins(job, job$init$forest, source, targets)
+starting_margins <- function(job, source, targets, share) {
+  if (!is.null(job$init)) {
+    all_rows(forest_margins(job, job$init$forest, source, own_targets(targets, share)), share, job$response$outputs)
+  }
 }
 
 # The margins that a forest gives some rows: those of `source`, or if that is NULL the binned ones.

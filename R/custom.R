@@ -102,10 +102,9 @@ differentiator <- function(fun, labels, outputs) {
 }
 
 # The loss is known only by its gradient, which the midpoint rule integrates from one round to the next.
-loss_change <- function(fun, targets, outputs) {
+loss_change <- function(fun, targets, outputs, change) {
   weights <- targets$weights %||% rep(1, NROW(targets$labels))
   last <- NULL
-  change <- 0
   function(margins, parameters) {
     if (!is.null(last)) {
       slope <- call_objective(fun, targets$labels, as_links((last + margins) / 2, outputs))$gradient
@@ -117,10 +116,10 @@ loss_change <- function(fun, targets, outputs) {
 }
 
 # Adds the functions by which the engine computes the caller's own metrics on one set of rows.
-bind_metrics <- function(metrics, targets, objective, response) {
+bind_metrics <- function(metrics, targets, objective, response, change_so_far = 0) {
   bind <- function(fun, name, family) {
     if (family == "loss_change") {
-      return(loss_change(objective$options$fun, targets, response$outputs))
+      return(loss_change(objective$options$fun, targets, response$outputs, change_so_far))
     }
     if (is.null(fun)) {
       return(NULL)

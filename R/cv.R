@@ -8,7 +8,8 @@
 #' A count of folds keeps each `group`, or else each query, whole, and spreads each class evenly. The only row of a
 #' class is never held out. With `time`, the rows are cut into `folds + 1` parts by time, and each part but the first is
 #' predicted from those before it. Equal times stay together, and a query or group counts by its latest time.
-#' @param ... The arguments of [histboost()], except `validation` and `init`.
+#' @param ... The arguments of [histboost()], except `validation`, `init` and `checkpoint`. With a `cluster`, `fold` and
+#'   `predictions` are those of the process's own rows.
 #' @param folds A count; or a label for each row, with `NA` for rows that are always trained on; or a list of
 #'   `list(train =, test =)` row numbers; or an rsample `rset`. A row that `train` repeats has that many times its
 #'   weight.
@@ -25,19 +26,36 @@
 #' @export
 hb_cv <- function(..., folds = 5) {
   body <- quote({
-    check_dots_empty(..., unbuilt = unbuilt_arguments)
+    check_dots_empty(...)
     if (!is.null(validation) || !is.null(init)) {
       abort(
         "{.fn hb_cv} takes no {.arg validation} or {.arg init}. Give the held-out rows as {.arg folds}.",
         "argument"
       )
     }
-    with_job(environment(), function(job) cross_validate(job, folds, check_patience(patience)))
+    if (!is.null(checkpoint)) {
+      abort("{.fn hb_cv} takes no {.arg checkpoint}, since it keeps no model. Leave it out.", "argument")
+    }
+    with_job(environment(), function(job) cross_validate(job, pooled_folds(job, folds), check_patience(patience)))
   })
   rlang::new_function(formals(histboost), body)(...)
 }
 
+pooled_folds <- function(job, folds) {
+  if (is.null(job$cluster)) {
+    return(folds)
+  }
+  if (!is.atomic(folds)) {
+    abort("With a {.arg cluster}, {.arg folds} must be a count or a label for each row.", "folds")
+  }
+  # A share of one row has one label.
+  is_count <- all(gather_numbers(job$cluster, is_number(folds)))
+  check_alike(job$cluster, list(folds = if (is_count) as.double(folds)))
+  if (is_count) folds else pooled_values(job$cluster, folds, "folds", given_share(job$binned)$rows)
+}
+
 cross_validate <- function(job, folds, patience) {
+  check_alike(job$cluster, comparable_arguments(job, patience))
   splits <- if (is.numeric(folds) && length(folds) == 1) counted_folds(job, folds) else given_folds(folds, job$binned)
   if (is.null(job$settings$trees)) {
     patience <- patience %||% job$patience
@@ -87,7 +105,9 @@ out_of_fold <- function(job, splits, run) {
     times[rows] <- times[rows] + 1L
     fold[rows] <- k
   }
-  list(fold = fold, predictions = shape_predictions(nan_to_na(as.vector(sums / times)), "response", response))
+  share <- given_share(job$binned)
+  means <- nan_to_na(as.vector(own_rows(sums / times, share)))
+  list(fold = own_rows(fold, share), predictions = shape_predictions(means, "response", response))
 }
 
 #' @export

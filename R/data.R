@@ -5,9 +5,17 @@
 #'
 #' The result belongs to the R session that made it. It cannot be saved or sent to another process, and its memory is
 #' freed when it is garbage-collected.
+#'
+#' @section More than fits in memory:
+#' An Arrow dataset, as from `arrow::open_dataset()`, is read twice, a batch at a time. Only the bins and the columns
+#' that `y`, `query`, `weights` and `offset` name are kept, and all other columns are predictors. The dataset may have
+#' been through dplyr's `select()`, `filter()` and `mutate()`. Levels may differ between files, and a query may span
+#' them. The model is the one that the whole table would give.
+#'
+#' A batch is about four million cells, but at least one row group of a Parquet file.
 #' @param x The predictors, in any form that [histboost()] takes.
-#' @param y The response.
-#' @param query,weights,offset One value for each row, as in [histboost()].
+#' @param y The response. With an Arrow dataset, the name of its column.
+#' @param query,weights,offset One value for each row, as in [histboost()]. With an Arrow dataset, names of columns.
 #' @inheritParams histboost
 #' @param ... Must be empty.
 #' @returns An object of class `hb_data`, to pass as the `x` of [histboost()].
@@ -24,13 +32,22 @@ hb_data <- function(
   bins = 255,
   device = getOption("histboost.device", "auto"),
   threads = NULL,
-  ...
+  ...,
+  cluster = NULL
 ) {
   check_dots_empty(...)
   require_argument(missing(x), "x")
-  bins <- check_bins(bins)
-  set <- usable_rows(read_xy(x, y, query, weights, offset), "x")
-  bin_rows(set, bins, choose_device(device, threads, training_cost(set$table, bins, 1000, 6), set$table$home), "x")
+  together(check_cluster(cluster), {
+    bins <- check_bins(bins)
+    check_alike(cluster, list(bins = bins, x = is_dataset(x)))
+    if (is_dataset(x)) {
+      bin_dataset(x, list(y = y, query = query, weights = weights, offset = offset), bins, device, threads, cluster)
+    } else {
+      set <- usable_rows(read_xy(x, y, query, weights, offset), "x", cluster)
+      where <- choose_device(device, threads, training_cost(set$table, bins, 1000, 6), set$table$home, cluster)
+      bin_rows(set, bins, where, "x", shared_features(set$table, "x", cluster))
+    }
+  })
 }
 
 bin_rows <- function(
@@ -38,17 +55,21 @@ bin_rows <- function(
   bins,
   where,
   name,
-  features = learn_features(set$table, name),
+  features,
   source = as_source(set$table, features, name)
 ) {
   if (!is.null(source$unstored)) {
     abort_unlike_init("It is from XGBoost, and takes a sparse matrix's zeros for missing. Give it dense data.")
   }
+  new_binned(engine(engine_bin(source, bins, where)), set, features, bins, where)
+}
+
+new_binned <- function(pointer, set, features, bins, where) {
   structure(
     list(
-      pointer = engine(engine_bin(source, bins, where)),
+      pointer = pointer,
       features = features,
-      rows = set$table$rows,
+      rows = as.integer(set$share$all %||% set$table$rows),
       bins = bins,
       where = where,
       y = set$y,
@@ -58,7 +79,9 @@ bin_rows <- function(
       position = set$position,
       group = set$group,
       time = set$time,
-      kept = set$kept
+      kept = set$kept,
+      share = set$share,
+      given_share = set$given_share
     ),
     class = "hb_data"
   )
@@ -79,17 +102,20 @@ check_binned <- function(binned, given) {
   conflicts <- c(
     names(Filter(Negate(is.null), given[c("y", "query", "weights", "offset")])),
     if (given$bins != binned$bins) "bins",
+    if (is.null(given$cluster) != is.null(binned$share)) "cluster",
     if (!device %in% c("auto", binned$where$name, sub(":.*", "", binned$where$name))) "device"
   )
   if (length(conflicts) > 0) {
     abort(
       c(
         "{.arg {conflicts}} cannot change once the data are binned.",
-        i = "Pass {cli::qty(length(conflicts))}{?it/them} to {.fn hb_data} instead."
+        i = "Pass {cli::qty(length(conflicts))}{?it/them} to {.fn hb_data} instead.",
+        i = if ("cluster" %in% conflicts) "Give {.arg cluster} to both, or to neither."
       ),
       "argument"
     )
   }
+  apply_memory_cap()
 }
 
 #' @export

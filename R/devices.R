@@ -5,6 +5,11 @@
 #' Every function that computes takes a `device`: `"cpu"`, `"cuda"`, `"cuda:1"` for the second GPU, or `"auto"`, which
 #' estimates from the size of the job which is faster. The option `histboost.device` sets the default. The results are
 #' identical on every device. Asking for a GPU that cannot be used is an error.
+#'
+#' `options(histboost.gpu_memory = bytes)` caps what the package takes of GPUs' memory, apart from CUDA's own context.
+#' Bins that do not fit, under the cap or on the card, stay on the host and are streamed to the GPU at every level of a
+#' tree. That is much slower, and gives the identical model. Under a cap, the rows' labels and gradients can stay on the
+#' host too.
 #' @returns A data frame with a row for each usable GPU: `device` (to pass as `device`), `name`, `capability` and
 #'   `memory_gb`.
 #' @examples

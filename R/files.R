@@ -71,8 +71,9 @@ read_lines <- function(file) {
   strsplit(gsub("\r", "\n", text, fixed = TRUE), "\n", fixed = TRUE)[[1]]
 }
 
-# Calls fill(write), where write() takes raw bytes. The file appears whole or not at all.
-write_pieces <- function(file, fill) {
+# Calls fill(write), where write() takes raw bytes. The file appears whole or not at all; if `durable`, even
+# when the machine stops.
+write_pieces <- function(file, fill, durable = FALSE) {
   if (!is_string(file) || !dir.exists(dirname(file)) || dir.exists(file) || !nzchar(file)) {
     abort(c("{.arg file} must be the path of a file in a folder that exists.", x = "It is {describe(file)}."), "file")
   }
@@ -89,6 +90,9 @@ write_pieces <- function(file, fill) {
     tryCatch(fill(function(bytes) writeBin(bytes, connection)), finally = close(connection))
     if (file.exists(target)) {
       Sys.chmod(draft, file.mode(target), use_umask = FALSE)
+    }
+    if (durable && !engine_flush_file(draft)) {
+      warning("The disk did not take it.")
     }
     file.rename(draft, target)
   })

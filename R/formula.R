@@ -63,6 +63,7 @@ check_removed <- function(side, data, env) {
 }
 
 as_formula_data <- function(data, name) {
+  refuse_dataset(data, name)
   if (is.matrix(data)) {
     data <- as.data.frame(data)
   } else if (is_arrow_table(data)) {

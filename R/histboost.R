@@ -48,8 +48,16 @@
 #' @section Stopping early:
 #' An interrupt stops the fit within a second, and [hb_interrupted()] then gives the rounds grown so far.
 #'
+#' @section Checkpoints:
+#' With `checkpoint`, the best model so far is saved every second, or less often if saving would take over a twentieth
+#' of the time. The file is replaced in one step, and [readRDS()] gives a model that can predict. The same call later
+#' resumes from it, on any device and any number of processes, and ends with the identical model. Without a `seed` it
+#' takes the file's. If the fit had ended, the call returns its model; if `time_limit` had stopped it, it goes on. A
+#' file from other data or arguments is refused, and left as it is.
+#'
 #' @param x A formula; or the predictors, as a data frame, an Arrow table or record batch, a numeric matrix or a Matrix;
-#'   or the result of [hb_data()], [hb_read_svmlight()] or [hb_device_columns()].
+#'   or the result of [hb_data()], [hb_read_svmlight()] or [hb_device_columns()]; or an Arrow dataset, as in
+#'   [hb_data()].
 #' @param y The response: a vector, a matrix of several numeric ones, or a `survival::Surv()` object. After a formula,
 #'   its data.
 #' @param ... Must be empty. An unknown argument is refused, with our name for it if another package calls it so.
@@ -105,6 +113,8 @@
 #' @param threads The number of CPU threads; by default the cores that this process may use.
 #' @param seed A whole number that decides the sampling. By default it is drawn from R's generator.
 #' @param verbose Whether to show a progress bar.
+#' @param cluster The result of [hb_mpi()], to fit with several processes that each pass their own rows.
+#' @param checkpoint The path of a file to save the model to as it grows, and to resume from. See below.
 #' @returns A list of class `histboost`, which holds no pointer and no training rows and so survives [saveRDS()]. Its
 #'   public fields are `settings` (the tuning arguments as used, with `trees` the number of rounds kept), `device`,
 #'   `history` (a data frame of `round`, `set`, `metric` and `value`) and `format`.
@@ -159,12 +169,12 @@ histboost <- function(
   device = getOption("histboost.device", "auto"),
   threads = NULL,
   seed = NULL,
-  verbose = interactive()
+  verbose = interactive(),
+  cluster = NULL,
+  checkpoint = NULL
 ) {
-  check_dots_empty(..., unbuilt = unbuilt_arguments)
+  check_dots_empty(...)
   with_job(environment(), function(job) train(job, validation, check_patience(patience)))
 }
 
 check_patience <- function(patience) if (!is.null(patience)) check_count(patience, "patience")
-
-unbuilt_arguments <- c("cluster", "checkpoint")

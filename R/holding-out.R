@@ -29,10 +29,16 @@ shuffled_units <- function(job) {
   }
   stratum <- greatest_in_unit(as.integer(of_label) + 1L, of_row)
   sizes <- tabulate(stratum)
+  heed_interrupt()
+  shuffled <- order(stratum, engine_hold_out_draws(job$settings$seed, length(stratum)))
+  heed_interrupt()
   place <- integer(length(stratum))
-  place[order(stratum, engine_hold_out_draws(job$settings$seed, length(stratum)))] <- sequence(sizes)
+  place[shuffled] <- sequence(sizes)
   list(of_row = of_row, place = place, peers = sizes[stratum], before = (cumsum(sizes) - sizes)[stratum])
 }
+
+# R looks for an interrupt only every so many steps, however long they take.
+heed_interrupt <- function() Sys.sleep(0)
 
 greatest_in_unit <- function(values, of_row) {
   if (max(of_row) == length(of_row)) {
@@ -56,7 +62,9 @@ split_fraction <- function(job, fraction) {
     return(list(test = if (length(starts) > 0) which(earlier >= starts[which.min(abs(starts - (1 - fraction)))])))
   }
   units <- shuffled_units(job)
+  heed_interrupt()
   taken <- pmin(pmax(round(fraction * units$peers), 1), units$peers - 1)
+  heed_interrupt()
   list(test = which((units$place <= taken)[units$of_row]))
 }
 

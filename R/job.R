@@ -5,10 +5,18 @@ row_argument_names <- c("query", "weights", "offset", "position", "group", "time
 # Calls work(job) while the binned data exist. `arguments` is the frame of a function with histboost()'s arguments.
 with_job <- function(arguments, work) {
   interrupted$model <- NULL
-  job <- read_settings(arguments)
+  cluster <- check_cluster(arguments$cluster)
+  together(cluster, run_job(arguments, work, cluster))
+}
+
+run_job <- function(arguments, work, cluster) {
+  job <- read_settings(arguments, cluster)
   inputs <- sort_inputs(arguments$x, arguments$y, arguments$formula, arguments$data)
   name <- if (is.null(inputs$formula)) "x" else "data"
   set <- read_training_rows(arguments, inputs, job, name)
+  if (is_dataset(arguments$x)) {
+    on.exit(engine_release(set$pointer))
+  }
   job <- with_response(job, set, arguments$positive)
   job$metrics <- model_metrics(arguments$metrics, job$response, in_fit = TRUE)
   job$has_metrics <- !is.null(arguments$metrics)
@@ -21,8 +29,8 @@ with_job <- function(arguments, work) {
       (job$settings$trees %||% 500) * as.double(job$response$outputs),
       typical_depth(job$settings)
     )
-    where <- choose_device(arguments$device, job$threads, cost, set$table$home)
-    features <- job$init$features %||% learn_features(set$table, name)
+    where <- choose_device(arguments$device, job$threads, cost, set$table$home, cluster)
+    features <- job$init$features %||% shared_features(set$table, name, cluster)
     job$source <- as_source(set$table, features, name, pad = is_svmlight(arguments$x))
     # A fit that ends well leaves some memory with the process, for the next.
     on.exit(if (is.null(returnValue())) engine_trim(where))
@@ -40,9 +48,9 @@ quosures_of <- function(names, arguments) {
   sapply(names, function(name) eval(rlang::call2(rlang::enquo, as.name(name)), arguments), simplify = FALSE)
 }
 
-read_settings <- function(arguments) {
+read_settings <- function(arguments, cluster) {
   time_limit <- check_number(arguments$time_limit, "time_limit", "a number of seconds above 0", function(x) x > 0)
-  job <- list(deadline = seconds_now() + time_limit, init = arguments$init)
+  job <- list(deadline = seconds_now() + time_limit, init = arguments$init, cluster = cluster)
   given <- Filter(function(name) is_given(name, arguments), names(setting_checks))
   settings <- arguments$settings
   sets_bins <- "bins" %in% c(given, names(settings))
@@ -56,7 +64,14 @@ read_settings <- function(arguments) {
   if (inherits(arguments$x, "hb_data") && !sets_bins) {
     job$settings$bins <- arguments$x$bins
   }
-  c(job, list(threads = check_threads(arguments$threads), verbose = check_flag(arguments$verbose, "verbose")))
+  check_alike(cluster, list(checkpoint = is.null(arguments$checkpoint)))
+  job$checkpoint <- open_checkpoint(arguments$checkpoint, cluster)
+  if (is.null(if ("seed" %in% given) arguments$seed else settings[["seed"]])) {
+    job$settings$seed <- job$checkpoint$saved$settings$seed %||% gather(cluster, job$settings$seed)[[1]]
+  }
+  check_alike(cluster, comparable(job$settings))
+  verbose <- check_flag(arguments$verbose, "verbose") && is_first(cluster)
+  c(job, list(threads = check_threads(arguments$threads, cluster), verbose = verbose))
 }
 
 # Finds the formula and its data among the arguments, in whichever order they came. Empty for a fit without a formula.
@@ -75,21 +90,23 @@ sort_inputs <- function(x, y, formula, data) {
 read_training_rows <- function(arguments, inputs, job, name) {
   if (!is.null(inputs$formula)) {
     quosures <- quosures_of(row_argument_names, arguments)
-    return(usable_rows(
-      continued_formula(read_formula(inputs$formula, inputs$data, quosures), job$init, inputs$data),
-      name
-    ))
+    set <- continued_formula(read_formula(inputs$formula, inputs$data, quosures), job$init, inputs$data)
+    set$recipe <- agreed_recipe(job$cluster, set$recipe, set$table$rows)
+    return(usable_rows(set, name, job$cluster))
   }
   x <- arguments$x
   given <- mget(c("y", row_argument_names), arguments)
   extra <- given[c("position", "group", "time")]
-  if (!inherits(x, "hb_data")) {
-    return(usable_rows(c(read_xy(x, given$y, given$query, given$weights, given$offset), extra), name))
+  check_alike(job$cluster, list(x = c(is_dataset(x), inherits(x, "hb_data"))))
+  if (is_dataset(x)) {
+    return(bin_dataset(x, given, job$settings$bins, arguments$device, job$threads, job$cluster))
   }
-  check_binned(
-    x,
-    c(given, list(bins = job$settings$bins, device = if (is_given("device", arguments)) arguments$device))
-  )
+  if (!inherits(x, "hb_data")) {
+    return(usable_rows(c(read_xy(x, given$y, given$query, given$weights, given$offset), extra), name, job$cluster))
+  }
+  device <- if (is_given("device", arguments)) arguments$device
+  check_binned(x, c(given, list(bins = job$settings$bins, device = device, cluster = job$cluster)))
+  extra[] <- Map(pooled_values, list(job$cluster), extra, names(extra), list(given_share(x)$rows))
   x[names(extra)] <- check_row_extras(extra, rows_before_dropping(x), x$kept)
   x
 }
@@ -100,6 +117,15 @@ with_response <- function(job, set, positive) {
     learn_response(set$y, objective, positive, !is.null(set$query))
   } else {
     check_continued(job$init, set, objective, positive)
+  }
+  if (job$response$objective == "cox" && !is.null(job$cluster)) {
+    abort(
+      c(
+        "The {.val cox} objective cannot be divided among processes, since each risk set spans their rows.",
+        i = "Use {.val aft}, or leave out {.arg cluster}."
+      ),
+      "cluster"
+    )
   }
   job$settings$objective <- objective %||% job$response$objective
   job

@@ -52,7 +52,7 @@ new_offset <- function(model, newdata, offset, rows, name) {
 }
 
 # Rows with their responses. What `given` lacks of `y`, `query`, `weights` and `offset` is looked for in `newdata`.
-labelled_rows <- function(model, newdata, given, by_query, name) {
+labelled_rows <- function(model, newdata, given, by_query, name, cluster = NULL) {
   set <- list(table = new_table(model, newdata, name))
   find <- function(field) {
     if (field %in% names(given)) {
@@ -89,7 +89,7 @@ labelled_rows <- function(model, newdata, given, by_query, name) {
     set$position <- find("position")
   }
   set$offset <- new_offset(model, newdata, given[["offset"]], set$table$rows, name)
-  set <- usable_rows(set, name)
+  set <- usable_rows(set, name, cluster)
   set$source <- new_source(model, set$table, newdata, name)
   set
 }

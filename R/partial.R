@@ -76,16 +76,6 @@ hb_partial <- function(
   partial_frame(points, warning_once(lapply(seq_len(nrow(points)), predict_at)), type, if (individual) shares)
 }
 
-warning_once <- function(code) {
-  seen <- character()
-  withCallingHandlers(code, warning = function(w) {
-    if (conditionMessage(w) %in% seen) {
-      invokeRestart("muffleWarning")
-    }
-    seen <<- c(seen, conditionMessage(w))
-  })
-}
-
 formula_columns <- function(recipe) {
   unlist(lapply(c(recipe$computed, recipe$offsets, list(recipe$row_arguments$offset)), `[[`, "columns"))
 }

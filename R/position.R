@@ -36,7 +36,8 @@ estimate_bias <- function(job, targets) {
   settings <- utils::modifyList(engine_settings(job, 0L, NULL), c(bias_fit, seconds = seconds_left(job) / 2))
   settings$options <- list(positions = length(positions))
   targets <- list(labels = targets$labels, weights = targets$weights, positions = match(shown, positions) - 1L)
-  run <- engine(engine_boost(job$binned$pointer, targets, settings, NULL, job$threads, NULL, NULL, function(run) NULL))
+  targets <- own_targets(targets, job$binned$share)
+  run <- engine(engine_boost(job$binned$pointer, targets, settings, NULL, job$threads, engine_callbacks(), NULL))
   log_bias <- run$state - run$state[[1]]
   list2DF(list(position = positions, bias = exp(log_bias), log_bias = log_bias))
 }

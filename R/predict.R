@@ -3,8 +3,8 @@
 #' Columns are matched by name and factor levels by label. Extra columns are ignored, and a lacking one is an error.
 #' Without names, columns are matched by position.
 #' @param object A model from [histboost()].
-#' @param newdata A data frame, a named list, an Arrow table or record batch, a matrix, a sparse Matrix, or the result
-#'   of [hb_read_svmlight()] or [hb_device_columns()].
+#' @param newdata A data frame, a named list, an Arrow table, record batch or dataset, a matrix, a sparse Matrix,
+#'   or the result of [hb_read_svmlight()] or [hb_device_columns()].
 #' @param type What to give:
 #'   * `"response"`: the mean, quantile, ranking score, relative risk or time, or the positive class's probability;
 #'     and a matrix with named columns for several classes, quantiles or responses;
@@ -48,6 +48,15 @@ predict.histboost <- function(
     abort_no_rows("predict")
   }
   check_model(object, "object")
+  if (is_dataset(newdata)) {
+    others <- list(type = type, trees = trees, unseen = unseen, device = device, threads = threads, times = times)
+    return(predict_dataset(
+      object,
+      newdata,
+      offset,
+      c(others, interval = interval, if (!missing(level)) list(level = level))
+    ))
+  }
   object <- unclass(object) # Each `$` on a classed list first looks for a method.
   response <- object$response
   type <- check_choice(type, "type", prediction_types(response))

@@ -72,7 +72,10 @@ distinct_in_order <- function(values) {
 }
 
 # Checks a list of `table`, `y`, `query`, `weights` and `offset`, and drops the rows of weight 0 or with no response.
-usable_rows <- function(set, name) {
+usable_rows <- function(set, name, cluster = NULL) {
+  if (!is.null(cluster)) {
+    return(pooled_rows(set, name, cluster))
+  }
   rows <- set$table$rows
   for (field in c("y", "query", "weights", "offset")) {
     set[field] <- list(as_r_vector(set[[field]]))

@@ -2,6 +2,7 @@
 # columns on a "device". A table that has dropped rows lists those `kept`, from 0, among its `all_rows`.
 
 as_table <- function(x, name) {
+  refuse_dataset(x, name)
   if (inherits(x, "hb_device_columns")) {
     return(device_table(x, name))
   }

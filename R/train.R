@@ -2,7 +2,15 @@
 
 # Gives the model that a job from with_job() describes.
 train <- function(job, validation, patience) {
+  if (!is.null(job$cluster)) {
+    form <- if (is.numeric(validation)) validation else is.null(validation)
+    check_alike(job$cluster, c(comparable_arguments(job, patience), list(validation = form)))
+  }
   watch <- read_validation(validation, job)
+  with_checkpoint(job, watch, patience, function() train_watching(job, watch, patience))
+}
+
+train_watching <- function(job, watch, patience) {
   trees <- job$settings$trees
   if (is.null(trees)) {
     return(boost_automatically(job, watch, patience))
@@ -23,7 +31,7 @@ earlier_rounds <- function(job) job$init$settings$trees %||% 0L
 
 seconds_now <- function() proc.time()[["elapsed"]]
 
-seconds_left <- function(job) job$deadline - seconds_now()
+seconds_left <- function(job) min(gather_numbers(job$cluster, job$deadline - seconds_now()))
 
 # What the engine needs for one fit: its `targets` and the `watched` rows; and the `bias` of positions that it uses.
 prepare_fit <- function(job, watch) {
@@ -46,24 +54,36 @@ prepare_fit <- function(job, watch) {
   }
   bias <- if (!is.null(job$binned$position)) job$init$position_bias %||% estimate_bias(job, targets)
   targets <- with_bias(targets, job$binned$position, bias, job)
-  targets$starts <- starting_margins(job, job$source, targets)
+  targets$starts <- starting_margins(job, job$source, targets, job$binned$share)
   if (!is.null(watch$source)) {
     watch$targets <- with_bias(watch$targets, watch$position, bias, job, "validation$position")
-    watch$targets$starts <- starting_margins(job, watch$source, watch$targets)
+    watch$targets$starts <- starting_margins(job, watch$source, watch$targets, watch$share)
   }
   if (!is.null(watch) && is.null(watch$source)) {
     watch$targets <- with_bias(watch$targets, job$binned$position[split$test %||% TRUE], bias, job)
   }
-  watched <- if (!is.null(watch)) {
-    check_metric_labels(job$metrics, watch$targets$labels)
-    list(
-      targets = watch$targets,
-      source = watch$source,
-      rows = if (!is.null(split)) split$test - 1L,
-      metrics = bind_metrics(job$metrics, watch$targets, job$settings$objective, job$response)
-    )
-  }
-  list(targets = targets, watched = watched, bias = bias)
+  list(
+    targets = own_targets(targets, job$binned$share),
+    watched = if (!is.null(watch)) engine_watch(job, watch),
+    bias = bias,
+    init = job$init$forest,
+    parameters = as.double(parameters_at(job$response, earlier_rounds(job)))
+  )
+}
+
+engine_watch <- function(job, watch) {
+  check_metric_labels(job$metrics, watch$targets$labels)
+  history <- if (isTRUE(job$resumes)) job$init$history
+  change <- sum(history$value[history$metric == "loss_change" & history$round == earlier_rounds(job)])
+  rows <- watch$split$test
+  share <- if (is.null(watch$source)) share_among(rows, job$binned$share) else watch$share
+  watched <- list(
+    targets = watch$targets,
+    source = watch$source,
+    rows = if (!is.null(rows)) own_rows(rows, share) - as.integer(job$binned$share$before %||% 0) - 1L,
+    metrics = bind_metrics(job$metrics, watch$targets, job$settings$objective, job$response, change)
+  )
+  own_watch(watched, share, job$response$outputs)
 }
 
 engine_settings <- function(job, rounds, patience) {
@@ -71,52 +91,61 @@ engine_settings <- function(job, rounds, patience) {
   response <- job$response
   options <- engine_options(settings$objective, response, parameters_at(response, earlier_rounds(job)))
   if (response$objective == "custom") {
-    options$differentiate <- differentiator(options$fun, job$targets$labels, response$outputs)
+    differentiate <- differentiator(options$fun, job$targets$labels, response$outputs)
+    options$differentiate <- own_differentiator(differentiate, job$binned$share, response$outputs)
   }
   in_engine <- c(
     list(objective = response$objective, options = options, leaves = settings$leaves %||% Inf),
-    list(trees = rounds, patience = patience %||% 0L, seconds = seconds_left(job)),
+    list(trees = rounds, patience = patience %||% 0L, seconds = seconds_left(job), resumes = isTRUE(job$resumes)),
     job$constraints
   )
   replace(settings, names(in_engine), in_engine)
 }
 
+engine_callbacks <- function(report = NULL, salvage = function(run) NULL, save = NULL) {
+  list(report = report, salvage = salvage, save = save, least_seconds = checkpointing$least_seconds)
+}
+
 boost <- function(job, rounds, watch = NULL, patience = NULL) {
+  stage <- next_stage(job, list(rounds, patience, watch$split))
+  if (stage$has_ended) {
+    return(stage$known$models[[1]])
+  }
+  last_round <- earlier_rounds(job) + as.double(rounds)
+  job <- resumed_job(job, stage$known$models[[1]])
+  rounds <- last_round - earlier_rounds(job)
   fit <- prepare_fit(job, watch)
-  report <- if (job$verbose) progress_reporter(rounds, job$metrics$name[[1]], environment())
   finish <- function(run) finish_model(job, run, watch$set, fit$bias)
-  salvage <- function(run) interrupted$model <- finish(run)
+  callbacks <- engine_callbacks(
+    report = if (job$verbose) progress_reporter(rounds, job$metrics$name[[1]], environment()),
+    salvage = function(run) interrupted$model <- finish(run),
+    save = if (!is.null(stage$save)) function(runs, history) stage$save(lapply(runs, finish))
+  )
   settings <- engine_settings(job, rounds, patience)
-  finish(engine(engine_boost(
-    job$binned$pointer,
-    fit$targets,
-    settings,
-    fit$watched,
-    job$threads,
-    report,
-    job$init$forest,
-    salvage
-  )))
+  finish(engine(engine_boost(job$binned$pointer, fit$targets, settings, fit$watched, job$threads, callbacks, fit$init)))
 }
 
 # Gives the `rounds` to keep, the folds' mean `history`, and each fold's held-out `margins`, less any position's bias.
 boost_folds <- function(job, rounds, watches, patience, workspaces = 1L) {
-  folds <- lapply(watches, prepare_fit, job = job)
-  report <- if (job$verbose) progress_reporter(rounds, job$metrics$name[[1]], environment())
-  salvage <- function(run) interrupted$model <- finish_model(job, run, NULL, folds[[1]]$bias)
-  settings <- engine_settings(job, rounds, patience)
-  run <- engine(engine_cross_validate(
-    job$binned$pointer,
-    folds,
-    workspaces,
-    settings,
-    job$threads,
-    report,
-    job$init$forest,
-    salvage
-  ))
+  stage <- next_stage(job, list(rounds, patience, lapply(watches, `[[`, "split")))
+  jobs <- lapply(seq_along(watches), function(k) resumed_job(job, stage$known$models[[k]]))
+  grown <- earlier_rounds(jobs[[1]]) - earlier_rounds(job)
+  rounds <- if (stage$has_ended) 0L else rounds - grown
+  earlier <- stage$known$history[if (stage$has_ended) TRUE else seq_len(grown * length(job$metrics$name))]
+  folds <- Map(prepare_fit, jobs, watches)
+  finish <- function(run, k) finish_model(jobs[[k]], run, "validation", folds[[k]]$bias)
+  save <- function(runs, history) stage$save(Map(finish, runs, seq_along(runs)), c(earlier, history))
+  callbacks <- engine_callbacks(
+    report = if (job$verbose) progress_reporter(rounds, job$metrics$name[[1]], environment()),
+    salvage = function(run) interrupted$model <- finish(run, 1),
+    save = if (!is.null(stage$save)) save
+  )
+  settings <- engine_settings(jobs[[1]], rounds, patience)
+  run <- engine(engine_cross_validate(job$binned$pointer, folds, workspaces, settings, job$threads, callbacks))
+  run$history <- c(earlier, run$history)
   run$margins <- Map(
     function(margins, fold, watch) {
+      margins <- all_rows(margins, job$binned$share, job$response$outputs)
       margins - (with_bias(list(), job$binned$position[watch$split$test], fold$bias, job)$offset %||% 0)
     },
     run$margins,

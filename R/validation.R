@@ -18,6 +18,7 @@ read_validation <- function(validation, job) {
   if (is.null(validation)) {
     return(NULL)
   }
+  refuse_dataset(validation, "validation")
   if (!is.list(validation) && !is_arrow_table(validation)) {
     return(watch_fraction(validation, job))
   }
@@ -36,10 +37,11 @@ read_validation <- function(validation, job) {
     given <- Filter(Negate(is.null), validation[names(validation) != "x"])
     validation <- validation$x
   }
-  set <- labelled_rows(job$model, validation, given, by_query, "validation")
+  set <- labelled_rows(job$model, validation, given, by_query, "validation", job$cluster)
   list(
     set = "validation",
     source = set$source,
+    share = set$share,
     position = set$position,
     targets = as_targets(set, job$response, by_query, job$gain)
   )

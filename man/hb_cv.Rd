@@ -7,7 +7,8 @@
 hb_cv(..., folds = 5)
 }
 \arguments{
-\item{...}{The arguments of \code{\link[=histboost]{histboost()}}, except \code{validation} and \code{init}.}
+\item{...}{The arguments of \code{\link[=histboost]{histboost()}}, except \code{validation}, \code{init} and \code{checkpoint}. With a \code{cluster}, \code{fold} and
+\code{predictions} are those of the process's own rows.}
 
 \item{folds}{A count; or a label for each row, with \code{NA} for rows that are always trained on; or a list of
 \code{list(train =, test =)} row numbers; or an rsample \code{rset}. A row that \code{train} repeats has that many times its

@@ -13,15 +13,16 @@ hb_data(
   bins = 255,
   device = getOption("histboost.device", "auto"),
   threads = NULL,
-  ...
+  ...,
+  cluster = NULL
 )
 }
 \arguments{
 \item{x}{The predictors, in any form that \code{\link[=histboost]{histboost()}} takes.}
 
-\item{y}{The response.}
+\item{y}{The response. With an Arrow dataset, the name of its column.}
 
-\item{query, weights, offset}{One value for each row, as in \code{\link[=histboost]{histboost()}}.}
+\item{query, weights, offset}{One value for each row, as in \code{\link[=histboost]{histboost()}}. With an Arrow dataset, names of columns.}
 
 \item{bins}{The most bins for a numeric column, from 2 to 65,535. Missing values come on top.}
 
@@ -30,6 +31,8 @@ hb_data(
 \item{threads}{The number of CPU threads; by default the cores that this process may use.}
 
 \item{...}{Must be empty.}
+
+\item{cluster}{The result of \code{\link[=hb_mpi]{hb_mpi()}}, to fit with several processes that each pass their own rows.}
 }
 \value{
 An object of class \code{hb_data}, to pass as the \code{x} of \code{\link[=histboost]{histboost()}}.
@@ -42,6 +45,16 @@ model as from the raw data.
 The result belongs to the R session that made it. It cannot be saved or sent to another process, and its memory is
 freed when it is garbage-collected.
 }
+\section{More than fits in memory}{
+
+An Arrow dataset, as from \code{arrow::open_dataset()}, is read twice, a batch at a time. Only the bins and the columns
+that \code{y}, \code{query}, \code{weights} and \code{offset} name are kept, and all other columns are predictors. The dataset may have
+been through dplyr's \code{select()}, \code{filter()} and \code{mutate()}. Levels may differ between files, and a query may span
+them. The model is the one that the whole table would give.
+
+A batch is about four million cells, but at least one row group of a Parquet file.
+}
+
 \examples{
 binned <- hb_data(mtcars[-1], mtcars$mpg)
 fits <- lapply(1:3, function(depth) histboost(binned, depth = depth, trees = 20))

@@ -17,6 +17,11 @@ Printing the result says how the package was built and, if there is no usable GP
 Every function that computes takes a \code{device}: \code{"cpu"}, \code{"cuda"}, \code{"cuda:1"} for the second GPU, or \code{"auto"}, which
 estimates from the size of the job which is faster. The option \code{histboost.device} sets the default. The results are
 identical on every device. Asking for a GPU that cannot be used is an error.
+
+\code{options(histboost.gpu_memory = bytes)} caps what the package takes of GPUs' memory, apart from CUDA's own context.
+Bins that do not fit, under the cap or on the card, stay on the host and are streamed to the GPU at every level of a
+tree. That is much slower, and gives the identical model. Under a cap, the rows' labels and gradients can stay on the
+host too.
 }
 \examples{
 hb_devices()

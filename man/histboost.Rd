@@ -45,12 +45,15 @@ histboost(
   device = getOption("histboost.device", "auto"),
   threads = NULL,
   seed = NULL,
-  verbose = interactive()
+  verbose = interactive(),
+  cluster = NULL,
+  checkpoint = NULL
 )
 }
 \arguments{
 \item{x}{A formula; or the predictors, as a data frame, an Arrow table or record batch, a numeric matrix or a Matrix;
-or the result of \code{\link[=hb_data]{hb_data()}}, \code{\link[=hb_read_svmlight]{hb_read_svmlight()}} or \code{\link[=hb_device_columns]{hb_device_columns()}}.}
+or the result of \code{\link[=hb_data]{hb_data()}}, \code{\link[=hb_read_svmlight]{hb_read_svmlight()}} or \code{\link[=hb_device_columns]{hb_device_columns()}}; or an Arrow dataset, as in
+\code{\link[=hb_data]{hb_data()}}.}
 
 \item{y}{The response: a vector, a matrix of several numeric ones, or a \code{survival::Surv()} object. After a formula,
 its data.}
@@ -142,6 +145,10 @@ always grown.}
 \item{seed}{A whole number that decides the sampling. By default it is drawn from R's generator.}
 
 \item{verbose}{Whether to show a progress bar.}
+
+\item{cluster}{The result of \code{\link[=hb_mpi]{hb_mpi()}}, to fit with several processes that each pass their own rows.}
+
+\item{checkpoint}{The path of a file to save the model to as it grows, and to resume from. See below.}
 }
 \value{
 A list of class \code{histboost}, which holds no pointer and no training rows and so survives \code{\link[=saveRDS]{saveRDS()}}. Its
@@ -205,6 +212,15 @@ are judged on the scores alone.
 \section{Stopping early}{
 
 An interrupt stops the fit within a second, and \code{\link[=hb_interrupted]{hb_interrupted()}} then gives the rounds grown so far.
+}
+
+\section{Checkpoints}{
+
+With \code{checkpoint}, the best model so far is saved every second, or less often if saving would take over a twentieth
+of the time. The file is replaced in one step, and \code{\link[=readRDS]{readRDS()}} gives a model that can predict. The same call later
+resumes from it, on any device and any number of processes, and ends with the identical model. Without a \code{seed} it
+takes the file's. If the fit had ended, the call returns its model; if \code{time_limit} had stopped it, it goes on. A
+file from other data or arguments is refused, and left as it is.
 }
 
 \examples{

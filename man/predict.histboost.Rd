@@ -22,8 +22,8 @@
 \arguments{
 \item{object}{A model from \code{\link[=histboost]{histboost()}}.}
 
-\item{newdata}{A data frame, a named list, an Arrow table or record batch, a matrix, a sparse Matrix, or the result
-of \code{\link[=hb_read_svmlight]{hb_read_svmlight()}} or \code{\link[=hb_device_columns]{hb_device_columns()}}.}
+\item{newdata}{A data frame, a named list, an Arrow table, record batch or dataset, a matrix, a sparse Matrix,
+or the result of \code{\link[=hb_read_svmlight]{hb_read_svmlight()}} or \code{\link[=hb_device_columns]{hb_device_columns()}}.}
 
 \item{type}{What to give:
 \itemize{

@@ -11,6 +11,53 @@ Rcpp::Rostream<true>&  Rcpp::Rcout = Rcpp::Rcpp_cout_get();
 Rcpp::Rostream<false>& Rcpp::Rcerr = Rcpp::Rcpp_cerr_get();
 #endif
 
+// engine_new_sketch
+SEXP engine_new_sketch(int columns, int bins, const Rcpp::List& where);
+RcppExport SEXP _histboost_engine_new_sketch(SEXP columnsSEXP, SEXP binsSEXP, SEXP whereSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< int >::type columns(columnsSEXP);
+    Rcpp::traits::input_parameter< int >::type bins(binsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type where(whereSEXP);
+    rcpp_result_gen = Rcpp::wrap(engine_new_sketch(columns, bins, where));
+    return rcpp_result_gen;
+END_RCPP
+}
+// engine_sketch_batch
+void engine_sketch_batch(SEXP sketch, const Rcpp::List& source, double first_row);
+RcppExport SEXP _histboost_engine_sketch_batch(SEXP sketchSEXP, SEXP sourceSEXP, SEXP first_rowSEXP) {
+BEGIN_RCPP
+    Rcpp::traits::input_parameter< SEXP >::type sketch(sketchSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type source(sourceSEXP);
+    Rcpp::traits::input_parameter< double >::type first_row(first_rowSEXP);
+    engine_sketch_batch(sketch, source, first_row);
+    return R_NilValue;
+END_RCPP
+}
+// engine_room_for_rows
+SEXP engine_room_for_rows(SEXP sketch, const std::vector<int>& levels, int rows, const Rcpp::List& where);
+RcppExport SEXP _histboost_engine_room_for_rows(SEXP sketchSEXP, SEXP levelsSEXP, SEXP rowsSEXP, SEXP whereSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type sketch(sketchSEXP);
+    Rcpp::traits::input_parameter< const std::vector<int>& >::type levels(levelsSEXP);
+    Rcpp::traits::input_parameter< int >::type rows(rowsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type where(whereSEXP);
+    rcpp_result_gen = Rcpp::wrap(engine_room_for_rows(sketch, levels, rows, where));
+    return rcpp_result_gen;
+END_RCPP
+}
+// engine_bin_batch
+void engine_bin_batch(SEXP binned, const Rcpp::List& source, int first_row);
+RcppExport SEXP _histboost_engine_bin_batch(SEXP binnedSEXP, SEXP sourceSEXP, SEXP first_rowSEXP) {
+BEGIN_RCPP
+    Rcpp::traits::input_parameter< SEXP >::type binned(binnedSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type source(sourceSEXP);
+    Rcpp::traits::input_parameter< int >::type first_row(first_rowSEXP);
+    engine_bin_batch(binned, source, first_row);
+    return R_NilValue;
+END_RCPP
+}
 // engine_checksum
 double engine_checksum(SEXP value);
 RcppExport SEXP _histboost_engine_checksum(SEXP valueSEXP) {
@@ -18,6 +65,72 @@ BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type value(valueSEXP);
     rcpp_result_gen = Rcpp::wrap(engine_checksum(value));
+    return rcpp_result_gen;
+END_RCPP
+}
+// engine_mpi_start
+Rcpp::List engine_mpi_start(const std::vector<std::string>& libraries);
+RcppExport SEXP _histboost_engine_mpi_start(SEXP librariesSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const std::vector<std::string>& >::type libraries(librariesSEXP);
+    rcpp_result_gen = Rcpp::wrap(engine_mpi_start(libraries));
+    return rcpp_result_gen;
+END_RCPP
+}
+// engine_mpi_is_running
+bool engine_mpi_is_running();
+RcppExport SEXP _histboost_engine_mpi_is_running() {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    rcpp_result_gen = Rcpp::wrap(engine_mpi_is_running());
+    return rcpp_result_gen;
+END_RCPP
+}
+// engine_mpi_leave
+void engine_mpi_leave(const Rcpp::RawVector& complaint);
+RcppExport SEXP _histboost_engine_mpi_leave(SEXP complaintSEXP) {
+BEGIN_RCPP
+    Rcpp::traits::input_parameter< const Rcpp::RawVector& >::type complaint(complaintSEXP);
+    engine_mpi_leave(complaint);
+    return R_NilValue;
+END_RCPP
+}
+// engine_gather
+Rcpp::List engine_gather(const Rcpp::RawVector& bytes);
+RcppExport SEXP _histboost_engine_gather(SEXP bytesSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::RawVector& >::type bytes(bytesSEXP);
+    rcpp_result_gen = Rcpp::wrap(engine_gather(bytes));
+    return rcpp_result_gen;
+END_RCPP
+}
+// engine_stopped_by_others
+bool engine_stopped_by_others();
+RcppExport SEXP _histboost_engine_stopped_by_others() {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    rcpp_result_gen = Rcpp::wrap(engine_stopped_by_others());
+    return rcpp_result_gen;
+END_RCPP
+}
+// engine_end_shared_job
+Rcpp::List engine_end_shared_job(const Rcpp::RawVector& complaint);
+RcppExport SEXP _histboost_engine_end_shared_job(SEXP complaintSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::RawVector& >::type complaint(complaintSEXP);
+    rcpp_result_gen = Rcpp::wrap(engine_end_shared_job(complaint));
+    return rcpp_result_gen;
+END_RCPP
+}
+// engine_traffic
+Rcpp::NumericVector engine_traffic();
+RcppExport SEXP _histboost_engine_traffic() {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    rcpp_result_gen = Rcpp::wrap(engine_traffic());
     return rcpp_result_gen;
 END_RCPP
 }
@@ -123,6 +236,16 @@ BEGIN_RCPP
     return R_NilValue;
 END_RCPP
 }
+// engine_flush_file
+bool engine_flush_file(const std::string& path);
+RcppExport SEXP _histboost_engine_flush_file(SEXP pathSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const std::string& >::type path(pathSEXP);
+    rcpp_result_gen = Rcpp::wrap(engine_flush_file(path));
+    return rcpp_result_gen;
+END_RCPP
+}
 // engine_bin
 SEXP engine_bin(const Rcpp::List& source, int bins, const Rcpp::List& where);
 RcppExport SEXP _histboost_engine_bin(SEXP sourceSEXP, SEXP binsSEXP, SEXP whereSEXP) {
@@ -167,9 +290,21 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// engine_fingerprint
+double engine_fingerprint(SEXP binned, SEXP source, int threads);
+RcppExport SEXP _histboost_engine_fingerprint(SEXP binnedSEXP, SEXP sourceSEXP, SEXP threadsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type binned(binnedSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type source(sourceSEXP);
+    Rcpp::traits::input_parameter< int >::type threads(threadsSEXP);
+    rcpp_result_gen = Rcpp::wrap(engine_fingerprint(binned, source, threads));
+    return rcpp_result_gen;
+END_RCPP
+}
 // engine_boost
-Rcpp::List engine_boost(SEXP binned, const Rcpp::List& targets, const Rcpp::List& settings, SEXP watched, int threads, SEXP report, SEXP init, const Rcpp::Function& salvage);
-RcppExport SEXP _histboost_engine_boost(SEXP binnedSEXP, SEXP targetsSEXP, SEXP settingsSEXP, SEXP watchedSEXP, SEXP threadsSEXP, SEXP reportSEXP, SEXP initSEXP, SEXP salvageSEXP) {
+Rcpp::List engine_boost(SEXP binned, const Rcpp::List& targets, const Rcpp::List& settings, SEXP watched, int threads, const Rcpp::List& callbacks, SEXP init);
+RcppExport SEXP _histboost_engine_boost(SEXP binnedSEXP, SEXP targetsSEXP, SEXP settingsSEXP, SEXP watchedSEXP, SEXP threadsSEXP, SEXP callbacksSEXP, SEXP initSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type binned(binnedSEXP);
@@ -177,16 +312,15 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< const Rcpp::List& >::type settings(settingsSEXP);
     Rcpp::traits::input_parameter< SEXP >::type watched(watchedSEXP);
     Rcpp::traits::input_parameter< int >::type threads(threadsSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type report(reportSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type callbacks(callbacksSEXP);
     Rcpp::traits::input_parameter< SEXP >::type init(initSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::Function& >::type salvage(salvageSEXP);
-    rcpp_result_gen = Rcpp::wrap(engine_boost(binned, targets, settings, watched, threads, report, init, salvage));
+    rcpp_result_gen = Rcpp::wrap(engine_boost(binned, targets, settings, watched, threads, callbacks, init));
     return rcpp_result_gen;
 END_RCPP
 }
 // engine_cross_validate
-Rcpp::List engine_cross_validate(SEXP binned, const Rcpp::List& folds, int workspaces, const Rcpp::List& settings, int threads, SEXP report, SEXP init, const Rcpp::Function& salvage);
-RcppExport SEXP _histboost_engine_cross_validate(SEXP binnedSEXP, SEXP foldsSEXP, SEXP workspacesSEXP, SEXP settingsSEXP, SEXP threadsSEXP, SEXP reportSEXP, SEXP initSEXP, SEXP salvageSEXP) {
+Rcpp::List engine_cross_validate(SEXP binned, const Rcpp::List& folds, int workspaces, const Rcpp::List& settings, int threads, const Rcpp::List& callbacks);
+RcppExport SEXP _histboost_engine_cross_validate(SEXP binnedSEXP, SEXP foldsSEXP, SEXP workspacesSEXP, SEXP settingsSEXP, SEXP threadsSEXP, SEXP callbacksSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type binned(binnedSEXP);
@@ -194,10 +328,8 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< int >::type workspaces(workspacesSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type settings(settingsSEXP);
     Rcpp::traits::input_parameter< int >::type threads(threadsSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type report(reportSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type init(initSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::Function& >::type salvage(salvageSEXP);
-    rcpp_result_gen = Rcpp::wrap(engine_cross_validate(binned, folds, workspaces, settings, threads, report, init, salvage));
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type callbacks(callbacksSEXP);
+    rcpp_result_gen = Rcpp::wrap(engine_cross_validate(binned, folds, workspaces, settings, threads, callbacks));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -521,7 +653,18 @@ END_RCPP
 }
 
 static const R_CallMethodDef CallEntries[] = {
+    {"_histboost_engine_new_sketch", (DL_FUNC) &_histboost_engine_new_sketch, 3},
+    {"_histboost_engine_sketch_batch", (DL_FUNC) &_histboost_engine_sketch_batch, 3},
+    {"_histboost_engine_room_for_rows", (DL_FUNC) &_histboost_engine_room_for_rows, 4},
+    {"_histboost_engine_bin_batch", (DL_FUNC) &_histboost_engine_bin_batch, 3},
     {"_histboost_engine_checksum", (DL_FUNC) &_histboost_engine_checksum, 1},
+    {"_histboost_engine_mpi_start", (DL_FUNC) &_histboost_engine_mpi_start, 1},
+    {"_histboost_engine_mpi_is_running", (DL_FUNC) &_histboost_engine_mpi_is_running, 0},
+    {"_histboost_engine_mpi_leave", (DL_FUNC) &_histboost_engine_mpi_leave, 1},
+    {"_histboost_engine_gather", (DL_FUNC) &_histboost_engine_gather, 1},
+    {"_histboost_engine_stopped_by_others", (DL_FUNC) &_histboost_engine_stopped_by_others, 0},
+    {"_histboost_engine_end_shared_job", (DL_FUNC) &_histboost_engine_end_shared_job, 1},
+    {"_histboost_engine_traffic", (DL_FUNC) &_histboost_engine_traffic, 0},
     {"_histboost_engine_arrow_structs", (DL_FUNC) &_histboost_engine_arrow_structs, 0},
     {"_histboost_engine_levels_used", (DL_FUNC) &_histboost_engine_levels_used, 2},
     {"_histboost_engine_is_rounded", (DL_FUNC) &_histboost_engine_is_rounded, 1},
@@ -531,12 +674,14 @@ static const R_CallMethodDef CallEntries[] = {
     {"_histboost_engine_quantiles", (DL_FUNC) &_histboost_engine_quantiles, 4},
     {"_histboost_engine_read_svmlight", (DL_FUNC) &_histboost_engine_read_svmlight, 3},
     {"_histboost_engine_write_svmlight", (DL_FUNC) &_histboost_engine_write_svmlight, 7},
+    {"_histboost_engine_flush_file", (DL_FUNC) &_histboost_engine_flush_file, 1},
     {"_histboost_engine_bin", (DL_FUNC) &_histboost_engine_bin, 3},
     {"_histboost_engine_is_alive", (DL_FUNC) &_histboost_engine_is_alive, 1},
     {"_histboost_engine_release", (DL_FUNC) &_histboost_engine_release, 1},
     {"_histboost_engine_binned_margins", (DL_FUNC) &_histboost_engine_binned_margins, 4},
-    {"_histboost_engine_boost", (DL_FUNC) &_histboost_engine_boost, 8},
-    {"_histboost_engine_cross_validate", (DL_FUNC) &_histboost_engine_cross_validate, 8},
+    {"_histboost_engine_fingerprint", (DL_FUNC) &_histboost_engine_fingerprint, 3},
+    {"_histboost_engine_boost", (DL_FUNC) &_histboost_engine_boost, 7},
+    {"_histboost_engine_cross_validate", (DL_FUNC) &_histboost_engine_cross_validate, 6},
     {"_histboost_engine_evaluate", (DL_FUNC) &_histboost_engine_evaluate, 7},
     {"_histboost_engine_baseline_hazard", (DL_FUNC) &_histboost_engine_baseline_hazard, 4},
     {"_histboost_engine_rank_metrics", (DL_FUNC) &_histboost_engine_rank_metrics, 5},

@@ -1,3 +1,6 @@
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <fstream>
 
 #include "convert.h"
@@ -82,4 +85,14 @@ void engine_write_svmlight(const Rcpp::List& source, SEXP labels, const std::vec
   const hb::SvmlightFields fields{hb::r::DoublesOrNull(labels), indices, AsTexts(queries), AsTexts(comments)};
   hb::WriteSvmlight(threads, hb::r::AsSource(source, {hb::Context::kCpu, threads}), fields,
                     [&](std::string_view text) { write(Rcpp::RawVector(text.begin(), text.end())); });
+}
+
+// Waits until the file is on the disk. False if it cannot be.
+// [[Rcpp::export(rng = false)]]
+bool engine_flush_file(const std::string& path) {
+  const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (file < 0) return false;
+  const bool flushed = fsync(file) == 0 || errno == EINVAL;
+  close(file);
+  return flushed;
 }

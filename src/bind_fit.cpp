@@ -1,6 +1,7 @@
 #include <chrono>
 
 #include "convert_objective.h"
+#include "data/fingerprint.h"
 #include "runtime/error.h"
 #include "train/boost.h"
 #include "tree/replay.h"
@@ -14,6 +15,7 @@ hb::BoostSettings AsSettings(const Rcpp::List& list) {
   settings.patience = Rcpp::as<int>(list["patience"]);
   settings.rounds = Rcpp::as<int>(list["trees"]);
   settings.seconds = number("seconds");
+  settings.resumes = Rcpp::as<bool>(list["resumes"]);
   settings.tree.depth = static_cast<int>(hb::Min<double>(number("depth"), hb::kMaxDepth));
   settings.tree.learning_rate = number("learning_rate");
   settings.tree.l2 = number("l2");
@@ -39,17 +41,6 @@ hb::BoostSettings AsSettings(const Rcpp::List& list) {
   return settings;
 }
 
-// Reports progress ten times a second.
-hb::RoundObserver Observer(SEXP report) {
-  if (report == R_NilValue) return nullptr;
-  return [report, last = std::chrono::steady_clock::now()](int32_t rounds, const std::vector<double>& values) mutable {
-    const auto now = std::chrono::steady_clock::now();
-    if (now - last < std::chrono::milliseconds(100)) return;
-    last = now;
-    Rcpp::Function{report}(rounds, values);
-  };
-}
-
 SEXP BinnedTag() { return Rf_install("histboost_bins"); }
 
 Rcpp::List FromBoosted(const hb::Boosted& boosted) {
@@ -57,6 +48,56 @@ Rcpp::List FromBoosted(const hb::Boosted& boosted) {
                             Rcpp::_["history"] = boosted.history, Rcpp::_["state"] = boosted.state,
                             Rcpp::_["parameters"] = boosted.parameters);
 }
+
+// Reports progress ten times a second, and saves the models as often as takes a twentieth of the time. `callbacks` has
+// the functions `report` and `save`, which may be NULL, and the `least_seconds` between saves.
+class Observer {
+ public:
+  Observer(const Rcpp::List& callbacks, const hb::Boosted& first, const hb::CrossValidated* folds = nullptr)
+      : report_(callbacks["report"]),
+        save_(callbacks["save"]),
+        least_seconds_(Rcpp::as<double>(callbacks["least_seconds"])),
+        first_(first),
+        folds_(folds),
+        next_report_(Now() + 0.1),
+        next_save_(Now() + least_seconds_) {}
+
+  void operator()(int32_t rounds, const std::vector<double>& values) {
+    if (report_ != R_NilValue && Now() >= next_report_) {
+      next_report_ = Now() + 0.1;
+      Rcpp::Function{report_}(rounds, values);
+    }
+    if (save_ == R_NilValue || Now() < next_save_ || first_.rounds == 0) return;
+    const double start = Now();
+    Save(hb::Min(first_.rounds, first_.best_rounds));
+    next_save_ = least_seconds_ == 0 ? 0 : Now() + hb::Max(least_seconds_, 20 * (Now() - start));
+  }
+
+  void Save(int32_t rounds) const {
+    if (save_ == R_NilValue) return;
+    Rcpp::List runs(1 + (folds_ == nullptr ? 0 : folds_->other_folds.size()));
+    for (R_xlen_t k = 0; k < runs.size(); ++k) {
+      hb::Boosted model = k == 0 ? first_ : folds_->other_folds[k - 1];
+      model.rounds = rounds;
+      hb::KeepRounds(rounds, &model.forest);
+      runs[k] = FromBoosted(model);
+    }
+    Rcpp::Function{save_}(runs, folds_ == nullptr ? first_.history : folds_->history);
+  }
+
+ private:
+  static double Now() {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+  }
+
+  SEXP report_;
+  SEXP save_;
+  double least_seconds_;
+  const hb::Boosted& first_;
+  const hb::CrossValidated* folds_;
+  double next_report_;
+  double next_save_;
+};
 
 hb::BinnedData& AsBinned(SEXP binned, int threads) {
   hb::BinnedData& data = *Rcpp::XPtr<hb::BinnedData>(binned);
@@ -122,10 +163,22 @@ Rcpp::NumericVector engine_binned_margins(SEXP binned, SEXP forest, const Rcpp::
   return Rcpp::wrap(margins.ToHost());
 }
 
-// `init` is a checked forest to continue, or NULL. After an interrupt, `salvage` gets the rounds that were finished.
+// Of the binned rows, or if `source` is not NULL of its rows in the same bins. It fits a double exactly.
+// [[Rcpp::export(rng = false)]]
+double engine_fingerprint(SEXP binned, SEXP source, int threads) {
+  const hb::InterruptScope interruptible(hb::r::CheckInterrupt);
+  const hb::BinnedData& data = AsBinned(binned, threads);
+  const uint64_t hash = source == R_NilValue
+                            ? hb::Fingerprint(data)
+                            : hb::Fingerprint(hb::BinLike(data.context, hb::r::AsSource(source, data.context), data));
+  return static_cast<double>(hash >> 11);
+}
+
+// `init` is a checked forest to continue, or NULL. After an interrupt, the callback `salvage` gets the rounds that were
+// finished.
 // [[Rcpp::export(rng = false)]]
 Rcpp::List engine_boost(SEXP binned, const Rcpp::List& targets, const Rcpp::List& settings, SEXP watched, int threads,
-                        SEXP report, SEXP init, const Rcpp::Function& salvage) {
+                        const Rcpp::List& callbacks, SEXP init) {
   const hb::InterruptScope interruptible(hb::r::CheckInterrupt);
   const hb::BinnedData& data = AsBinned(binned, threads);
   const hb::BoostSettings boosting = AsSettings(settings);
@@ -140,27 +193,39 @@ Rcpp::List engine_boost(SEXP binned, const Rcpp::List& targets, const Rcpp::List
     }
   }
   hb::Boosted model = AsStart(init, outputs);
-  Salvaging(model, salvage, [&] {
-    hb::BoostFurther(data, hb::r::AsTargets(targets, outputs), boosting, watch, Observer(report), &model);
-  });
+  const Observer observer(callbacks, model);
+  Salvaging(model, callbacks["salvage"],
+            [&] { hb::BoostFurther(data, hb::r::AsTargets(targets, outputs), boosting, watch, observer, &model); });
+  observer.Save(model.rounds);
   return FromBoosted(model);
 }
 
-// As engine_boost(), for folds that each have their training `targets` and `watched` rows. `salvage` gets the first.
-// Together they may have the workspaces of so many fits.
+// As engine_boost(), for folds that each have their training `targets`, `watched` rows, `init` and `parameters`.
+// `salvage` gets the first. Together they may have the workspaces of so many fits.
 // [[Rcpp::export(rng = false)]]
 Rcpp::List engine_cross_validate(SEXP binned, const Rcpp::List& folds, int workspaces, const Rcpp::List& settings,
-                                 int threads, SEXP report, SEXP init, const Rcpp::Function& salvage) {
+                                 int threads, const Rcpp::List& callbacks) {
   const hb::InterruptScope interruptible(hb::r::CheckInterrupt);
   const hb::BinnedData& data = AsBinned(binned, threads);
   hb::BoostSettings boosting = AsSettings(settings);
   boosting.histogram_bytes *= workspaces;
   const int outputs = boosting.options.outputs;
   std::vector<hb::Fold> list;
-  for (const Rcpp::List fold : folds)
-    list.push_back({hb::r::AsTargets(fold["targets"], outputs), AsWatch(fold["watched"], outputs)});
-  hb::CrossValidated result{{}, {}, {}, AsStart(init, outputs)};
-  Salvaging(result.first_fold, salvage, [&] { hb::CrossValidate(data, list, boosting, Observer(report), &result); });
+  hb::CrossValidated result;
+  const bool needs_all = boosting.resumes || static_cast<SEXP>(callbacks["save"]) != R_NilValue;
+  for (const Rcpp::List fold : folds) {
+    if (list.empty()) {
+      result.first_fold = AsStart(fold["init"], outputs);
+    } else if (needs_all) {
+      result.other_folds.push_back(AsStart(fold["init"], outputs));
+    }
+    list.push_back({hb::r::AsTargets(fold["targets"], outputs), AsWatch(fold["watched"], outputs),
+                    Rcpp::as<std::vector<double>>(fold["parameters"])});
+  }
+  const Observer observer(callbacks, result.first_fold, &result);
+  Salvaging(result.first_fold, callbacks["salvage"],
+            [&] { hb::CrossValidate(data, list, boosting, observer, &result); });
+  observer.Save(result.first_fold.rounds);
   return Rcpp::List::create(Rcpp::_["rounds"] = result.first_fold.rounds, Rcpp::_["history"] = result.history,
                             Rcpp::_["margins"] = result.margins, Rcpp::_["parameters"] = result.parameters);
 }

@@ -17,7 +17,8 @@ const double* DoublesOrNull(SEXP values) { return values == R_NilValue ? nullptr
 const int32_t* IntegersOrNull(SEXP values) { return values == R_NilValue ? nullptr : INTEGER_RO(values); }
 
 Context AsContext(const Rcpp::List& where) {
-  return {Rcpp::as<int>(where["ordinal"]), Rcpp::as<int>(where["threads"])};
+  return {Rcpp::as<int>(where["ordinal"]), Rcpp::as<int>(where["threads"]),
+          where.containsElementNamed("shared") && Rcpp::as<bool>(where["shared"])};
 }
 
 void CheckInterrupt() {

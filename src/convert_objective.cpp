@@ -8,7 +8,7 @@ namespace {
 CustomLoss AsCustomLoss(SEXP function) {
   return [function](const std::vector<double>& margins, const std::vector<double>& weights, bool is_trial) {
     const Rcpp::List found = Rcpp::Function{function}(margins, weights, is_trial);
-    if (found.size() == 0) return Derivatives{};
+    if (found.size() == 0) return Derivatives{{}, {}, false};
     Derivatives derivatives{Rcpp::as<std::vector<double>>(found[0]), Rcpp::as<std::vector<double>>(found[1])};
     if (derivatives.first.size() != margins.size() || derivatives.second.size() != margins.size()) {
       Fail("An objective must give a gradient and a hessian for each margin.");

@@ -1,6 +1,7 @@
 #include "metric/metric.h"
 
 #include "objective/risk_sets.h"
+#include "runtime/collective.h"
 #include "runtime/error.h"
 #include "stats/summaries.h"
 
@@ -10,6 +11,7 @@ namespace {
 struct Family {
   RowMetric* over_rows;  // Null for ranking metrics.
   bool higher_is_better;
+  bool orders_rows = false;
 };
 
 Family FamilyOf(const Metric& metric) {
@@ -20,10 +22,10 @@ Family FamilyOf(const Metric& metric) {
                                                          {"logloss", {LogLoss, false}},
                                                          {"error", {ErrorRate, false}},
                                                          {"brier", {BrierScore, false}},
-                                                         {"auc", {AreaUnderRoc, true}},
-                                                         {"aucpr", {AveragePrecision, true}},
-                                                         {"gini", {NormalisedGini, true}},
-                                                         {"concordance", {Concordance, true}},
+                                                         {"auc", {AreaUnderRoc, true, true}},
+                                                         {"aucpr", {AveragePrecision, true, true}},
+                                                         {"gini", {NormalisedGini, true, true}},
+                                                         {"concordance", {Concordance, true, true}},
                                                          {"ndcg", {nullptr, true}},
                                                          {"map", {nullptr, true}},
                                                          {"mrr", {nullptr, true}},
@@ -36,6 +38,28 @@ Family FamilyOf(const Metric& metric) {
 }
 
 bool IsByQuery(const Metric& metric) { return !metric.custom && FamilyOf(metric).over_rows == nullptr; }
+
+// The columns of all the processes' rows.
+Buffer<double> Pooled(const Context& context, const double* own, int64_t rows, int64_t columns) {
+  std::vector<double> all;
+  for (int64_t column = 0; column < columns; ++column) {
+    const std::vector<double> values = GatherAcrossProcesses(context, Download(context, own + column * rows, rows));
+    all.insert(all.end(), values.begin(), values.end());
+  }
+  return {context, all};
+}
+
+// A metric of the rows' order is no sum over them, so each process computes it from all the rows.
+double OfPooledRows(const Context& context, RowMetric* metric, TargetView y, Predictions predictions) {
+  const int64_t rows = TotalAcrossProcesses(context, y.rows);
+  const bool has_bounds = TotalAcrossProcesses(context, y.label_stride) > 0;
+  const Buffer<double> labels = Pooled(context, y.labels, y.rows, has_bounds ? 2 : 1);
+  const Buffer<double> weights = Pooled(context, y.weights, y.rows, y.weights != nullptr ? 1 : 0);
+  const Buffer<double> margins = Pooled(context, predictions.margins, y.rows, predictions.outputs);
+  predictions.margins = margins.data();
+  return metric(Alone(context), {rows, labels.data(), weights.data(), nullptr, nullptr, has_bounds ? rows : 0},
+                predictions);
+}
 
 double PartialDeviance(const Context& context, const Targets& targets, const Predictions& predictions) {
   const TargetView y = targets.View();
@@ -81,7 +105,10 @@ std::vector<double> Evaluate(const Context& context, const std::vector<Metric>& 
     if (IsByQuery(metric)) return MeanOverQueries(context, targets, (next++)->data());
     if (metric.family == "deviance" && predictions.law == Law::kCox)
       return PartialDeviance(context, targets, predictions);
-    return FamilyOf(metric).over_rows(context, targets.View(), predictions);
+    const Family family = FamilyOf(metric);
+    if (family.orders_rows && context.shared)
+      return OfPooledRows(context, family.over_rows, targets.View(), predictions);
+    return family.over_rows(context, targets.View(), predictions);
   };
   std::vector<double> values;
   values.reserve(metrics.size());

@@ -1,6 +1,7 @@
 // The position-based model of clicks: their expected number is the position's bias times exp(margin). The trees fit it
 // by Poisson's likelihood, and before each round every bias is set to the best one for the trees so far.
 #include "objective/objective.h"
+#include "runtime/collective.h"
 #include "runtime/error.h"
 #include "runtime/exact_sum.h"
 #include "stats/summaries.h"
@@ -28,7 +29,7 @@ class Clicks final : public Objective {
     if (targets_.positions == nullptr) Fail("The bias of positions needs `position`.");
     const double total_weight = TotalWeight(context, targets_.weights, targets_.rows);
     unit_ = TimesPowerOfTwo(1, WeightExponent(total_weight * kMostAppeal));
-    half_click_ = unit_ * total_weight / static_cast<double>(2 * targets_.rows);
+    half_click_ = unit_ * total_weight / static_cast<double>(2 * TotalAcrossProcesses(context, targets_.rows));
   }
 
   std::vector<double> Baseline() override {

@@ -1,5 +1,6 @@
 // A loss whose derivatives the caller computes, on the host.
 #include "objective/objective.h"
+#include "runtime/collective.h"
 #include "runtime/exact_sum.h"
 
 namespace hb {
@@ -33,14 +34,14 @@ class Custom final : public Objective {
         margins[i] = (best[i / rows] + step[i / rows]) + (offsets.empty() ? 0 : offsets[i]);
       const Derivatives found = differentiate_(margins, weights_, call > 0);
       std::vector<double> next(outputs_);
-      double slope = found.first.empty() ? kInfinity : 0;
+      double slope = found.are_finite ? 0 : kInfinity;
       double noise = 0;
-      for (int k = 0; k < outputs_ && !found.first.empty(); ++k) {
-        const double first = WeightedSum(&found.first[k * rows], false);
-        const double second = WeightedSum(&found.second[k * rows], false);
+      for (int k = 0; k < outputs_ && found.are_finite; ++k) {
+        const double first = WeightedSum(found.first.data() + k * rows, false);
+        const double second = WeightedSum(found.second.data() + k * rows, false);
         next[k] = second > 0 ? -first / second : 0;
         slope += std::fabs(first);
-        noise += 1e-11 * WeightedSum(&found.first[k * rows], true);
+        noise += 1e-11 * WeightedSum(found.first.data() + k * rows, true);
       }
       const bool is_better = slope < least_slope;
       for (int k = 0; k < outputs_; ++k) {
@@ -70,9 +71,7 @@ class Custom final : public Objective {
 
   double WeightedSum(const double* values, bool of_sizes) const {
     const double* weights = weights_.empty() ? nullptr : weights_.data();
-    Context host = context_;
-    host.device = Context::kCpu;
-    return Sum(host, targets_.rows, [=] HB_HOST_DEVICE(int64_t row) {
+    return Sum(OnHost(context_), targets_.rows, [=] HB_HOST_DEVICE(int64_t row) {
       return (weights == nullptr ? 1 : weights[row]) * (of_sizes ? std::fabs(values[row]) : values[row]);
     });
   }

@@ -1,5 +1,6 @@
 // Ranking losses that draw afresh in each round.
 #include "objective/objective.h"
+#include "runtime/collective.h"
 #include "runtime/random.h"
 #include "runtime/team.h"
 
@@ -14,6 +15,7 @@ class RandomRanking : public Objective {
         targets_(targets.View()),
         cache_(targets.RequireQueries()),
         options_(options),
+        first_row_(RowsBefore(context, targets_.rows)),
         round_(context, 1) {}
 
   std::vector<double> Baseline() override { return {0}; }
@@ -28,6 +30,7 @@ class RandomRanking : public Objective {
   TargetView targets_;
   const QueryCache& cache_;
   ObjectiveOptions options_;
+  int64_t first_row_;
   Buffer<int32_t> round_;
 };
 
@@ -43,6 +46,7 @@ class XeNdcg final : public RandomRanking {
     const uint32_t* all_rows = cache_.Groups().rows.data();
     const int32_t* round = round_.data();
     const uint64_t seed = options_.seed;
+    const int64_t first_row = first_row_;
     ForEachTeam<Warp>(
         context_, cache_.Groups().count, {0, nullptr, 8}, [=] HB_HOST_DEVICE(const Warp& team, int64_t q) {
           const uint32_t* rows = all_rows + offsets[q];
@@ -63,7 +67,9 @@ class XeNdcg final : public RandomRanking {
           const double best_gain = greatest([&](uint32_t row) { return gains[row]; });
           const double best_score = greatest([&](uint32_t row) { return margins[row]; });
           const RandomStream random(seed, Purpose::kRanking, *round, 0);
-          const auto merit = [&](uint32_t row) { return (gains[row] + 1 - random.Uniform(row)) / (best_gain + 1); };
+          const auto merit = [&](uint32_t row) {
+            return (gains[row] + 1 - random.Uniform(first_row + row)) / (best_gain + 1);
+          };
           const auto strength = [&](uint32_t row) { return Exp(margins[row] - best_score); };
           const double merits = sum(merit);
           const double strengths = sum(strength);
@@ -93,12 +99,13 @@ class YetiRank final : public RandomRanking {
     double* noisy = noisy_.data();
     const int32_t* round = round_.data();
     const uint64_t seed = options_.seed;
+    const int64_t first_row = first_row_;
     const int32_t samples = options_.samples;
     const double log_decay = Log(options_.decay);
     ZeroBytes(context_, gradients, y.rows * sizeof(Gradient));
     for (int32_t sample = 0; sample < samples; ++sample) {
       ForEach(context_, y.rows, [=] HB_HOST_DEVICE(int64_t row) {
-        const double u = RandomStream(seed, Purpose::kRanking, *round, sample).Uniform(row);
+        const double u = RandomStream(seed, Purpose::kRanking, *round, sample).Uniform(first_row + row);
         noisy[row] = margins[row] + Log(u / (1 - u));
       });
       SortWithinQueries(context_, groups, noisy, ranked_.data());

@@ -73,6 +73,7 @@ enum class Law : uint8_t { kNormal, kNone, kClasses, kTweedie, kOrdinal, kCox, k
 struct Derivatives {
   std::vector<double> first;
   std::vector<double> second;
+  bool are_finite = true;
 };
 
 // Takes the margins, the weights or none, and whether this is a trial. It gives unweighted derivatives, 0 for rows of

@@ -49,9 +49,9 @@ class Targets {
   Targets(const Context& context, const TargetArrays& arrays, int outputs)
       : rows_(arrays.rows),
         label_stride_(arrays.label_columns > 1 ? rows_ : 0),
-        labels_(context, arrays.labels, rows_ * arrays.label_columns),
-        weights_(context, arrays.weights, rows_),
-        offsets_(context, arrays.offsets, rows_ * outputs),
+        labels_(context, arrays.labels, rows_ * arrays.label_columns, Place::kDeviceIfRoom),
+        weights_(context, arrays.weights, rows_, Place::kDeviceIfRoom),
+        offsets_(context, arrays.offsets, rows_ * outputs, Place::kDeviceIfRoom),
         positions_(context, arrays.positions, rows_),
         gains_(context, arrays.gains == arrays.labels ? nullptr : arrays.gains, rows_) {
     if (arrays.queries == nullptr) return;

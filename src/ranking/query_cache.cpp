@@ -1,5 +1,6 @@
 #include "ranking/query_cache.h"
 
+#include "runtime/collective.h"
 #include "runtime/for_each.h"
 
 namespace hb {
@@ -64,7 +65,9 @@ double QueryCache::GreatestGain() {
   if (!IsMissing(greatest_gain_)) return greatest_gain_;
   double greatest = 0;
   for (const double gain : Download(context_, IdealDcg(1), groups_.count)) greatest = Max(greatest, gain);
-  return greatest_gain_ = greatest;
+  uint64_t key = SortKey(greatest);
+  MaxAcrossProcesses(OnHost(context_), &key, 1);
+  return greatest_gain_ = FromSortKey(key);
 }
 
 }  // namespace hb

@@ -72,6 +72,10 @@ void SumAcrossProcesses(const Context& context, int64_t* values, int64_t count) 
   if (context.shared) Reduce(context, values, count, Intent::kSum, mpi::Sum);
 }
 
+void MaxAcrossProcesses(const Context& context, uint64_t* values, int64_t count) {
+  if (context.shared) Reduce(context, values, count, Intent::kMaximum, mpi::Maximum);
+}
+
 int64_t TotalAcrossProcesses(const Context& context, int64_t own) {
   SumAcrossProcesses(OnHost(context), &own, 1);
   return own;

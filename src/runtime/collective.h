@@ -22,6 +22,9 @@ inline Context Alone(Context context) {
   return context;
 }
 
+// As SumAcrossProcesses(), for the greatest of each value.
+void MaxAcrossProcesses(const Context& context, uint64_t* values, int64_t count);
+
 int64_t TotalAcrossProcesses(const Context& context, int64_t own);
 int64_t LeastAcrossProcesses(const Context& context, int64_t own);
 // The global number of this process's first row.

@@ -121,7 +121,7 @@ int64_t AvailableWithoutCap(const Context& context) {
 
 bool MovesToHost(const Context& context, int64_t bytes, Place place) {
   if (place != Place::kDeviceIfRoom) return place == Place::kHost;
-  if (!IsCapped(context) || (shortfall <= 0 && bytes <= LeftUnderCap(context))) return false;
+  if (!IsCapped(context) || (shortfall <= 0 && bytes + Workspace(cap) / 2 <= LeftUnderCap(context))) return false;
   shortfall -= bytes;
   return true;
 }

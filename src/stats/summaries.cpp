@@ -3,9 +3,9 @@
 #include <numeric>
 
 #include "runtime/arithmetic.h"
+#include "runtime/collective.h"
 #include "runtime/exact_sum.h"
 #include "runtime/for_each.h"
-#include "runtime/maximum.h"
 #include "runtime/sort.h"
 #include "runtime/tally.h"
 #include "stats/selection.h"
@@ -13,7 +13,7 @@
 namespace hb {
 
 double TotalWeight(const Context& context, const double* weights, int64_t n) {
-  if (weights == nullptr) return static_cast<double>(n);
+  if (weights == nullptr) return static_cast<double>(TotalAcrossProcesses(context, n));
   return Sum(context, n, [=] HB_HOST_DEVICE(int64_t i) { return weights[i]; });
 }
 

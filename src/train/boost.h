@@ -12,6 +12,7 @@ struct Boosted {
   std::vector<double> state;    // The objective's.
   // The objective's, before the first round added and after each. It may run on past the rounds kept.
   std::vector<double> parameters;
+  int32_t best_rounds = 0;  // While it grows: those that it would keep if it ended now. `rounds` may lag behind.
 };
 
 // Called after each round, or each few short ones, with the rounds added and the latest metrics.
@@ -29,6 +30,7 @@ Boosted Boost(const BinnedData& data, const TargetArrays& arrays, const BoostSet
 struct Fold {
   TargetArrays training;
   std::optional<Watch> held_out;
+  std::vector<double> parameters = {};  // If not empty, the objective's to start from.
 };
 
 struct CrossValidated {
@@ -36,6 +38,7 @@ struct CrossValidated {
   std::vector<std::vector<double>> margins;  // For each fold, those of its held-out rows in the round kept.
   std::vector<std::vector<double>> parameters;  // For each fold, the objective's in that round.
   Boosted first_fold;                           // Its `rounds` are those kept.
+  std::vector<Boosted> other_folds = {};        // Empty, unless the caller wants them all and gives their starts.
 };
 
 // The folds grow in step, so that they stop together by their mean, and they share `settings.histogram_bytes`.

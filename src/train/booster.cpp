@@ -8,15 +8,17 @@ namespace {
 
 const TargetArrays& Checked(const BinnedData& data, const TargetArrays& arrays, const BoostSettings& settings,
                             const std::optional<Watch>& watch) {
-  if (data.rows == 0 || arrays.rows != data.rows) Fail("There must be a response for each row, and at least one row.");
+  if (data.all_rows == 0 || arrays.rows != data.rows)
+    Fail("There must be a response for each row, and at least one row.");
   if (settings.tree.depth < 1 || settings.tree.depth > kMaxDepth) Fail("`depth` must be from 1 to ", kMaxDepth, ".");
   RequireMemory(data.context, Booster::LeastBytes(data, arrays, settings, watch), "boosting");
   return arrays;
 }
 
-TreeSettings Adapted(TreeSettings settings, const TargetArrays& arrays, const Objective& objective) {
+TreeSettings Adapted(const Context& context, TreeSettings settings, const TargetArrays& arrays,
+                     const Objective& objective) {
   if (settings.max_step == kInfinity) settings.max_step = objective.StepLimit();
-  settings.wide_sums = NeedsWideSums(arrays.weights, arrays.rows);
+  settings.wide_sums = NeedsWideSums(context, arrays.weights, arrays.rows);
   return settings;
 }
 
@@ -28,8 +30,8 @@ Booster::Booster(const BinnedData& data, const TargetArrays& arrays, const Boost
       objective_(MakeObjective(data.context, settings.objective, targets_, settings.options)),
       baseline_(baseline.empty() ? objective_->Baseline() : std::move(baseline)),
       margins_(StartingMargins(data.context, arrays, targets_.View(), baseline_)),
-      grower_(data, Adapted(settings.tree, arrays, *objective_), settings.options.outputs, settings.histogram_bytes,
-              settings.constraints, objective_->Leaves()),
+      grower_(data, Adapted(data.context, settings.tree, arrays, *objective_), settings.options.outputs,
+              settings.histogram_bytes, settings.constraints, objective_->Leaves()),
       harvest_(grower_.MakeHarvest()) {
   if (watch) {
     watcher_ = std::make_unique<Watcher>(data, *watch, Interpreter(data.context, settings.objective, settings.options),
@@ -41,7 +43,7 @@ Booster::Booster(const BinnedData& data, const TargetArrays& arrays, const Boost
   };
   // A round is dozens of short launches. Replayed as one graph, each costs a quarter as much.
   if constexpr (kWithCuda) {
-    if (data.context.OnGpu() && settings.rounds >= 8 && !grower_.Waits())
+    if (data.context.OnGpu() && settings.rounds >= 8 && !grower_.Waits() && !HasArraysOnHost())
       run_round_ = gpu::Record(data.context.device, run_round_);
   }
 }

@@ -13,6 +13,7 @@ struct BoostSettings {
   int32_t rounds = 100;  // To add.
   int32_t patience = 0;  // If positive: stop after so many rounds without a better first metric, and keep the best.
   double seconds = kInfinity;  // No round starts after so long, except the first.
+  bool resumes = false;        // The model so far is the best yet of a fit that was stopped, so it is judged too.
   TreeSettings tree;
   Constraints constraints;
   int64_t histogram_bytes = Grower::kHistogramBytes;

@@ -3,6 +3,7 @@
 
 #include <chrono>
 
+#include "runtime/collective.h"
 #include "runtime/error.h"
 #include "train/booster.h"
 
@@ -10,7 +11,7 @@ namespace hb {
 
 class Stopping {
  public:
-  explicit Stopping(const BoostSettings& settings) : settings_(settings) {}
+  Stopping(const Context& context, const BoostSettings& settings) : context_(context), settings_(settings) {}
 
   // Takes the first metric's value after so many rounds, and says whether that round is now the one to keep.
   bool Record(int32_t rounds, const Metric& metric, double value) {
@@ -20,25 +21,30 @@ class Stopping {
            " or no relevant row, so it cannot choose the number of rounds. Use other rows or another metric.");
     }
     const double loss = HigherIsBetter(metric) ? -value : value;
-    if (best_round_ > 0 && !(loss < least_loss_)) return false;
+    if (best_round_ >= 0 && !(loss < least_loss_)) return false;
     least_loss_ = loss;
     best_round_ = rounds;
     return true;
   }
 
-  int32_t RoundsToKeep(int32_t rounds) const { return best_round_ > 0 ? best_round_ : rounds; }
+  int32_t RoundsToKeep(int32_t rounds) const { return best_round_ >= 0 ? best_round_ : rounds; }
 
   bool IsOver(int32_t rounds) const {
-    const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start_;
-    return rounds >= settings_.rounds || taken.count() >= settings_.seconds ||
-           rounds - RoundsToKeep(rounds) >= Max(settings_.patience, 1);
+    return rounds >= settings_.rounds || rounds - RoundsToKeep(rounds) >= Max(settings_.patience, 1) || IsOutOfTime();
   }
 
  private:
+  bool IsOutOfTime() const {
+    const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start_;
+    return settings_.seconds < kInfinity &&
+           TotalAcrossProcesses(context_, taken.count() >= settings_.seconds ? 1 : 0) > 0;
+  }
+
+  Context context_;
   const BoostSettings& settings_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   double least_loss_ = kInfinity;
-  int32_t best_round_ = 0;
+  int32_t best_round_ = -1;
 };
 
 }  // namespace hb

@@ -15,7 +15,7 @@ void GatherMargins(const Context& context, const double* all, int64_t all_rows, 
 
 Buffer<double> StartingMargins(const Context& context, const TargetArrays& arrays, TargetView y,
                                const std::vector<double>& baseline) {
-  Buffer<double> margins(context, y.rows * static_cast<int64_t>(baseline.size()));
+  Buffer<double> margins(context, y.rows * static_cast<int64_t>(baseline.size()), Place::kDeviceIfRoom);
   if (arrays.starts != nullptr) {
     margins.Upload(arrays.starts);
     return margins;
@@ -33,7 +33,7 @@ Watcher::Watcher(const BinnedData& training, const Watch& watch, Interpreter int
     : training_(training),
       watch_(watch),
       targets_(training.context, watch.targets, static_cast<int>(baseline.size())),
-      rows_(training.context, watch.rows, watch.targets.rows),
+      rows_(training.context, watch.rows, watch.targets.rows, Place::kDeviceIfRoom),
       interpreter_(std::move(interpreter)) {
   if (watch.data == nullptr && watch.rows == nullptr) return;
   margins_ = StartingMargins(training.context, watch.targets, targets_.View(), baseline);
@@ -50,7 +50,7 @@ std::vector<double> Watcher::Observe(const double* training_margins, const std::
 
 // The next observation gathers them all again, so the buffers can change places.
 void Watcher::KeepMargins() {
-  if (kept_.size() == 0) kept_ = {training_.context, margins_.size()};
+  if (kept_.size() == 0) kept_ = {training_.context, margins_.size(), Place::kDeviceIfRoom};
   std::swap(kept_, margins_);
 }
 

@@ -102,14 +102,35 @@ struct Commit {
   }
 };
 
+// Returns the first of so many new nodes in the level below.
+HB_INLINE int32_t AddNodes(Ledger& ledger, int depth, int32_t count) {
+  const int32_t next_level = ledger.level_begin[depth] + ledger.level_size[depth];
+  const int32_t first = next_level + AtomicAdd(&ledger.level_size[depth + 1], count);
+  if (first == next_level) ledger.level_begin[depth + 1] = next_level;
+  AtomicAdd(&ledger.nodes, count);
+  return first;
+}
+
+// Processes add up their sums node by node, so they must number the nodes alike: in the order of their parents.
+void NumberChildren(const Context& context, const Growth& growth, const Batch& batch) {
+  ForEachTeam<Block>(context, 1, {}, [=] HB_HOST_DEVICE(const Block& team, int64_t /*item*/) {
+    Node* nodes = growth.nodes + batch.FirstNode(growth);
+    for (int32_t first = 0; first < batch.Size(growth); first += team.Size()) {
+      const int32_t i = first + team.Rank();
+      const bool splits = i < batch.Size(growth) && nodes[i].best != 0;
+      int32_t children = 0;
+      const int32_t through = team.Scan(splits ? 2 : 0, &children);
+      const int32_t before =
+          team.Reduce(team.Rank() == 0 && children > 0 ? AddNodes(*growth.ledger, batch.depth, children) : 0);
+      if (splits) nodes[i].split.left = before + through - 2;
+    }
+  });
+}
+
 HB_INLINE void MakeChildren(const Growth& growth, int depth, int32_t id, Split split, Sums left) {
-  Ledger& ledger = *growth.ledger;
   Node& node = growth.nodes[id];
   const SplitRule& rule = growth.rules[node.tree];
-  const int32_t next_level = ledger.level_begin[depth] + ledger.level_size[depth];
-  split.left = next_level + AtomicAdd(&ledger.level_size[depth + 1], 2);
-  if (split.left == next_level) ledger.level_begin[depth + 1] = next_level;
-  AtomicAdd(&ledger.nodes, 2);
+  split.left = node.split.left != 0 ? node.split.left : AddNodes(*growth.ledger, depth, 2);
   const Sums right = node.sums - left;
   const int direction = growth.constraints.DirectionOf(split);
   const double middle = direction == 0 ? 0 : (rule.Step(left, node.bounds) + rule.Step(right, node.bounds)) / 2;
@@ -127,6 +148,7 @@ HB_INLINE void MakeChildren(const Growth& growth, int depth, int32_t id, Split s
 
 void CommitSplits(const Context& context, const Growth& growth, const Batch& batch, const PartitionView& partition,
                   const LevelScratch& scratch) {
+  if (context.shared) NumberChildren(context, growth, batch);
   const TeamOptions options{scratch.bytes, &scratch.overflow, 16};
   ForEachTeam<Block>(context, batch.limit, options, [=] HB_HOST_DEVICE(const Block& team, int64_t item) {
     const auto i = static_cast<int32_t>(item);

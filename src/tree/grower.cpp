@@ -1,5 +1,6 @@
 #include "tree/grower.h"
 
+#include "runtime/collective.h"
 #include "runtime/error.h"
 
 namespace hb {
@@ -54,7 +55,7 @@ int64_t MostSetWords(const BinnedData& data, int64_t splits, int64_t rows_in_all
 Grower::Grower(const BinnedData& data, const TreeSettings& settings, int32_t trees, int64_t histogram_bytes,
                const Constraints& constraints, const LeafTarget& leaves)
     : data_(data),
-      settings_(Attainable(settings, data.rows)),
+      settings_(Attainable(settings, data.all_rows)),
       max_step_(settings.max_step),
       trees_(trees),
       planter_(data.context, settings, trees),
@@ -62,17 +63,17 @@ Grower::Grower(const BinnedData& data, const TreeSettings& settings, int32_t tre
       search_(data),
       constraints_(data.context, constraints, static_cast<int32_t>(data.features.size())),
       budget_(data.context, trees, settings_.leaves),
-      refitter_(data.context, leaves, data.rows * trees, MostNodesInRound(data.rows, settings_, trees)) {
+      refitter_(data.context, leaves, data.all_rows * trees, MostNodesInRound(data.all_rows, settings_, trees)) {
   const Context& context = data.context;
-  const int64_t most_nodes = MostNodesInRound(data.rows, settings_, trees);
-  const int64_t set_words = MostSetWords(data, most_nodes / 2, data.rows * trees * settings_.depth);
+  const int64_t most_nodes = MostNodesInRound(data.all_rows, settings_, trees);
+  const int64_t set_words = MostSetWords(data, most_nodes / 2, data.all_rows * trees * settings_.depth);
   if (most_nodes >= RowTag::kMostNodes || set_words > std::numeric_limits<int32_t>::max()) {
     Fail("One round's trees could have ", most_nodes, " nodes, which is too many. Lower `depth` or `leaves`.");
   }
   const auto n_features = static_cast<int32_t>(data.features.size());
   // The steps of a tree that will be refitted are not in the units of the limit.
   if (refitter_.IsNeeded()) settings_.max_step = kInfinity;
-  gradients_ = {context, data.rows * trees};
+  gradients_ = {context, data.rows * trees, Place::kDeviceIfRoom};
   feature_drawn_ = {context, settings.column_sample < 1 ? int64_t{n_features} * trees : 0};
   device_round_ = {context, std::vector<int32_t>{0}};
   rules_ = {context, trees};
@@ -103,7 +104,8 @@ Grower::Grower(const BinnedData& data, const TreeSettings& settings, int32_t tre
              constraints_.View(),
              node_features < tree_features ? node_features : 0,
              settings.split_points,
-             explained_.data()};
+             explained_.data(),
+             data.first_row};
   for (const Page& page : data.pages) partitions_.emplace_back(data, page, trees, most_nodes, settings.row_sample < 1);
   ChooseCapacities(histogram_bytes);
 }
@@ -112,13 +114,13 @@ double Grower::LeastBytes(const BinnedData& data, const TreeSettings& settings, 
   constexpr double kRowBytes = sizeof(Gradient) + 2 * sizeof(uint32_t);
   constexpr double kNodeBytes = sizeof(Node) + 2 * sizeof(int64_t) + sizeof(uint32_t);
   return kRowBytes * static_cast<double>(data.rows * trees) +
-         kNodeBytes * static_cast<double>(MostNodesInRound(data.rows, Attainable(settings, data.rows), trees)) +
+         kNodeBytes * static_cast<double>(MostNodesInRound(data.all_rows, Attainable(settings, data.all_rows), trees)) +
          4.0 * sizeof(Sums) * data.layout.slots;
 }
 
 Harvest Grower::MakeHarvest() const { return {data_.context, growth_, nodes_.size(), sets_.size()}; }
 
-int64_t Grower::MostNodes(int depth) const { return trees_ * MostNodesInLevel(data_.rows, settings_, depth); }
+int64_t Grower::MostNodes(int depth) const { return trees_ * MostNodesInLevel(data_.all_rows, settings_, depth); }
 
 void Grower::ChooseCapacities(int64_t histogram_bytes) {
   const int64_t node_bytes = Max<int64_t>(data_.layout.slots, 1) * static_cast<int64_t>(sizeof(Sums));
@@ -127,6 +129,7 @@ void Grower::ChooseCapacities(int64_t histogram_bytes) {
     histogram_bytes =
         Affordable(data_.context, Min(histogram_bytes, 2 * RoundUp(MostNodes(last), 2) * node_bytes), 0.5);
   }
+  histogram_bytes = LeastAcrossProcesses(data_.context, histogram_bytes);
   // The last level has twice the nodes of the one above, and so two thirds of the memory.
   for (int depth = Max(last - 1, 0); depth <= last; ++depth) {
     const int64_t affordable = histogram_bytes / 3 * (depth == last ? 2 : 1) / node_bytes / 2 * 2;
@@ -144,7 +147,8 @@ void Grower::StartRound(int32_t round) const {
 }
 
 bool Grower::NeedsCount(int depth) const {
-  return !data_.context.OnGpu() || MostNodes(depth) > Min(Capacity(depth), kMostUncountedNodes) ||
+  return !data_.context.OnGpu() || data_.context.shared || data_.IsStreamed() ||
+         MostNodes(depth) > Min(Capacity(depth), kMostUncountedNodes) ||
          (settings_.depth > kMostUncountedLevels && depth >= kFirstCountedLevel);
 }
 
@@ -177,11 +181,15 @@ void Grower::SplitLevel(int depth, int32_t limit, bool parents_kept) const {
 
 void Grower::FinishTrees(int depth, int32_t limit, double* margins) const {
   budget_.Settle(growth_);
+  const auto finish = [&](const RowPartition& partition) { partition.Finish(growth_, depth, limit, margins); };
   if (refitter_.IsNeeded()) {
-    for (const RowPartition& partition : partitions_) partition.Arrive(growth_, depth, limit);
+    RowPartition::ForEachToRoute(data_, partitions_,
+                                 [&](const RowPartition& partition) { partition.Arrive(growth_, depth, limit); });
     refitter_.Refit(growth_, partitions_, margins, max_step_);
+    std::for_each(partitions_.begin(), partitions_.end(), finish);
+  } else {
+    RowPartition::ForEachToRoute(data_, partitions_, finish);
   }
-  for (const RowPartition& partition : partitions_) partition.Finish(growth_, depth, limit, margins);
   for (const Follower& follower : followers_) follower.partition.Finish(growth_, depth, limit, follower.margins);
 }
 
@@ -194,9 +202,14 @@ void Grower::Grow(double* margins) const {
     const int32_t limit = LevelLimit(depth);
     SplitLevel(depth, limit, parents_kept);
     if (limit == 0 || depth + 1 == settings_.depth) return FinishTrees(depth, limit, margins);
-    for (const RowPartition& partition : partitions_) partition.Descend(growth_, depth, limit);
+    RowPartition::ForEachToRoute(data_, partitions_,
+                                 [&](const RowPartition& partition) { partition.Descend(growth_, depth, limit); });
     for (const Follower& follower : followers_) follower.partition.Descend(growth_, depth, limit);
-    SumAcrossProcesses(data_.context, node_rows_.data(), node_rows_.size());
+    if (data_.context.shared) {
+      const Ledger ledger = ledger_.ToHost()[0];
+      SumAcrossProcesses(data_.context, node_rows_.data() + ledger.level_begin[depth + 1],
+                         ledger.level_size[depth + 1]);
+    }
     parents_kept = limit <= Capacity(depth);
   }
 }

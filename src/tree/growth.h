@@ -31,7 +31,7 @@ struct alignas(16) Split {
   }
 };
 
-// A level's nodes lie together, in no fixed order except that siblings are neighbours.
+// A level's nodes lie together, and siblings are neighbours. Their order is fixed only where processes share a fit.
 struct Node {
   Split split;
   Sums sums;
@@ -114,6 +114,7 @@ struct Growth {
   int32_t split_points;
   // Tree by tree, the share of its dispersion that each large factor explained in the root. Null if there is none.
   double* explained;
+  int64_t first_row;  // Among those of all processes.
 
   HB_INLINE bool DrawsInNodes() const { return node_features > 0 || split_points > 0; }
   HB_INLINE bool HasLevel(int depth) const { return depth <= kMaxDepth && ledger->level_size[depth] > 0; }

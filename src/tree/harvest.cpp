@@ -7,7 +7,7 @@ namespace hb {
 
 Harvest::Harvest(const Context& context, const Growth& growth, int64_t most_nodes, int64_t most_set_words)
     : context_(context), growth_(growth), most_nodes_(most_nodes), most_set_words_(most_set_words) {
-  if (!context_.OnGpu()) return;
+  if (!context_.OnGpu() || context_.shared) return;
   const auto bytes = static_cast<int64_t>(most_nodes * sizeof(Node) + most_set_words * sizeof(int32_t));
   capacity_ = Clamp<int64_t>((int64_t{2} << 20) / bytes, 1, 32);
   if (capacity_ == 1) return;

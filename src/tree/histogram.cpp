@@ -112,6 +112,43 @@ void FillZeroBins(const Context& context, const Growth& growth, const Batch& bat
   });
 }
 
+struct PackHistogram {
+  Batch batch;
+  const int32_t* nodes;
+  Sums* packed;
+  bool packs;  // Or unpacks.
+
+  HB_INLINE void operator()(const Block& team, int64_t k) const {
+    const Sums* from = packs ? batch.Histogram(nodes[k]) : packed + k * batch.slots;
+    Sums* to = packs ? packed + k * batch.slots : batch.Histogram(nodes[k]);
+    for (int64_t slot = team.Rank(); slot < batch.slots; slot += team.Size()) to[slot] = from[slot];
+  }
+};
+
+// Only the built nodes' histograms travel, which is half of them.
+void SumBuiltAcrossProcesses(const Context& context, const Growth& growth, const Batch& batch) {
+  const Buffer<uint8_t> flags(context, batch.limit);
+  uint8_t* flag = flags.data();
+  ForEach(context, batch.limit,
+          [=] HB_HOST_DEVICE(int64_t i) { flag[i] = batch.IsBuilt(growth, static_cast<int32_t>(i)) ? 1 : 0; });
+  const std::vector<uint8_t> is_built = flags.ToHost();
+  std::vector<int32_t> built;
+  for (int32_t i = 0; i < batch.limit; ++i) {
+    if (is_built[i] != 0) built.push_back(i);
+  }
+  if (built.empty()) return;
+  const Buffer<int32_t> nodes(context, built);
+  const Buffer<Sums> packed(context, nodes.size() * batch.slots);
+  const int32_t* node = nodes.data();
+  Sums* sums = packed.data();
+  const auto copy = [&](bool packs) {
+    ForEachTeam<Block>(context, nodes.size(), {}, PackHistogram{batch, node, sums, packs});
+  };
+  copy(true);
+  SumAcrossProcesses(context, &sums->gradient, 2 * packed.size());
+  copy(false);
+}
+
 void CountLanes(const Context& context, const HistogramJob& job) {
   if (job.n_lanes == 0) return;
   if constexpr (kWithCuda) {
@@ -131,7 +168,7 @@ HistogramBuilder::HistogramBuilder(const BinnedData& data, int64_t most_batch_no
 void HistogramBuilder::Build(const Growth& growth, const Batch& batch,
                              const std::vector<RowPartition>& partitions) const {
   const Context& context = data_.context;
-  for (const RowPartition& partition : partitions) {
+  RowPartition::ForEachWithCells(data_, partitions, [&](const RowPartition& partition) {
     const HistogramJob job{growth,
                            batch,
                            partition.View(),
@@ -139,11 +176,12 @@ void HistogramBuilder::Build(const Growth& growth, const Batch& batch,
                            static_cast<int32_t>(data_.lanes.size()),
                            work_before_.data()};
     PlanAndClear(context, job, &partition == &partitions.front());
+    if (job.partition.page.rows == 0) return;
     CountLanes(context, job);
     CountWideCells(context, job, wide_features_);
     CountLongLists(context, job, long_lists_);
-  }
-  SumAcrossProcesses(context, reinterpret_cast<int64_t*>(batch.histograms), 2 * batch.slots * batch.limit);
+  });
+  if (context.shared) SumBuiltAcrossProcesses(context, growth, batch);
   FillZeroBins(context, growth, batch, long_lists_);
 }
 

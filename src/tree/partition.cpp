@@ -1,5 +1,6 @@
 #include "tree/partition.h"
 
+#include "data/paging.h"
 #include "runtime/team.h"
 
 namespace hb {
@@ -120,12 +121,27 @@ bool DefersIdleRows(const Context& context, const Page& page, bool all_idle) {
 RowPartition::RowPartition(const BinnedData& data, const Page& page, int32_t trees, int64_t most_nodes, bool sampled)
     : context_(data.context),
       data_rows_(data.rows),
-      tags_(context_, trees * page.rows),
-      listed_(context_, most_nodes > 0 ? trees * page.rows : 0),
+      tags_(context_, trees * page.rows, Place::kDeviceIfRoom),
+      listed_(context_, most_nodes > 0 ? trees * page.rows : 0, Place::kDeviceIfRoom),
       begins_(context_, most_nodes),
       counts_(context_, most_nodes),
       view_{page.View(),    data.cells.data(), tags_.data(), listed_.data(),
             begins_.data(), counts_.data(),    sampled,      DefersIdleRows(context_, page, most_nodes == 0)} {}
+
+void RowPartition::ForEachWithCells(const BinnedData& data, const std::vector<RowPartition>& partitions,
+                                    const Visit& visit) {
+  ForEachPage(data, [&](size_t k, const uint8_t* cells) {
+    const uint8_t* home = std::exchange(partitions[k].view_.page.cells, cells);
+    visit(partitions[k]);
+    partitions[k].view_.page.cells = home;
+  });
+}
+
+void RowPartition::ForEachToRoute(const BinnedData& data, const std::vector<RowPartition>& partitions,
+                                  const Visit& visit) {
+  if (data.layout.row_bytes < 256) return ForEachWithCells(data, partitions, visit);
+  for (const RowPartition& partition : partitions) visit(partition);
+}
 
 void RowPartition::Reset(const Growth& growth, RootTotals* totals) const {
   if (view_.counts == nullptr) return ForEachTag(context_, growth.trees, view_, PlaceInRoot{});
@@ -156,7 +172,7 @@ void RowPartition::MarkListEntries(const Growth& growth, int depth, int32_t leve
 }
 
 void RowPartition::Descend(const Growth& growth, int depth, int32_t level_limit) const {
-  if (view_.counts == nullptr && view_.defers_idle) return;
+  if (view_.page.rows == 0 || (view_.counts == nullptr && view_.defers_idle)) return;
   MarkListEntries(growth, depth, level_limit);
   if (view_.counts == nullptr) return ForEachTag(context_, growth.trees, view_, MoveToChild{growth, view_});
   if constexpr (kWithCuda) {

@@ -4,6 +4,8 @@
 // listed under its node for the histograms. Integer sums need no particular order within a node.
 #pragma once
 
+#include <functional>
+
 #include "tree/growth.h"
 
 namespace hb {
@@ -70,6 +72,12 @@ class RowPartition {
   // With `most_nodes` = 0 the rows are routed but not listed. `sampled` says that many rows will be idle.
   RowPartition(const BinnedData& data, const Page& page, int32_t trees, int64_t most_nodes, bool sampled);
 
+  // Each visits the partitions of all the data's pages in order. The first streams those pages that lie on the host.
+  // So does the second, unless the rows are so long that it is faster to fetch one cell of each where it lies.
+  using Visit = std::function<void(const RowPartition&)>;
+  static void ForEachWithCells(const BinnedData& data, const std::vector<RowPartition>& partitions, const Visit& visit);
+  static void ForEachToRoute(const BinnedData& data, const std::vector<RowPartition>& partitions, const Visit& visit);
+
   const PartitionView& View() const { return view_; }
 
   // Puts every row in its tree's root. Listed rows also add their gradients to totals[tree].
@@ -93,7 +101,7 @@ class RowPartition {
   Buffer<uint32_t> listed_;
   Buffer<int64_t> begins_;
   Buffer<uint32_t> counts_;
-  PartitionView view_;
+  mutable PartitionView view_;  // A streamed page's cells move while it is visited.
 };
 
 namespace cpu {

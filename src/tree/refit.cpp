@@ -1,6 +1,6 @@
 #include "tree/refit.h"
 
-#include "runtime/maximum.h"
+#include "runtime/collective.h"
 #include "runtime/tally.h"
 
 namespace hb {

@@ -57,11 +57,11 @@ void AddForest(const BinnedData& data, const ForestView& forest, double* margins
     growth.nodes = device_nodes.data();
     growth.sets = const_cast<int32_t*>(sets.data());  // Routing only reads them.
     const int last = Max(depths.back() - 1, 0);
-    for (const RowPartition& partition : partitions) {
+    RowPartition::ForEachWithCells(data, partitions, [&](const RowPartition& partition) {
       partition.Reset(growth, nullptr);
       for (int depth = 0; depth < last; ++depth) partition.Descend(growth, depth, ledger.level_size[depth]);
       partition.Finish(growth, last, ledger.level_size[last], margins + forest.output[tree] * data.rows);
-    }
+    });
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "runtime/collective.h"
 #include "runtime/random.h"
 #include "runtime/team.h"
 
@@ -31,7 +32,7 @@ void SampleAndCountExponents(const Context& context, const Growth& growth, const
     for (int64_t row = first + team.Rank(); row < end; row += team.Size()) {
       if (chances.fraction < 1) {
         const double chance = chances.Of(tree, gradients[row]);
-        if (random.Uniform(row) >= chance) {
+        if (random.Uniform(growth.first_row + row) >= chance) {
           gradients[row] = {0, 0};
           continue;
         }
@@ -98,10 +99,11 @@ void ChooseRules(const Context& context, const Growth& growth, const TreeSetting
 
 }  // namespace
 
-bool NeedsWideSums(const double* weights, int64_t rows) {
+bool NeedsWideSums(const Context& context, const double* weights, int64_t rows) {
   if (weights == nullptr) return false;
   std::vector<int64_t> through(2048);
   for (int64_t row = 0; row < rows; ++row) through[Exponent(weights[row]) + 1023] += weights[row] > 0 ? 1 : 0;
+  SumAcrossProcesses(OnHost(context), through.data(), static_cast<int64_t>(through.size()));
   std::partial_sum(through.begin(), through.end(), through.begin());
   const auto exponent_at = [&](int64_t per_mille) {
     return std::upper_bound(through.begin(), through.end(), through.back() * per_mille / 1000);

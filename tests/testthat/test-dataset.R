@@ -1,0 +1,135 @@
+skip_if_not_installed("arrow")
+
+# A file for each part, in a new folder.
+dataset_of <- function(parts, format = "parquet", ...) {
+  folder <- tempfile()
+  dir.create(folder)
+  write <- switch(format, parquet = arrow::write_parquet, feather = arrow::write_feather, csv = arrow::write_csv_arrow)
+  for (k in seq_along(parts)) {
+    write(parts[[k]], file.path(folder, sprintf("%02d.%s", k, format)), ...)
+  }
+  arrow::open_dataset(folder, format = format)
+}
+
+cut_up <- function(data, sizes) {
+  parts <- split(data, factor(rep(seq_along(sizes), sizes), seq_along(sizes)))
+  lapply(parts, droplevels, except = which(vapply(data, is.ordered, NA)))
+}
+
+same_model <- function(x, ...) histboost(x, ..., trees = 4, seed = 1, row_sample = 0.7)
+
+test_on_devices(
+  "a dataset gives the model of the whole table, with levels that differ between files",
+  function(device) {
+    set.seed(1)
+    problem <- mixed_frame(900)
+    data <- cbind(problem$x, class = cut(problem$y, 3), w = sample(0:3, 900, TRUE))
+    data <- data[order(data$class), ]
+    data$class[c(5, 600)] <- NA
+    data$w[c(5, 600)] <- 1
+    expected <- suppressWarnings(same_model(data[names(problem$x)], data$class, weights = data$w, bins = 30))
+    for (format in c("parquet", "feather")) {
+      dataset <- dataset_of(cut_up(data, c(3, 0, 500, 397)), format, chunk_size = 100)
+      expect_warning(binned <- hb_data(dataset, "class", weights = "w", bins = 30, device = device), "Dropped 2 rows")
+      fit <- same_model(binned)
+      expect_identical(hb_trees(fit), hb_trees(expected))
+      expect_identical(fit[c("features", "response", "rows")], expected[c("features", "response", "rows")])
+    }
+  }
+)
+
+test_that("sampled cuts are those of the whole table, over several batches of one file", {
+  set.seed(2)
+  rows <- 1.2e5
+  data <- data.frame(
+    many = rnorm(rows),
+    late = c(sample(3, 1e5, TRUE), runif(2e4)),
+    zeros = rexp(rows) * (runif(rows) < 0.4),
+    y = replace(rnorm(rows), 1:50 * 7, NA)
+  )
+  data$y <- data$y + data$many + 5 * data$late %% 1 + data$zeros
+  expected <- suppressWarnings(hb_trees(same_model(data[1:3], data$y)))
+  cells <- histboost:::batch_cells
+  utils::assignInNamespace("batch_cells", 1e5, "histboost")
+  on.exit(utils::assignInNamespace("batch_cells", cells, "histboost"))
+  for (dataset in list(dataset_of(list(data), chunk_size = 7000), arrow::InMemoryDataset$create(data))) {
+    batches <- 0
+    histboost:::for_each_batch(dataset, names(data), "x", function(batch) batches <<- batches + 1)
+    expect_gt(batches, 4)
+    expect_identical(suppressWarnings(hb_trees(same_model(hb_data(dataset, "y")))), expected)
+  }
+})
+
+test_that("queries may span the files of a CSV dataset", {
+  set.seed(3)
+  data <- data.frame(a = sample(50, 300, TRUE) / 4, b = sample(letters, 300, TRUE), qid = paste0("q", 1:300 %/% 40))
+  data$grade <- as.integer(data$a + rnorm(300) > 6)
+  dataset <- dataset_of(cut_up(data, c(100, 130, 70)), "csv")
+  expected <- hb_trees(same_model(data[1:2], data$grade, query = data$qid))
+  expect_identical(hb_trees(same_model(hb_data(dataset, y = "grade", query = "qid"))), expected)
+  expect_identical(hb_trees(same_model(dataset, "grade", query = "qid")), expected)
+})
+
+test_that("columns that folders give, or that some files lack, are read too", {
+  folder <- tempfile()
+  arrow::write_dataset(mtcars, folder, partitioning = "cyl")
+  arrow::write_parquet(mtcars[1:5, c("mpg", "wt")], file.path(folder, "cyl=8", "z.parquet"))
+  dataset <- arrow::open_dataset(folder)
+  whole <- as.data.frame(arrow::Scanner$create(dataset)$ToTable())
+  fit <- same_model(hb_data(dataset, "mpg"))
+  expect_identical(hb_trees(fit), hb_trees(same_model(whole[-1], whole$mpg)))
+  expect_identical(predict(fit, dataset), predict(fit, whole))
+  by_folder <- histboost(mpg ~ cyl, whole, trees = 2)
+  expect_identical(predict(by_folder, dataset), predict(by_folder, whole))
+})
+
+test_that("a dataset may be selected from, filtered and mutated", {
+  skip_if_not_installed("dplyr")
+  dataset <- dataset_of(cut_up(mtcars, c(10, 22)))
+  steps <- function(data) dplyr::select(dplyr::mutate(dplyr::filter(data, hp > 90), ratio = hp / wt), mpg, ratio, am)
+  whole <- steps(mtcars)
+  fit <- same_model(hb_data(steps(dataset), "mpg"))
+  expect_identical(hb_trees(fit), hb_trees(same_model(whole[-1], whole$mpg)))
+  expect_identical(predict(fit, steps(dataset)), predict(fit, whole))
+  expect_identical(predict(fit, steps(dplyr::filter(dataset, hp < 0))), numeric())
+  expect_refusal(hb_data(dplyr::filter(dataset, hp < 0), "mpg"), "has no row")
+  expect_refusal(hb_data(dplyr::arrange(dataset, hp), "mpg"), "just selects, filters and mutates")
+  expect_refusal(hb_data(utils::head(dataset[, 1:3]), "mpg"), "just selects, filters and mutates")
+})
+
+test_on_devices("predict() takes a dataset, and warns once", function(device) {
+  dataset <- dataset_of(cut_up(iris, c(70, 0, 80)))
+  fit <- histboost(Species ~ log(Petal.Width) + Sepal.Width, iris, trees = 3)
+  for (type in c("response", "class", "leaf")) {
+    expect_identical(predict(fit, dataset, type, device = device), predict(fit, iris, type))
+  }
+  fit <- histboost(Sepal.Length ~ Species + offset(Sepal.Width), iris[51:100, ], trees = 3)
+  expected <- function(...) predict(fit, iris, unseen = "missing", ...)
+  expect_length(capture_warnings(predicted <- predict(fit, dataset, device = device)), 1)
+  expect_identical(predicted, expected())
+  expect_identical(predict(fit, dataset, offset = 1:150, unseen = "missing"), expected(offset = 1:150))
+  expect_refusal(predict(fit, dataset, offset = 1:100, unseen = "missing"), "each of the 150 rows")
+  expect_refusal(predict(fit, dataset_of(list(mtcars))), "lacks the column Species")
+})
+
+test_that("bad datasets are refused", {
+  dataset <- dataset_of(cut_up(mtcars, c(10, 22)))
+  expect_refusal(hb_data(dataset), "`y` must be the name of a column")
+  expect_refusal(hb_data(dataset, mtcars$mpg), "`y` must be the name of a column")
+  expect_refusal(hb_data(dataset, "mpg", query = "qid"), "names the column qid")
+  expect_refusal(hb_data(dataset_of(list(mtcars[1])), "mpg"), "no columns to predict from")
+  expect_refusal(hb_data(dataset_of(list(data.frame(a = 1:2, y = 1:2, w = c(1, -1)))), "y", weights = "w"), "negative")
+  expect_refusal(histboost(mpg ~ ., dataset), "Arrow dataset")
+  writeLines("not Parquet", dataset$files[[2]])
+  expect_refusal(hb_data(dataset, "mpg"), "Reading the Arrow dataset `x` failed")
+})
+
+test_that("a dataset that changes between the passes is refused", {
+  dataset <- dataset_of(list(data.frame(a = 1:3, y = c(1, 2, NA))))
+  # The warning of the dropped row comes between them.
+  rewrite <- function(w) {
+    arrow::write_parquet(data.frame(a = 1:3, y = c(2, 1, NA)), dataset$files)
+    invokeRestart("muffleWarning")
+  }
+  expect_refusal(withCallingHandlers(hb_data(dataset, "y"), warning = rewrite), "changed between its two readings")
+})
