@@ -50,6 +50,7 @@ reference:
   - title: Devices and limits
     contents:
       - hb_devices
+      - hb_mpi
       - histboost-limits
       - hb_csr
       - hb_quantile

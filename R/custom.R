@@ -8,7 +8,8 @@
 #' @param maximise Whether higher is better.
 #' @returns An object to pass in `metrics`.
 #' @examples
-#' metrics <- list(correlation = hb_metric(cor, maximise = TRUE), worst = function(y, fit) max(abs(y - fit)), "rmse")
+#' worst <- function(y, fit) max(abs(y - fit))
+#' metrics <- list(correlation = hb_metric(cor, maximise = TRUE), worst = worst, "rmse")
 #' histboost(mpg ~ ., mtcars, trees = 20, validation = 0.3, metrics = metrics)
 #' @export
 hb_metric <- function(fun, maximise = FALSE) {

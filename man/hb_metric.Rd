@@ -21,6 +21,7 @@ A function among the \code{metrics} of \code{\link[=histboost]{histboost()}}, \c
 in \code{hb_metric()} if it should be high. Its name in the list of \code{metrics} is its name in the results.
 }
 \examples{
-metrics <- list(correlation = hb_metric(cor, maximise = TRUE), worst = function(y, fit) max(abs(y - fit)), "rmse")
+worst <- function(y, fit) max(abs(y - fit))
+metrics <- list(correlation = hb_metric(cor, maximise = TRUE), worst = worst, "rmse")
 histboost(mpg ~ ., mtcars, trees = 20, validation = 0.3, metrics = metrics)
 }
