@@ -1,0 +1,50 @@
+# The settings that automatic mode chooses among. inst/bench/accuracy.R and ranking.R measure them.
+
+# Judged queries are few and noisy, so many small steps on varied samples do best.
+ranking_settings <- function(rows, columns) {
+  list(
+    learning_rate = 0.04,
+    depth = as.integer(min(max(round(log2(rows) / 2) - 2, 4), 8)),
+    row_sample = 0.5,
+    column_sample = min(max(12 / columns, 0.3), 1)
+  )
+}
+
+# The hessian that stands for one row's evidence, so that no choice depends on the units of weights or amounts.
+hessian_unit <- function(job) {
+  unit <- mean(job$targets$weights %||% 1)
+  if (job$response$objective %in% tweedie_objectives) {
+    labels <- job$targets$labels
+    dispersion <- mean((labels - mean(labels))^2) / mean(labels)^tweedie_power(job$settings$objective)
+    unit <- unit * if (dispersion > 0) dispersion else 1
+  }
+  signif(unit, 2)
+}
+
+# The first suits most data. The second finds sharp rules where there is little noise, and the third smooth trends
+# where there is much.
+candidate_settings <- function(job) {
+  rows <- job$binned$rows
+  deeper <- findInterval(rows, c(3e3, 3e4, 3e5))
+  unit <- hessian_unit(job)
+  probs <- job$response$probs
+  candidate <- function(depth, split_points, row_sample, columns, l2, smoothing) {
+    # Of many columns, a tree's sample saves counting them too.
+    by_tree <- length(job$binned$features$name) > 100
+    list(
+      depth = depth + deeper,
+      split_points = split_points,
+      row_sample = row_sample,
+      column_sample = if (by_tree) 0.6 * columns else 1,
+      node_sample = if (by_tree) 1 else columns,
+      l2 = l2 * unit,
+      smoothing = min(smoothing, rows / 4) * unit,
+      # A leaf needs some rows beyond its quantile.
+      min_leaf_weight = if (is.null(probs)) 0 else unit * round(min(1 / min(probs, 1 - probs), rows / 10))
+    )
+  }
+  c(
+    list(candidate(5L, 8 * 2^deeper, 0.7, 0.6, 2, 20), candidate(7L, Inf, 0.9, 0.7, 0.5, 20)),
+    if (deeper < 2) list(candidate(3L, 3, 0.7, 0.4, 2, 40))
+  )
+}
