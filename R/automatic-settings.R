@@ -44,7 +44,7 @@ candidate_settings <- function(job) {
     )
   }
   c(
-    list(candidate(5L, 8 * 2^deeper, 0.7, 0.6, 2, 20), candidate(7L, Inf, 0.9, 0.7, 0.5, 20)),
+    list(candidate(5L, 8 * 2^deeper, 0.7, 0.6, 2, 20), candidate(7L, Inf, 0.9, 0.7, 0.1, 3)),
     if (deeper < 2) list(candidate(3L, 3, 0.7, 0.4, 2, 40))
   )
 }

@@ -39,7 +39,10 @@ run_trial <- function(job, rounds, watches, patience) {
     run <- boost_folds(job, rounds, watches, patience)
   } else {
     model <- boost(job, rounds, watches[[1]], patience)
-    run <- list(rounds = model$settings$trees, history = utils::tail(model$history$value, nrow(model$history) - NROW(job$init$history)))
+    run <- list(
+      rounds = model$settings$trees,
+      history = utils::tail(model$history$value, nrow(model$history) - NROW(job$init$history))
+    )
   }
   list(rounds = run$rounds - earlier_rounds(job), history = run$history)
 }
@@ -67,7 +70,11 @@ choose_settings <- function(job, watches) {
     one$settings$learning_rate <- search_rate
     run_trial(one, automatic$search_rounds, watches, automatic$search_patience)
   })
-  losses <- vapply(trials, function(trial) metric_loss(job$metrics, trial$history[[(trial$rounds - 1) * length(job$metrics$name) + 1]]), 0)
+  losses <- vapply(
+    trials,
+    function(trial) metric_loss(job$metrics, trial$history[[(trial$rounds - 1) * length(job$metrics$name) + 1]]),
+    0
+  )
   best <- which.min(losses - c(automatic$margin * abs(losses[[1]]), numeric(length(losses) - 1)))
   job <- jobs[[best]]
   refinement <- max(min(automatic$affordable_rounds %/% trials[[best]]$rounds, automatic$refinement), 2)
@@ -89,10 +96,10 @@ boost_automatically <- function(job, watch, patience) {
   }
   # A caller who says how to hold rows out, or when to stop, gets a history of the very steps that the model takes.
   is_scaled <- !is.null(job$trial) && is.null(watch) && is.null(patience)
-  trial <- if (is_scaled) {
-    job$trial
-  } else {
-    run_trial(with_share_of_time(job, 1 - 1 / (length(watches) + 1)), automatic$most_rounds, watches, patience %||% job$patience)
+  trial <- job$trial
+  if (!is_scaled) {
+    timed <- with_share_of_time(job, 1 - 1 / (length(watches) + 1))
+    trial <- run_trial(timed, automatic$most_rounds, watches, patience %||% job$patience)
   }
   scaled <- function(rounds) as.integer(round(rounds * if (is_scaled) job$refinement * automatic$extension else 1))
   model <- boost(job, max(scaled(trial$rounds), if (is.null(patience)) job$least_rounds))

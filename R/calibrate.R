@@ -16,6 +16,7 @@
 #' The last two change the trees' values and the baseline, so everything that reads the model sees them.
 #' @param y,weights,offset One value for each row, which a formula fit finds in `newdata`, as in [hb_evaluate()].
 #' @inheritParams hb_evaluate
+#' @param y,weights,offset One value for each row. A formula fit finds them in `newdata`, as in [hb_evaluate()].
 #' @param ... Must be empty.
 #' @returns The model, calibrated. Adding rounds to it with `init` drops its intervals.
 #' @references Lei, G'Sell, Rinaldo, Tibshirani and Wasserman (2018), Distribution-free predictive inference for

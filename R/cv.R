@@ -5,6 +5,9 @@
 #' with `trees = NULL`, they stop together when their mean has not improved. Each takes the memory of a fit, less the
 #' bins.
 #'
+#' With `trees = NULL` the folds also choose the other settings, as in [histboost()]'s automatic mode, so their figures
+#' are a little too kind.
+#'
 #' A count of folds keeps each `group`, or else each query, whole, and spreads each class evenly. The only row of a
 #' class is never held out. With `time`, the rows are cut into `folds + 1` parts by time, and each part but the first is
 #' predicted from those before it. Equal times stay together, and a query or group counts by its latest time.
@@ -57,13 +60,15 @@ pooled_folds <- function(job, folds) {
 cross_validate <- function(job, folds, patience) {
   check_alike(job$cluster, comparable_arguments(job, patience))
   splits <- if (is.numeric(folds) && length(folds) == 1) counted_folds(job, folds) else given_folds(folds, job$binned)
+  watches <- lapply(splits, watch_split, job)
   if (is.null(job$settings$trees)) {
+    job <- choose_settings(job, watches)
     patience <- patience %||% job$patience
   }
   run <- boost_folds(
     job,
     job$settings$trees %||% automatic$most_rounds,
-    lapply(splits, watch_split, job),
+    watches,
     patience,
     length(splits)
   )

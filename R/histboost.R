@@ -9,6 +9,9 @@
 #' @section What the data mean:
 #' * Numbers, logicals, dates, times and ordered factors split at a threshold. Factors and character columns split on
 #'   sets of levels, however many they have.
+#' * Among many levels, noise alone offers a good split. So a node splits on a factor of over 64 levels only if their
+#'   means differ by more than chance, and it discounts the small levels' as far as chance explains them. `l2 = 0` turns
+#'   this off, and any `smoothing` turns it on from 17 levels.
 #' * `NA` and `NaN` are missing, and each split learns where they go. `Inf` is a value. An entry that a sparse matrix
 #'   does not store is 0.
 #' * Rows with a missing response are dropped with a warning. A row of weight 0 is as if dropped.
@@ -22,17 +25,19 @@
 #' * Gradients are rounded to 20 bits. If a tenth of the weights are over 2^14 times lighter than the heaviest, they get
 #'   up to 60, which is slower on a GPU.
 #'
-#' @section Choosing the number of rounds:
-#' With `trees = NULL`, rounds are added until the first metric has not improved on held-out rows for `patience` rounds
-#' (50 unless given), up to 5,000, and the best is kept. A ranking objective also gets a `learning_rate`, `depth`,
-#' `row_sample` and `column_sample` that suit the data's size, unless they are given, a `patience` of 150, and at least
-#' 300 rounds when it is fitted again. `settings` shows what was used.
+#' @section Automatic mode:
+#' With `trees = NULL`, the package chooses the number of rounds and every tuning argument that is not given, by the
+#' first metric on held-out rows. It tries up to three kinds of tree with large steps, and fits the best with steps up to
+#' eight times smaller. A ranking objective instead gets settings that suit the data's size, and at least 300 rounds.
+#' `settings` shows what was used, and fits the same model again. How it chooses may improve between releases.
 #'
 #' Data passed as `validation` are the held-out rows, and are never trained on. Otherwise the package holds out rows
 #' itself, and then fits again on all of them: a `validation` fraction if one is given, else a fifth, or below 20,000
-#' rows the five folds of [hb_cv()]. `history` is then that of the held-out rows. Data too small to hold anything out
-#' get 100 rounds. Rows that `init` was fitted on judge it too kindly, so give a continued fit `trees` or new
-#' `validation` data.
+#' rows the five folds of [hb_cv()]. `history` is that of the held-out rows. Unless `validation` or `patience` is given,
+#' it comes from the trial with large steps, each under the number of the final round that it stands for.
+#'
+#' Data too small to hold anything out get 100 rounds. Rows that `init` was fitted on judge it too kindly, so give a
+#' continued fit `trees` or new `validation` data.
 #'
 #' @section Learning from clicks:
 #' Rows shown higher are clicked more, whatever their worth. With `position`, a first fit estimates that bias: it takes
@@ -87,6 +92,8 @@
 #'   for sums of gradients `G` and hessians `H`.
 #' @param max_step The largest size of a leaf's value, before the learning rate.
 #' @param min_leaf_weight The least sum of hessians in a leaf: its number of rows, under squared loss.
+#' @param smoothing Draws each node's value towards its parent's: a child keeps `H / (H + smoothing)` of the difference,
+#'   where `H` is the parent's sum of hessians. Deep trees then do little harm where rows are few.
 #' @param row_sample,column_sample The fractions of rows and of columns drawn for each tree.
 #' @param node_sample The fraction of a tree's columns drawn for each node.
 #' @param sampling How `row_sample` draws. `"gradient"` prefers rows with large gradients, and weights each by the
@@ -152,6 +159,7 @@ histboost <- function(
   min_gain = 0,
   max_step = Inf,
   min_leaf_weight = 1,
+  smoothing = 0,
   row_sample = 1,
   column_sample = 1,
   node_sample = 1,

@@ -39,7 +39,7 @@ run_job <- function(arguments, work, cluster) {
   }
   job <- with_targets(job, set)
   job$model$arguments <- kept_arguments(arguments, job)
-  work(with_automatic_settings(job))
+  work(job)
 }
 
 is_given <- function(name, arguments) !eval(call("missing", as.name(name)), arguments)

@@ -93,6 +93,7 @@ learner_parameters <- function(type) {
     min_gain = number("min_gain"),
     max_step = number("max_step"),
     min_leaf_weight = number("min_leaf_weight"),
+    smoothing = number("smoothing"),
     row_sample = number("row_sample", 1),
     column_sample = number("column_sample", 1),
     node_sample = number("node_sample", 1),

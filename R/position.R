@@ -15,6 +15,7 @@ bias_fit <- list(
   row_sample = 1,
   column_sample = 1,
   node_sample = 1,
+  smoothing = 0,
   leaves = Inf,
   split_points = Inf
 )

@@ -17,6 +17,7 @@ setting_checks <- list(
   min_gain = check_penalty,
   max_step = function(value, name) check_number(value, name, "above 0, or Inf for no limit", function(x) x > 0),
   min_leaf_weight = check_penalty,
+  smoothing = check_penalty,
   row_sample = check_fraction,
   column_sample = check_fraction,
   node_sample = check_fraction,

@@ -20,7 +20,7 @@ hb_calibrate(
 
 \item{newdata}{The rows, in any form that \code{\link[=predict.histboost]{predict.histboost()}} takes.}
 
-\item{y, weights, offset}{One value for each row, which a formula fit finds in \code{newdata}, as in \code{\link[=hb_evaluate]{hb_evaluate()}}.}
+\item{y, weights, offset}{One value for each row. A formula fit finds them in \code{newdata}, as in \code{\link[=hb_evaluate]{hb_evaluate()}}.}
 
 \item{...}{Must be empty.}
 

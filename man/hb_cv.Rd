@@ -31,6 +31,9 @@ with \code{trees = NULL}, they stop together when their mean has not improved. E
 bins.
 }
 \details{
+With \code{trees = NULL} the folds also choose the other settings, as in \code{\link[=histboost]{histboost()}}'s automatic mode, so their figures
+are a little too kind.
+
 A count of folds keeps each \code{group}, or else each query, whole, and spreads each class evenly. The only row of a
 class is never held out. With \code{time}, the rows are cut into \code{folds + 1} parts by time, and each part but the first is
 predicted from those before it. Equal times stay together, and a query or group counts by its latest time.

@@ -28,6 +28,7 @@ histboost(
   min_gain = 0,
   max_step = Inf,
   min_leaf_weight = 1,
+  smoothing = 0,
   row_sample = 1,
   column_sample = 1,
   node_sample = 1,
@@ -103,6 +104,9 @@ for sums of gradients \code{G} and hessians \code{H}.}
 
 \item{min_leaf_weight}{The least sum of hessians in a leaf: its number of rows, under squared loss.}
 
+\item{smoothing}{Draws each node's value towards its parent's: a child keeps \code{H / (H + smoothing)} of the difference,
+where \code{H} is the parent's sum of hessians. Deep trees then do little harm where rows are few.}
+
 \item{row_sample, column_sample}{The fractions of rows and of columns drawn for each tree.}
 
 \item{node_sample}{The fraction of a tree's columns drawn for each node.}
@@ -168,6 +172,9 @@ with the result of \code{\link[=hb_data]{hb_data()}} or \code{\link[=hb_read_svm
 \itemize{
 \item Numbers, logicals, dates, times and ordered factors split at a threshold. Factors and character columns split on
 sets of levels, however many they have.
+\item Among many levels, noise alone offers a good split. So a node splits on a factor of over 64 levels only if their
+means differ by more than chance, and it discounts the small levels' as far as chance explains them. \code{l2 = 0} turns
+this off, and any \code{smoothing} turns it on from 17 levels.
 \item \code{NA} and \code{NaN} are missing, and each split learns where they go. \code{Inf} is a value. An entry that a sparse matrix
 does not store is 0.
 \item Rows with a missing response are dropped with a warning. A row of weight 0 is as if dropped.
@@ -182,18 +189,20 @@ up to 60, which is slower on a GPU.
 }
 }
 
-\section{Choosing the number of rounds}{
+\section{Automatic mode}{
 
-With \code{trees = NULL}, rounds are added until the first metric has not improved on held-out rows for \code{patience} rounds
-(50 unless given), up to 5,000, and the best is kept. A ranking objective also gets a \code{learning_rate}, \code{depth},
-\code{row_sample} and \code{column_sample} that suit the data's size, unless they are given, a \code{patience} of 150, and at least
-300 rounds when it is fitted again. \code{settings} shows what was used.
+With \code{trees = NULL}, the package chooses the number of rounds and every tuning argument that is not given, by the
+first metric on held-out rows. It tries up to three kinds of tree with large steps, and fits the best with steps up to
+eight times smaller. A ranking objective instead gets settings that suit the data's size, and at least 300 rounds.
+\code{settings} shows what was used, and fits the same model again. How it chooses may improve between releases.
 
 Data passed as \code{validation} are the held-out rows, and are never trained on. Otherwise the package holds out rows
 itself, and then fits again on all of them: a \code{validation} fraction if one is given, else a fifth, or below 20,000
-rows the five folds of \code{\link[=hb_cv]{hb_cv()}}. \code{history} is then that of the held-out rows. Data too small to hold anything out
-get 100 rounds. Rows that \code{init} was fitted on judge it too kindly, so give a continued fit \code{trees} or new
-\code{validation} data.
+rows the five folds of \code{\link[=hb_cv]{hb_cv()}}. \code{history} is that of the held-out rows. Unless \code{validation} or \code{patience} is given,
+it comes from the trial with large steps, each under the number of the final round that it stands for.
+
+Data too small to hold anything out get 100 rounds. Rows that \code{init} was fitted on judge it too kindly, so give a
+continued fit \code{trees} or new \code{validation} data.
 }
 
 \section{Learning from clicks}{

@@ -31,6 +31,7 @@ hb::BoostSettings AsSettings(const Rcpp::List& list) {
   };
   settings.tree.leaves = count_or_none("leaves");
   settings.tree.split_points = count_or_none("split_points");
+  settings.tree.smoothing = number("smoothing");
   settings.tree.node_sample = number("node_sample");
   settings.tree.sample_by_gradient = Rcpp::as<std::string>(list["sampling"]) == "gradient";
   const Rcpp::IntegerVector monotone = list["monotone"];

@@ -7,7 +7,9 @@ from_package <- function(package, name, response, without = NULL, transform = id
     rows <- as.data.frame(found[[name]])
     rows <- rows[!is.na(rows[[response]]), ]
     x <- rows[setdiff(names(rows), c(response, without))]
-    x[] <- lapply(x, function(column) if (is.factor(column) || is.character(column)) factor(column, ordered = FALSE) else as.double(column))
+    x[] <- lapply(x, function(column) {
+      if (is.factor(column) || is.character(column)) factor(column, ordered = FALSE) else as.double(column)
+    })
     y <- transform(rows[[response]])
     list(x = x, y = if (is.numeric(y)) as.double(y) else factor(y, ordered = FALSE))
   }

@@ -11,7 +11,15 @@ source(file.path(here, "public-data.R"))
 source(file.path(here, "accuracy-data.R"))
 library(histboost)
 
-by_task <- function(y, regression, binary, multiclass) if (!is.factor(y)) regression else if (nlevels(y) == 2) binary else multiclass
+by_task <- function(y, regression, binary, multiclass) {
+  if (!is.factor(y)) {
+    regression
+  } else if (nlevels(y) == 2) {
+    binary
+  } else {
+    multiclass
+  }
+}
 
 as_label <- function(y) if (is.factor(y)) as.integer(y) - 1 else y
 
@@ -20,17 +28,32 @@ learners <- list(
   catboost = function(x, y, new) {
     # It refuses a missing level.
     pool <- function(rows, ...) {
-      rows[] <- lapply(rows, function(column) if (is.factor(column)) factor(paste(column), c(levels(column), "NA")) else as.double(column))
+      rows[] <- lapply(rows, function(column) {
+        if (is.factor(column)) factor(paste(column), c(levels(column), "NA")) else as.double(column)
+      })
       catboost::catboost.load_pool(rows, ...)
     }
-    settings <- list(loss_function = by_task(y, "RMSE", "Logloss", "MultiClass"), logging_level = "Silent", allow_writing_files = FALSE, thread_count = 1)
+    settings <- list(
+      loss_function = by_task(y, "RMSE", "Logloss", "MultiClass"),
+      logging_level = "Silent",
+      allow_writing_files = FALSE,
+      thread_count = 1
+    )
     model <- catboost::catboost.train(pool(x, label = as_label(y)), params = settings)
     catboost::catboost.predict(model, pool(new), prediction_type = if (is.factor(y)) "Probability" else "RawFormulaVal")
   },
   xgboost = function(x, y, new) predict(xgboost::xgboost(x, y, nthreads = 1), new),
   lightgbm = function(x, y, new) {
-    data <- lightgbm::lgb.Dataset(data.matrix(x), label = as_label(y), categorical_feature = which(vapply(x, is.factor, NA)))
-    settings <- list(objective = by_task(y, "regression", "binary", "multiclass"), num_class = by_task(y, 1, 1, nlevels(y)), num_threads = 1)
+    data <- lightgbm::lgb.Dataset(
+      data.matrix(x),
+      label = as_label(y),
+      categorical_feature = which(vapply(x, is.factor, NA))
+    )
+    settings <- list(
+      objective = by_task(y, "regression", "binary", "multiclass"),
+      num_class = by_task(y, 1, 1, nlevels(y)),
+      num_threads = 1
+    )
     predict(lightgbm::lgb.train(settings, data, verbose = -1), data.matrix(new))
   }
 )
@@ -46,7 +69,10 @@ held_out_loss <- function(y, prediction) {
 # A quarter of each class.
 held_out_rows <- function(y, split) {
   set.seed(split)
-  stats::ave(stats::runif(length(y)), if (is.factor(y)) y else 0 * y, FUN = function(draws) rank(draws) / length(draws)) <= 0.25
+  stats::ave(stats::runif(length(y)), if (is.factor(y)) y else 0 * y, FUN = function(draws) {
+    rank(draws) / length(draws)
+  }) <=
+    0.25
 }
 
 sets <- c(design_sets, fresh_sets)
@@ -70,6 +96,13 @@ losses <- tapply(results$loss, results[c("set", "learner")], mean)[names(sets), 
 ratios <- losses[, 1] / cbind(losses[, -1], best = apply(losses[, -1], 1, min))
 geometric_mean <- function(rows) exp(colMeans(log(ratios[rows, ])))
 print(cbind(histboost = signif(losses[, 1], 4), round(ratios, 3)))
-print(round(rbind(design = geometric_mean(names(design_sets)), fresh = geometric_mean(names(fresh_sets)), all = geometric_mean(names(sets))), 3))
+print(round(
+  rbind(
+    design = geometric_mean(names(design_sets)),
+    fresh = geometric_mean(names(fresh_sets)),
+    all = geometric_mean(names(sets))
+  ),
+  3
+))
 cat("CPU seconds:\n")
 print(round(tapply(results$seconds, results$learner, sum)))

@@ -133,10 +133,16 @@ HB_INLINE void MakeChildren(const Growth& growth, int depth, int32_t id, Split s
   split.left = node.split.left != 0 ? node.split.left : AddNodes(*growth.ledger, depth, 2);
   const Sums right = node.sums - left;
   const int direction = growth.constraints.DirectionOf(split);
-  const double middle = direction == 0 ? 0 : (rule.Step(left, node.bounds) + rule.Step(right, node.bounds)) / 2;
+  const auto step_of = [&](Sums sums) {
+    return node.bounds.Limit(
+        rule.Smoothed(rule.Step(sums, node.bounds), rule.Step(node.sums, node.bounds), node.step, node.cover));
+  };
+  const double steps[2] = {step_of(left), step_of(right)};
+  const double middle = (steps[0] + steps[1]) / 2;
   for (int side = 0; side < 2; ++side) {
-    growth.PlaceLeaf(split.left + side, node.tree, id, side == 0 ? left : right,
-                     node.bounds.OfChild(side, direction, middle), Mix(node.key + side));
+    const Bounds bounds = node.bounds.OfChild(side, direction, middle);
+    growth.PlaceLeaf(split.left + side, node.tree, id, side == 0 ? left : right, bounds, bounds.Limit(steps[side]),
+                     Mix(node.key + side));
     growth.node_rows[split.left + side] = 0;
   }
   const Node* children = growth.nodes + split.left;

@@ -83,7 +83,9 @@ Grower::Grower(const BinnedData& data, const TreeSettings& settings, int32_t tre
   sets_ = {context, set_words};
   const int32_t tree_features = SampleSize(settings.column_sample, n_features);
   const int32_t node_features = SampleSize(settings.node_sample, tree_features);
-  const auto is_large = [](const Feature& feature) { return feature.categorical && feature.bins > kMostPlainLevels; };
+  const auto is_large = [&](const Feature& feature) {
+    return feature.categorical && IsShrunk(feature.bins, settings.l2, settings.smoothing);
+  };
   if (std::any_of(data.cuts->features.begin(), data.cuts->features.end(), is_large)) {
     explained_ = {context, int64_t{n_features} * trees};
   }

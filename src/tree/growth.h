@@ -12,6 +12,11 @@ constexpr int kMaxDepth = 255;
 
 // The levels of a larger factor are shrunk in split search.
 constexpr int32_t kMostPlainLevels = 64;
+constexpr int32_t kMostPlainLevelsIfSmoothed = 16;
+
+HB_INLINE bool IsShrunk(int32_t levels, double l2, double smoothing) {
+  return levels > kMostPlainLevelsIfSmoothed && (smoothing > 0 || (levels > kMostPlainLevels && l2 > 0));
+}
 
 struct alignas(16) Split {
   int32_t left;  // The left child, which the right one follows. 0 in a leaf.
@@ -41,6 +46,7 @@ struct Node {
   int32_t parent;
   int32_t leaf;  // Itself, or the ancestor whose split was taken back.
   Bounds bounds;
+  double step;         // The one that its value comes from.
   uint64_t key;        // Of its random draws. It depends on the way from the root, and not on the node's number.
   uint64_t last_draw;  // It may use the columns whose draws are at most this.
   // In the caller's units.
@@ -128,17 +134,18 @@ struct Growth {
     team.Sync();
   }
 
-  HB_INLINE void PlaceLeaf(int32_t id, int32_t tree, int32_t parent, Sums sums, Bounds bounds, uint64_t key) const {
+  HB_INLINE void PlaceLeaf(int32_t id, int32_t tree, int32_t parent, Sums sums, Bounds bounds, double step,
+                           uint64_t key) const {
     const SplitRule& rule = rules[tree];
-    const double step = rule.Step(sums, bounds);
     nodes[id] = {{},
                  sums,
-                 rule.Score(sums, step),
+                 rule.Score(sums, rule.Step(sums, bounds)),
                  0,
                  tree,
                  parent,
                  id,
                  bounds,
+                 step,
                  key,
                  0,
                  rule.LeafValue(step, learning_rate),

@@ -12,8 +12,9 @@ namespace hb {
 
 HB_INLINE int32_t SymbolOfEntry(uint64_t entry) { return static_cast<int32_t>(entry & 0xffffffff); }
 
-// In standard errors, how far the levels' spread must exceed that of noise.
-constexpr double kNoiseMargin = 3;
+// In standard errors, how far the levels' spread must exceed that of noise. A smaller factor's false splits do less
+// harm.
+HB_INLINE double NoiseMargin(int32_t levels) { return levels > kMostPlainLevels ? 3 : 1; }
 
 // Each level is judged as if it had so much more hessian, at the common ratio of gradient to hessian.
 struct Shrinkage {
@@ -59,13 +60,13 @@ HB_INLINE double ExplainedShare(const SplitRule& rule, const LevelSpread& spread
 
 // The prior, as a share of the node's hessian, is the noise over the true variance of the levels' means. Of the two
 // estimates of that, the second weights levels by their size, so that a few large ones stand out among many small.
-HB_INLINE double PriorShare(const LevelSpread& spread, double noise) {
+HB_INLINE double PriorShare(const LevelSpread& spread, double noise, double margin) {
   const auto freedom = static_cast<double>(spread.levels - 1);
   const double concentration = static_cast<double>(spread.squared_shares) / LevelSpread::kShareUnit;
   const double of_all = static_cast<double>(spread.chi_square) / LevelSpread::kChiUnit -
-                        noise * (freedom + kNoiseMargin * std::sqrt(2 * freedom));
+                        noise * (freedom + margin * std::sqrt(2 * freedom));
   const double of_large = static_cast<double>(spread.chi_square_by_share) / LevelSpread::kChiByShareUnit -
-                          noise * (1 - concentration + kNoiseMargin * std::sqrt(2 * concentration));
+                          noise * (1 - concentration + margin * std::sqrt(2 * concentration));
   const double variance = Max(of_all / Max(1 - concentration, 0x1p-30), of_large / concentration);
   return variance > 0 ? noise / variance : kInfinity;
 }
@@ -75,7 +76,7 @@ HB_INLINE Shrinkage ShrinkageOf(const TeamType& team, const Growth& growth, cons
                                 FeatureHistogram histogram) {
   const SplitRule& rule = growth.rules[node.tree];
   const int32_t levels = growth.features[feature].bins;
-  if (levels <= kMostPlainLevels || rule.dispersion == 0) return {};
+  if (!IsShrunk(levels, rule.l2, rule.smoothing) || rule.dispersion == 0) return {};
   const auto hessian = static_cast<double>(node.sums.hessian);
   Shrinkage shrinkage{0, static_cast<double>(node.sums.gradient) / hessian};
   LevelSpread spread{};
@@ -93,7 +94,7 @@ HB_INLINE Shrinkage ShrinkageOf(const TeamType& team, const Growth& growth, cons
   double& root_explained = growth.explained[int64_t{node.tree} * growth.n_features + feature];
   const double explained = node.parent < 0 ? ExplainedShare(rule, spread) : root_explained;
   if (node.parent < 0 && team.Rank() == 0) root_explained = explained;
-  shrinkage.prior = hessian * PriorShare(spread, 1 - explained);
+  shrinkage.prior = hessian * PriorShare(spread, 1 - explained, NoiseMargin(levels));
   if (shrinkage.prior == 0 || shrinkage.IsTotal()) return shrinkage;
 
   // Under this ratio the shrunken gradients add up to the node's.

@@ -108,6 +108,11 @@ void ForEachLeaf(const Context& context, const Growth& growth, int64_t most_node
 HB_INLINE void BoundChildren(const Growth& growth, int32_t id, const Node& node) {
   if (node.split.left == 0) return;
   Node* children = growth.nodes + node.split.left;
+  for (int side = 0; side < 2; ++side) {
+    children[side].step = children[side].value;
+    children[side].value = growth.rules[node.tree].Smoothed(
+        children[side].step, node.parent < 0 ? node.value : node.step, node.value, node.cover);
+  }
   const int direction = growth.constraints.DirectionOf(node.split);
   const double left = node.bounds.Limit(children[0].value);
   const double right = node.bounds.Limit(children[1].value);

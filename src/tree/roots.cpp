@@ -132,7 +132,8 @@ void RootPlanter::Plant(const Growth& growth, const TreeSettings& settings, cons
     const auto tree = static_cast<int32_t>(item);
     growth.rules[tree].SetDispersion(totals[tree]);
     const uint64_t key = RandomStream(settings.seed, Purpose::kNode, *round, tree).Bits(0);
-    growth.PlaceLeaf(tree, tree, -1, totals[tree].sums, Bounds::None(), key);
+    growth.PlaceLeaf(tree, tree, -1, totals[tree].sums, Bounds::None(),
+                     growth.rules[tree].Step(totals[tree].sums, Bounds::None()), key);
     if (tree == 0) growth.ledger->level_size[0] = growth.ledger->nodes = growth.trees;
   });
 }

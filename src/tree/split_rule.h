@@ -21,6 +21,7 @@ struct TreeSettings {
   double node_sample = 1;
   int32_t split_points = 0;  // If positive, a node tries so many evenly spaced thresholds of each numeric feature.
   bool sample_by_gradient = false;
+  double smoothing = 0;
 };
 
 // The range that monotone constraints leave to a node's step.
@@ -62,6 +63,7 @@ struct SplitRule {
   float narrow_scale;  // Of the gradients, were the sums not wide.
   double dispersion;   // The variance of a sum of gradients, for each unit of its hessian.
   double rows;
+  double smoothing;  // In the caller's units.
 
   HB_INLINE static SplitRule From(const TreeSettings& settings, Scale scale, float narrow_scale) {
     const double g = scale.gradient;
@@ -75,7 +77,8 @@ struct SplitRule {
             min_hessian,
             narrow_scale,
             0,
-            0};
+            0,
+            settings.smoothing};
   }
 
   HB_INLINE void SetDispersion(const RootTotals& totals) {
@@ -101,6 +104,11 @@ struct SplitRule {
   }
 
   HB_INLINE bool CanSplit(Sums sums) const { return sums.hessian / 2 >= min_hessian; }
+
+  // A node's estimate moves from its parent's by only part of the difference between their own, the smaller the parent.
+  HB_INLINE double Smoothed(double own, double parent_own, double parent_smoothed, double parent_cover) const {
+    return smoothing == 0 ? own : parent_smoothed + (own - parent_own) * (parent_cover / (parent_cover + smoothing));
+  }
 
   // Back in the caller's units.
   HB_INLINE double LeafValue(double step, double learning_rate) const {

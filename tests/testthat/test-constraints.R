@@ -16,7 +16,7 @@ test_on_devices("monotone columns are so on a grid, under every objective and wa
   for (objective in c(list("squared", "logistic", "softmax", "lambdarank"), varied_objectives())) {
     is_ranker <- identical(objective, "lambdarank")
     y <- if (is_ranker) findInterval(d$signal, 0:2) else response_for(objective, d$signal)
-    for (settings in list(list(), list(leaves = 12, row_sample = 0.6, sampling = "gradient"))) {
+    for (settings in list(list(), list(leaves = 12, smoothing = 5, row_sample = 0.6, sampling = "gradient"))) {
       fit <- histboost(
         d[1:3],
         y,

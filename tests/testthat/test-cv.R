@@ -36,7 +36,8 @@ test_on_devices("the folds stop together, at the best of their mean", function(d
   best <- which.min(stopped$history$value)
   expect_identical(c(stopped$settings$trees, nrow(stopped$history)), best + c(0L, 8L))
   expect_identical(stopped$predictions, hb_cv(y ~ ., data, settings = stopped$settings, device = device)$predictions)
-  expect_identical(histboost(y ~ ., data, patience = 8, seed = 1)$settings, stopped$settings)
+  chosen <- hb_cv(y ~ ., data, patience = 8, seed = 1, device = device)$settings
+  expect_identical(histboost(y ~ ., data, patience = 8, seed = 1)$settings, chosen)
   expect_output(print(stopped), "5 folds")
 })
 

@@ -121,3 +121,19 @@ test_that("dense and sparse columns give one model, whatever is drawn or constra
     expect_identical(trees(problem$x), trees(as.matrix(problem$x)))
   }
 })
+
+test_on_devices("`smoothing` keeps a share of each difference between a node and its parent", function(device) {
+  d <- data.frame(x = rep(1:3, c(30, 21, 9)), y = rep(c(0, 10, 14), c(30, 21, 9)))
+  fit <- function(...) {
+    histboost(y ~ x, d, smoothing = 30, l2 = 0, trees = 1, depth = 2, learning_rate = 1, device = device, ...)
+  }
+  # By hand: the root has 60 rows of mean 5.6, and its right child 30 of mean 11.2.
+  right <- 5.6 + (11.2 - 5.6) * 60 / 90
+  expect_equal(
+    predict(fit(), list(x = 1:3)),
+    c(5.6 - 5.6 * 60 / 90, right + (c(10, 14) - 11.2) * 30 / 60),
+    tolerance = 1e-5
+  )
+  # Refitted leaves, about the median of 5. The last two have one gradient, and so one leaf.
+  expect_equal(predict(fit(objective = "absolute"), list(x = 1:3)), 5 + c(-5, 5, 5) * 60 / 90)
+})

@@ -50,9 +50,9 @@ test_that("a held-out fraction is not trained on, and takes whole queries and a 
 test_that("automatic mode gives more rounds to more signal, and ends by training on every row", {
   set.seed(3)
   x <- data.frame(a = runif(500), b = runif(500))
-  signal <- histboost(x, sin(9 * x$a) + x$b)
-  expect_gt(signal$settings$trees, 50)
-  expect_lt(histboost(x, rnorm(500))$settings$trees, 15)
+  signal <- histboost(x, sin(9 * x$a) + x$b, row_sample = 1)
+  expect_gt(signal$settings$trees, 300)
+  expect_lt(histboost(x, rnorm(500))$settings$trees, 100)
   expect_identical(hb_trees(signal)$cover[1], 500)
 })
 

@@ -134,6 +134,7 @@ TEST_P(Boosting, ConstrainedBestFirstTreesDoNotDependOnPagesBatchesOrLists) {
     settings.tree.depth = kMaxDepth;
     settings.tree.leaves = settings.objective == "quantile" ? 70 : 20;
     settings.tree.node_sample = 0.6;
+    settings.tree.smoothing = 30;
     settings.tree.split_points = 6;
     settings.tree.row_sample = 0.7;
     settings.tree.sample_by_gradient = true;

@@ -1,0 +1,52 @@
+friedman_frame <- function(rows) {
+  d <- data.frame(matrix(runif(rows * 7), rows))
+  d$y <- 10 * sin(pi * d$X1 * d$X2) + 20 * (d$X3 - 0.5)^2 + 10 * d$X4 + 5 * d$X5 + rnorm(rows)
+  d
+}
+
+test_that("automatic mode beats the fixed defaults on new rows, and its settings fit the same model again", {
+  set.seed(1)
+  train <- friedman_frame(300)
+  test <- friedman_frame(3000)
+  fit <- histboost(y ~ ., train)
+  expect_lt(hb_evaluate(fit, test), 0.85 * hb_evaluate(histboost(y ~ ., train, trees = 200), test))
+  expect_identical(hb_trees(histboost(y ~ ., train, settings = fit$settings)), hb_trees(fit))
+  expect_identical(fit$history$round[which.min(fit$history$value)], fit$settings$trees)
+  given <- list(learning_rate = 0.3, depth = 2L, l2 = 7, row_sample = 1, split_points = Inf)
+  expect_identical(histboost(y ~ ., train, settings = given)$settings[names(given)], given)
+})
+
+test_that("it learns from 20 rows, and stays near a constant on noise", {
+  set.seed(2)
+  line <- function(rows) within(data.frame(x = runif(rows), other = runif(rows)), y <- 10 * x + rnorm(rows))
+  test <- line(2000)
+  expect_lt(mean(replicate(5, hb_evaluate(histboost(y ~ ., line(20)), test))), 0.6 * sd(test$y))
+  expect_lt(hb_evaluate(histboost(other ~ x, line(200)), test), 1.03 * sd(test$other))
+})
+
+test_that("its choices do not depend on the units of weights or amounts", {
+  set.seed(3)
+  d <- friedman_frame(150)
+  d$y <- pmax(d$y - 10, 0)
+  predicted <- function(scale, weight) {
+    fit <- histboost(d[1:7], scale * d$y, weights = rep(weight, 150), objective = "tweedie", seed = 1)
+    predict(fit, d) / scale
+  }
+  expect_equal(predicted(1e4, 1e-3), predicted(1, 1), tolerance = 0.05)
+})
+
+test_that("a metric that should be high chooses as its opposite does", {
+  set.seed(4)
+  d <- friedman_frame(100)
+  high <- hb_metric(function(y, prediction) -sqrt(mean((y - prediction)^2)), maximise = TRUE)
+  settings <- function(metrics) histboost(y ~ ., d, metrics = metrics, seed = 1)$settings
+  expect_identical(settings(high), settings("rmse"))
+})
+
+test_that("it gives the CPU's model [gpu]", {
+  skip_without_gpu()
+  set.seed(5)
+  problem <- example_problem("softmax", "factor", 600)
+  fit <- function(device) histboost(problem$x, problem$y, seed = 1, device = device)[c("forest", "settings", "history")]
+  expect_identical(fit("cuda"), fit("cpu"))
+})
