@@ -45,11 +45,9 @@ self_contained <- function(fun, enclosing = list()) {
     }
   }
   # A local function that calls itself, or one that called it, finds it one level up.
-  for (inner in Filter(
-    function(value) is.function(value) && !identical(environment(value), topenv(environment(value))),
-    as.list(kept)
-  )) {
-    if (!is.primitive(inner)) parent.env(environment(inner)) <- kept
+  for (inner in Filter(rlang::is_closure, as.list(kept))) {
+    own <- environment(inner)
+    if (!identical(own, topenv(own)) && identical(topenv(own), topenv(home))) parent.env(own) <- kept
   }
   environment(fun) <- kept
   utils::removeSource(fun)

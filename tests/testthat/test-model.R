@@ -100,3 +100,24 @@ test_that("a saved model with a checksum opens and predicts as it did", {
   expect_type(saved$fit$checksum, "double")
   expect_identical(predict(saved$fit, saved$data), saved$predictions)
 })
+
+test_that("saved models of format 2 predict as they did, with all that their objectives fitted", {
+  saved <- readRDS(test_path("models", "format-2.rds"))
+  for (case in saved$cases) {
+    expect_identical(case$fit$format, 2L)
+    # R's own exp() and pnorm() finish some of these, and differ between platforms in the last bit.
+    expect_equal(do.call(predict, c(list(case$fit, saved$data), case$arguments)), case$predictions, tolerance = 1e-13)
+  }
+  for (field in c("parameters", "hazard", "probs")) {
+    damaged <- Find(function(case) !is.null(case$fit$response[[field]]), saved$cases)$fit
+    damaged$response[[field]] <- damaged$response[[field]][-1]
+    damaged$checksum <- NULL
+    expect_refusal(predict(damaged, saved$data), "damaged")
+  }
+})
+
+test_that("a model of format 1 lends its settings to a new fit, which has the defaults for the rest", {
+  old <- readRDS(test_path("models", "format-1-checksum.rds"))$fit$settings[-1]
+  settings <- histboost(mpg ~ ., mtcars, settings = old)$settings
+  expect_identical(settings[c(names(old), "node_sample", "smoothing")], c(old, node_sample = 1, smoothing = 0))
+})
