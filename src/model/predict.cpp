@@ -200,7 +200,7 @@ void Predict(const Context& context, const ForestView& forest, const Source& sou
   const DeviceForest on_device(context, forest, source);
   const int64_t trees = TreesInRounds(forest, options.rounds);
   RequireMemory(context, 8.0 * static_cast<double>(source.rows * forest.baseline.size), "the predictions");
-  const Buffer<double> margins(context, source.rows * forest.baseline.size);
+  const Buffer<double> margins(context, source.rows * forest.baseline.size, Place::kDeviceIfRoom);
   const Mirror<double> offsets(context, options.offsets, margins.size());
   ForEachBlock(context, WithoutUnusedEntries(source, forest), 0, source.rows, options.block_entries,
                [&](const CsrBlock& block) {
@@ -222,7 +222,7 @@ void PredictLeaves(const Context& context, const ForestView& forest, const Sourc
   const DeviceForest on_device(context, forest, source);
   const int64_t trees = TreesInRounds(forest, options.rounds);
   RequireMemory(context, 4.0 * static_cast<double>(source.rows * trees), "the leaves");
-  const Buffer<int32_t> leaves(context, source.rows * trees);
+  const Buffer<int32_t> leaves(context, source.rows * trees, Place::kDeviceIfRoom);
   ForEachBlock(
       context, WithoutUnusedEntries(source, forest), 0, source.rows, options.block_entries,
       [&](const CsrBlock& block) { FindLeaves(context, on_device.View(), trees, block, source.rows, leaves.data()); });

@@ -71,9 +71,11 @@ int64_t AvailableOnHost() {
   if (const std::optional<int64_t> kib = NumberIn("/proc/meminfo", "MemAvailable:")) {
     available = Min(available, 1024 * (*kib + NumberIn("/proc/meminfo", "SwapFree:").value_or(0)));
   }
-  if (rlimit limit{}; getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur < rlim_t{1} << 62) {
-    available = Min(available,
-                    static_cast<int64_t>(limit.rlim_cur) - 1024 * NumberIn("/proc/self/status", "VmSize:").value_or(0));
+  for (const auto& [resource, used] : {std::pair{RLIMIT_AS, "VmSize:"}, {RLIMIT_DATA, "VmData:"}}) {
+    if (rlimit limit{}; getrlimit(resource, &limit) == 0 && limit.rlim_cur < rlim_t{1} << 62) {
+      available =
+          Min(available, static_cast<int64_t>(limit.rlim_cur) - 1024 * NumberIn("/proc/self/status", used).value_or(0));
+    }
   }
   return available;
 }
