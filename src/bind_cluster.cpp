@@ -4,12 +4,6 @@
 
 namespace {
 
-hb::Context Shared() {
-  hb::Context context;
-  context.shared = true;
-  return context;
-}
-
 Rcpp::List AsRawVectors(const std::vector<std::vector<uint8_t>>& parts) {
   Rcpp::List vectors(parts.size());
   for (R_xlen_t i = 0; i < vectors.size(); ++i) vectors[i] = Rcpp::RawVector(parts[i].begin(), parts[i].end());
@@ -32,7 +26,7 @@ void engine_mpi_leave(const Rcpp::RawVector& complaint) { hb::LeaveProcesses({co
 
 // [[Rcpp::export(rng = false)]]
 Rcpp::List engine_gather(const Rcpp::RawVector& bytes) {
-  return AsRawVectors(hb::GatherBytes(Shared(), bytes.begin(), bytes.size()));
+  return AsRawVectors(hb::GatherBytes(bytes.begin(), bytes.size()));
 }
 
 // [[Rcpp::export(rng = false)]]

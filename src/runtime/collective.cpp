@@ -93,8 +93,7 @@ int64_t RowsBefore(const Context& context, int64_t rows) {
   return std::accumulate(values.begin(), values.begin() + mpi::Rank(), int64_t{0});
 }
 
-std::vector<std::vector<uint8_t>> GatherBytes(const Context& context, const void* own, int64_t bytes) {
-  if (!context.shared) return {{static_cast<const uint8_t*>(own), static_cast<const uint8_t*>(own) + bytes}};
+std::vector<std::vector<uint8_t>> GatherBytes(const void* own, int64_t bytes) {
   CallRoll(Intent::kGather);
   return Gather(own, bytes, [](int64_t all_bytes) { CallRoll(Intent::kGather, DivideUp(all_bytes, 8)); });
 }

@@ -30,15 +30,15 @@ int64_t LeastAcrossProcesses(const Context& context, int64_t own);
 // The global number of this process's first row.
 int64_t RowsBefore(const Context& context, int64_t rows);
 
-// Each process's bytes, by rank.
-std::vector<std::vector<uint8_t>> GatherBytes(const Context& context, const void* own, int64_t bytes);
+// Each process's bytes, by rank. It needs MPI to be running.
+std::vector<std::vector<uint8_t>> GatherBytes(const void* own, int64_t bytes);
 
 // All the processes' host values, end to end.
 template <class T>
 std::vector<T> GatherAcrossProcesses(const Context& context, const std::vector<T>& own) {
   if (!context.shared) return own;
   std::vector<T> all;
-  for (const std::vector<uint8_t>& part : GatherBytes(context, own.data(), own.size() * sizeof(T))) {
+  for (const std::vector<uint8_t>& part : GatherBytes(own.data(), own.size() * sizeof(T))) {
     all.resize(all.size() + part.size() / sizeof(T));
     if (!part.empty()) memcpy(all.data() + all.size() - part.size() / sizeof(T), part.data(), part.size());
   }

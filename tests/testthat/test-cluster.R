@@ -206,3 +206,10 @@ test_that("without MPI, hb_mpi() says how to get it", {
   expect_match(gsub("\\s+", " ", result[[1]]), "apt-get install openmpi-bin", fixed = TRUE)
   expect_refusal(histboost(mpg ~ ., mtcars, cluster = 2), "must be the result of `hb_mpi()`")
 })
+
+test_that("processes that MPI has not joined are refused, and do not each fit alone", {
+  Sys.setenv(PMI_SIZE = 4)
+  on.exit(Sys.unsetenv("PMI_SIZE"))
+  expect_refusal(histboost:::check_launch(1), "4 processes were started, but MPI finds this one alone")
+  expect_silent(histboost:::check_launch(4))
+})
