@@ -53,6 +53,10 @@ engine_arrow_structs <- function() {
     .Call(`_histboost_engine_arrow_structs`)
 }
 
+engine_blank_numbers <- function(structs) {
+    .Call(`_histboost_engine_blank_numbers`, structs)
+}
+
 engine_levels_used <- function(source, levels) {
     .Call(`_histboost_engine_levels_used`, source, levels)
 }

@@ -1,5 +1,5 @@
 # Reading an Arrow dataset a batch at a time, in the order of its rows. Arrow's own scanner reads ahead without limit
-# when its reader is slow, so it is given one file at a time, and none whose parts can be read one by one.
+# when its reader is slow, so files are read a part at a time without it.
 
 batch_cells <- 2^22
 
@@ -46,13 +46,17 @@ for_each_batch <- function(x, columns, name, visit) {
   next_batch <- reading(dataset_reader(query$dataset, stored))
   pool <- arrow::default_memory_pool()
   settled <- pool$bytes_allocated
+  holds_too_much <- function() pool$bytes_allocated > settled + 4 * batch_cells
   visited <- FALSE
   while (!is.null(batch <- reading(next_batch()))) {
     visit(if (is.null(query$columns)) batch else scan(batch))
     visited <- TRUE
     batch <- NULL
     # R cannot tell how much memory Arrow's objects hold, so it would be slow to collect them.
-    if (pool$bytes_allocated > settled + 4 * batch_cells) {
+    if (holds_too_much()) {
+      gc(FALSE, full = FALSE)
+    }
+    if (holds_too_much()) {
       gc(FALSE)
       settled <- pool$bytes_allocated
     }
@@ -76,10 +80,8 @@ dataset_reader <- function(dataset, columns) {
   if (!inherits(dataset, "FileSystemDataset")) {
     return(scanning_reader(dataset, columns))
   }
-  factories <- lapply(dataset$files, function(path) {
-    arrow::FileSystemDatasetFactory$create(dataset$filesystem, paths = path, format = dataset$format)
-  })
-  in_files <- Reduce(function(found, factory) intersect(found, names(factory$Inspect())), factories, columns)
+  names_in <- function(path) names(file_factory(dataset$filesystem, path, dataset$format)$Inspect())
+  in_files <- Reduce(function(found, path) intersect(found, names_in(path)), dataset$files, columns)
   # Only the whole dataset knows the other columns, such as those that the folders' names give.
   others <- if (length(in_files) < length(columns)) scan_table(dataset, setdiff(columns, in_files))
   if (length(in_files) == 0) {
@@ -96,15 +98,21 @@ dataset_reader <- function(dataset, columns) {
         return(NULL)
       }
       opened <<- opened + 1
-      next_in_file <<- file_reader(dataset, files[[opened]], factories[[opened]], in_files)
+      next_in_file <<- file_reader(dataset, files[[opened]], in_files)
     }
-    batch <- batch$cast(schema)
+    if (!batch$schema$Equals(schema)) {
+      batch <- batch$cast(schema)
+    }
     rows <<- rows + batch$num_rows
     if (is.null(others)) batch else cbind(batch, others$Slice(rows - batch$num_rows, batch$num_rows))[columns]
   }
 }
 
-file_reader <- function(dataset, path, factory, columns) {
+file_factory <- function(filesystem, path, format) {
+  arrow::FileSystemDatasetFactory$create(filesystem, paths = path, format = format)
+}
+
+file_reader <- function(dataset, path, columns) {
   if (dataset$format$type == "parquet") {
     return(parquet_reader(dataset$filesystem$OpenInputFile(path), columns))
   }
@@ -113,7 +121,59 @@ file_reader <- function(dataset, path, factory, columns) {
     read <- function(part) arrow::as_arrow_table(file$get_batch(part)[columns])
     return(parts_reader(file$num_record_batches, Inf, length(columns), read))
   }
-  scanning_reader(factory$Finish(dataset$schema[columns]), columns)
+  text_reader(dataset, path, columns)
+}
+
+# Arrow parses each piece as a file of its own. Only it knows which of the first lines are not rows, so they head every
+# piece, and the rows among them are dropped again.
+text_reader <- function(dataset, path, columns) {
+  input <- dataset$filesystem$OpenInputStream(path)
+  codec <- c(gz = "gzip", bz2 = "bz2", zst = "zstd", lz4 = "lz4", br = "brotli")[sub(".*[.]", "", path)]
+  next_lines <- lines_reader(if (is.na(codec)) input else arrow::CompressedInputStream$create(input, unname(codec)))
+  parse <- function(parts) {
+    copy <- tempfile()
+    on.exit(unlink(copy))
+    write_pieces(copy, function(write) lapply(parts, write))
+    scan_table(
+      file_factory(arrow::LocalFileSystem$create(), copy, dataset$format)$Finish(dataset$schema[columns]),
+      columns
+    )
+  }
+  head <- NULL
+  head_rows <- NULL
+  function() {
+    lines <- next_lines()
+    if (length(lines$bytes) == 0) {
+      return(NULL)
+    }
+    if (is.null(head)) {
+      table <- parse(list(lines$bytes))
+      kept <- min(length(lines$ends), length(lines$ends) - table$num_rows + 2)
+      head <<- lines$bytes[seq_len(max(lines$ends[kept], 0))]
+      return(table)
+    }
+    head_rows <<- head_rows %||% parse(list(head))$num_rows
+    parse(list(head, lines$bytes))$Slice(head_rows)
+  }
+}
+
+# Gives the `bytes` of whole lines, and their `ends`. A line break between quotes ends none, unless they never close.
+lines_reader <- function(input) {
+  rest <- raw()
+  function() {
+    ends <- integer()
+    bytes <- rest
+    while (length(ends) == 0 && length(more <- input$Read(4 * batch_cells)$data()) > 0) {
+      bytes <- c(bytes, more)
+      breaks <- grepRaw("\n", bytes, fixed = TRUE, all = TRUE)
+      is_outside <- findInterval(breaks, grepRaw("\"", bytes, fixed = TRUE, all = TRUE)) %% 2 == 0
+      ends <- if (any(is_outside)) breaks[is_outside] else breaks
+    }
+    last <- if (length(ends) > 0) max(ends) else length(bytes)
+    rest <<- utils::tail(bytes, length(bytes) - last)
+    length(bytes) <- last
+    list(bytes = bytes, ends = ends)
+  }
 }
 
 parquet_reader <- function(input, columns) {

@@ -100,7 +100,7 @@ batch_table <- function(batch, predictors, given) {
   if (length(predictors) == 0) {
     abort("{.arg x} has no columns to predict from.", "no_columns")
   }
-  table <- as_table(batch[predictors], "x")
+  table <- as_table(viewed_frame(batch[predictors]), "x")
   usable <- usable_in_batch(batch, given)
   if (all(usable)) table else table_rows(table, usable)
 }
@@ -145,7 +145,8 @@ predict_dataset <- function(model, newdata, offset, others) {
     rows <<- rows + batch$num_rows
     if (!is_by_row || rows <= NROW(offset)) {
       own <- if (is_by_row) pick_rows(offset, rows - batch$num_rows + seq_len(batch$num_rows)) else offset
-      parts[[length(parts) + 1]] <<- do.call(predict.histboost, c(list(model, batch, offset = own), others))
+      frame <- viewed_frame(batch, formula_columns(model$recipe))
+      parts[[length(parts) + 1]] <<- do.call(predict.histboost, c(list(model, frame, offset = own), others))
     }
   }))
   if (is_by_row) {

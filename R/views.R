@@ -31,6 +31,23 @@ arrow_frame <- function(x, name) {
   structure(x$columns, names = names(x), class = "data.frame", row.names = .set_row_names(as.integer(rows)))
 }
 
+# As arrow_frame(), but columns of plain numbers are already views, unless they are to be `computed` with. Arrow takes a
+# millisecond to make R objects of a column, which a short and wide table does not repay.
+viewed_frame <- function(x, computed = NULL) {
+  batches <- lapply(arrow::as_record_batch_reader(x)$batches(), function(batch) {
+    structs <- engine_arrow_structs()
+    batch$export_to_c(structs[[1]], structs[[2]])
+    list(values = structs, rows = as.double(batch$num_rows), recode = NULL)
+  })
+  names <- names(x)
+  blank <- Reduce(`+`, lapply(batches, function(batch) !engine_blank_numbers(batch$values))) == 0
+  is_viewed <- !is.na(blank[seq_along(names)]) & !as_utf8(names) %in% computed
+  columns <- lapply(seq_along(names), function(j) {
+    if (is_viewed[[j]]) new_view("number", lapply(batches, c, column = j), "numeric", blank[[j]]) else x$column(j - 1L)
+  })
+  structure(columns, names = names, class = "data.frame", row.names = .set_row_names(as.integer(x$num_rows)))
+}
+
 # The kinds that as.vector() would give, by Arrow's class for the type.
 arrow_kinds <- c(
   Int8 = "number",
@@ -55,10 +72,12 @@ arrow_kinds <- c(
 
 # Strings get codes, as R's do. A type that the engine cannot read, such as a decimal, is converted by Arrow.
 arrow_column <- function(column) {
-  if (inherits(column$type, c("Utf8", "LargeUtf8"))) {
+  type <- column$type
+  if (inherits(type, c("Utf8", "LargeUtf8"))) {
     column <- arrow::call_function("dictionary_encode", column)
+    type <- column$type
   }
-  kind <- unname(arrow_kinds[class(column$type)[[1]]])
+  kind <- unname(arrow_kinds[class(type)[[1]]])
   if (is.na(kind)) {
     return(as.vector(column))
   }
@@ -68,10 +87,10 @@ arrow_column <- function(column) {
     labels <- if (kind == "factor") as_utf8(with_plain_numbers(as.character(as.vector(array$dictionary()))))
     list(values = structs, rows = as.double(array$length()), labels = labels, recode = NULL)
   })
-  if (kind == "factor" && column$type$ordered) {
+  if (kind == "factor" && type$ordered) {
     kind <- "ordered"
   }
-  new_view(kind, chunks, column$type$ToString(), column$null_count == column$length(), function() as.vector(column))
+  new_view(kind, chunks, type$ToString(), column$null_count == column$length(), function() as.vector(column))
 }
 
 # For the response, weights and the like, and for columns that a formula computes with.

@@ -143,6 +143,16 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// engine_blank_numbers
+Rcpp::LogicalVector engine_blank_numbers(const Rcpp::List& structs);
+RcppExport SEXP _histboost_engine_blank_numbers(SEXP structsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type structs(structsSEXP);
+    rcpp_result_gen = Rcpp::wrap(engine_blank_numbers(structs));
+    return rcpp_result_gen;
+END_RCPP
+}
 // engine_levels_used
 Rcpp::LogicalVector engine_levels_used(const Rcpp::List& source, int levels);
 RcppExport SEXP _histboost_engine_levels_used(SEXP sourceSEXP, SEXP levelsSEXP) {
@@ -666,6 +676,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_histboost_engine_end_shared_job", (DL_FUNC) &_histboost_engine_end_shared_job, 1},
     {"_histboost_engine_traffic", (DL_FUNC) &_histboost_engine_traffic, 0},
     {"_histboost_engine_arrow_structs", (DL_FUNC) &_histboost_engine_arrow_structs, 0},
+    {"_histboost_engine_blank_numbers", (DL_FUNC) &_histboost_engine_blank_numbers, 1},
     {"_histboost_engine_levels_used", (DL_FUNC) &_histboost_engine_levels_used, 2},
     {"_histboost_engine_is_rounded", (DL_FUNC) &_histboost_engine_is_rounded, 1},
     {"_histboost_engine_devices_holding", (DL_FUNC) &_histboost_engine_devices_holding, 2},

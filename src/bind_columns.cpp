@@ -28,6 +28,25 @@ Rcpp::List engine_arrow_structs() {
   return structs;
 }
 
+// For each column of an exported record batch: whether it is all missing, or NA unless it holds plain numbers.
+// [[Rcpp::export(rng = false)]]
+Rcpp::LogicalVector engine_blank_numbers(const Rcpp::List& structs) {
+  const hb::ArrowArray& batch = *Rcpp::XPtr<hb::ArrowArray>(static_cast<SEXP>(structs[0]));
+  const hb::ArrowSchema& schema = *Rcpp::XPtr<hb::ArrowSchema>(static_cast<SEXP>(structs[1]));
+  Rcpp::LogicalVector blank(batch.n_children, NA_LOGICAL);
+  for (int64_t j = 0; j < batch.n_children; ++j) {
+    const hb::ArrowSchema& field = *schema.children[j];
+    const hb::ArrowArray& column = *batch.children[j];
+    const bool is_number =
+        std::string_view(field.format).size() == 1 && strchr("bcCsSiIlLfg", field.format[0]) != nullptr;
+    // An extension type is named in the metadata, and a count of -1 is unknown.
+    if (is_number && field.dictionary == nullptr && field.metadata == nullptr && column.null_count >= 0) {
+      blank[j] = column.null_count == column.length ? 1 : 0;
+    }
+  }
+  return blank;
+}
+
 // Whether each value from 0 to `levels` - 1 occurs in a source's only column. Usually they all do, and soon.
 // [[Rcpp::export(rng = false)]]
 Rcpp::LogicalVector engine_levels_used(const Rcpp::List& source, int levels) {

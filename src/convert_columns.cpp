@@ -63,9 +63,16 @@ std::vector<Chunk> AsChunks(SEXP column, SEXP recode) {
     const auto rows = static_cast<int64_t>(Rcpp::as<double>(chunk["rows"]));
     ColumnView view;
     if (TYPEOF(values) == VECSXP) {
-      const ArrowArray& array = *Rcpp::XPtr<ArrowArray>(VECTOR_ELT(values, 0));
-      view = ViewOfArrow(*Rcpp::XPtr<ArrowSchema>(VECTOR_ELT(values, 1)), array);
-      if (array.length != rows) Fail("An Arrow array does not have ", rows, " values.");
+      const ArrowArray* array = Rcpp::XPtr<ArrowArray>(VECTOR_ELT(values, 0));
+      const ArrowSchema* schema = Rcpp::XPtr<ArrowSchema>(VECTOR_ELT(values, 1));
+      if (chunk.containsElementNamed("column")) {  // Of a whole record batch.
+        const int column = Rcpp::as<int>(chunk["column"]) - 1;
+        if (column < 0 || column >= array->n_children) Fail("A record batch lacks a column.");
+        array = array->children[column];
+        schema = schema->children[column];
+      }
+      view = ViewOfArrow(*schema, *array);
+      if (array->length != rows) Fail("An Arrow array does not have ", rows, " values.");
     } else {
       view = ViewOfVector(values, static_cast<int64_t>(Rcpp::as<double>(chunk["first"])), rows);
     }

@@ -1,7 +1,7 @@
 #!/usr/bin/env Rscript
 # Fits and predicts a Parquet dataset four times the size of a cap on the process's memory.
 #
-#     beyond-memory.R DIR [CAP_GB]      DIR is a new folder for the files; the cap is 1.5 GB unless given
+#     beyond-memory.R DIR [CAP_GB]      DIR is a new folder for the files; the cap is 2 GB unless given
 #
 # A child process does the work under `ulimit -d`, which counts all private memory that can be written. This process
 # has no cap, and fits the same table in memory to compare the models.
@@ -27,7 +27,7 @@ if (identical(args[2], "capped")) {
   quit()
 }
 
-cap <- 1e9 * as.numeric(c(args[-1], 1.5)[[1]])
+cap <- 1e9 * as.numeric(c(args[-1], 2)[[1]])
 columns <- 192
 file_rows <- 200000
 stopifnot(dir.create(folder))
@@ -47,11 +47,12 @@ cat(sprintf(
   bytes / cap
 ))
 
-# Arrow's default allocator sets aside a gigabyte that it never touches, which this kind of cap counts.
+# This cap also counts memory that allocators and OpenBLAS's threads set aside and do not use.
+frugal <- "ARROW_DEFAULT_MEMORY_POOL=system MALLOC_MMAP_THRESHOLD_=131072 OPENBLAS_NUM_THREADS=1"
 script <- sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE))
 result <- tempfile()
 child <- paste(shQuote(c(file.path(R.home("bin"), "Rscript"), script, folder, "capped", result)), collapse = " ")
-stopifnot(system(sprintf("ulimit -d %.0f && ARROW_DEFAULT_MEMORY_POOL=system %s", cap / 1024, child)) == 0)
+stopifnot(system(sprintf("ulimit -d %.0f && %s %s", cap / 1024, frugal, child)) == 0)
 
 capped <- readRDS(result)
 table <- arrow::Scanner$create(arrow::open_dataset(folder))$ToTable()

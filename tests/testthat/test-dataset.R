@@ -16,6 +16,12 @@ cut_up <- function(data, sizes) {
   lapply(parts, droplevels, except = which(vapply(data, is.ordered, NA)))
 }
 
+local_batch_cells <- function(cells, frame = parent.frame()) {
+  restore <- bquote(utils::assignInNamespace("batch_cells", .(histboost:::batch_cells), "histboost"))
+  do.call(on.exit, list(restore, add = TRUE), envir = frame)
+  utils::assignInNamespace("batch_cells", cells, "histboost")
+}
+
 same_model <- function(x, ...) histboost(x, ..., trees = 4, seed = 1, row_sample = 0.7)
 
 test_on_devices(
@@ -49,9 +55,7 @@ test_that("sampled cuts are those of the whole table, over several batches of on
   )
   data$y <- data$y + data$many + 5 * data$late %% 1 + data$zeros
   expected <- suppressWarnings(hb_trees(same_model(data[1:3], data$y)))
-  cells <- histboost:::batch_cells
-  utils::assignInNamespace("batch_cells", 1e5, "histboost")
-  on.exit(utils::assignInNamespace("batch_cells", cells, "histboost"))
+  local_batch_cells(1e5)
   for (dataset in list(dataset_of(list(data), chunk_size = 7000), arrow::InMemoryDataset$create(data))) {
     batches <- 0
     histboost:::for_each_batch(dataset, names(data), "x", function(batch) batches <<- batches + 1)
@@ -68,6 +72,40 @@ test_that("queries may span the files of a CSV dataset", {
   expected <- hb_trees(same_model(data[1:2], data$grade, query = data$qid))
   expect_identical(hb_trees(same_model(hb_data(dataset, y = "grade", query = "qid"))), expected)
   expect_identical(hb_trees(same_model(dataset, "grade", query = "qid")), expected)
+})
+
+test_that("one text file is read in pieces, whatever its first lines, line ends, quotes and compression", {
+  set.seed(4)
+  data <- data.frame(a = sample(99, 300, TRUE), word = sample(c("plain", "a,b", "5\" nail", "two\nlines"), 300, TRUE))
+  data$y <- data$a %/% 30 + nchar(data$word)
+  rows <- sprintf("%d,\"%s\",%d", data$a, gsub("\"", "\"\"", data$word), data$y)
+  written <- function(lines, ending = ".csv", sep = "\n") {
+    path <- tempfile(fileext = ending)
+    connection <- if (endsWith(ending, "gz")) gzfile(path, "wb") else file(path, "wb")
+    on.exit(close(connection))
+    writeBin(charToRaw(paste(lines, collapse = sep)), connection)
+    path
+  }
+  json <- vapply(seq_len(300), function(i) jsonlite::toJSON(as.list(data[i, ]), auto_unbox = TRUE), "")
+  datasets <- list(
+    arrow::open_csv_dataset(written(c("a,word,y", rows, ""))),
+    arrow::open_csv_dataset(
+      written(c("a note", "another", "a,word,y", append(rows, "", 100)), sep = "\r\n"),
+      skip = 3,
+      col_names = names(data)
+    ),
+    arrow::open_csv_dataset(written(rows, ".csv.gz"), col_names = names(data)),
+    arrow::open_dataset(written(json, ".json"), format = "json")
+  )
+  expected <- same_model(data[1:2], data$y)
+  local_batch_cells(300)
+  for (dataset in datasets) {
+    sizes <- NULL
+    histboost:::for_each_batch(dataset, "a", "x", function(batch) sizes <<- c(sizes, batch$num_rows))
+    expect_lt(max(sizes), 100)
+    expect_identical(hb_trees(same_model(hb_data(dataset, "y"))), hb_trees(expected))
+    expect_identical(predict(expected, dataset), predict(expected, data))
+  }
 })
 
 test_that("columns that folders give, or that some files lack, are read too", {
@@ -110,6 +148,17 @@ test_on_devices("predict() takes a dataset, and warns once", function(device) {
   expect_identical(predict(fit, dataset, offset = 1:150, unseen = "missing"), expected(offset = 1:150))
   expect_refusal(predict(fit, dataset, offset = 1:100, unseen = "missing"), "each of the 150 rows")
   expect_refusal(predict(fit, dataset_of(list(mtcars))), "lacks the column Species")
+})
+
+test_that("a column that is empty in one file, and integers beyond 2^53, are read as in a table", {
+  skip_if_not_installed("bit64")
+  data <- data.frame(a = c(NA, NA, 1, 2), big = bit64::as.integer64(2)^60 + 1:4 * 4096, y = c(1, 1, 5, 9))
+  dataset <- dataset_of(cut_up(data, c(2, 2)))
+  expect_length(capture_warnings(binned <- hb_data(dataset, "y")), 1)
+  expect_identical(hb_trees(same_model(binned)), suppressWarnings(hb_trees(same_model(data[1:2], data$y))))
+  by_word <- same_model(list(a = c("u", "v", NA, NA)), data$y)
+  expect_identical(predict(by_word, dataset_of(list(data[1:2, ]))), predict(by_word, list(a = c(NA, NA))))
+  expect_refusal(predict(by_word, dataset), "must be a factor or character")
 })
 
 test_that("bad datasets are refused", {
