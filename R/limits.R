@@ -25,6 +25,7 @@
 #' more for a ranker with several of offsets, given gains and `"yetirank"`), 116 for each node that a round could have,
 #' and a workspace of up to 1.5 GiB that shrinks when memory is short. Binning, boosting and prediction each check first
 #' that their memory is free, on the GPU or the host; if it is not, the error gives what is needed and what is free.
+#' Bins that a GPU has no room for stay on the host: see [hb_devices()].
 #'
 #' The predictors are read where they lie. Only these are copied: character columns, as integer codes; Arrow columns of
 #' other types than numbers, booleans, times and dictionaries; a Matrix that is not a `dgCMatrix`; and a sparse matrix
