@@ -77,8 +77,13 @@ split_folds <- function(job, k) {
   units <- shuffled_units(job)
   # The only unit of its class always stays in training.
   stays <- units$peers == 1 & !is.null(job$response$classes) | length(units$peers) == 1
-  fold <- ifelse(stays, NA, (units$before + units$place - 1L) %% k)[units$of_row]
-  unname(lapply(split(seq_along(fold), fold), function(rows) list(test = rows)))
+  fold <- replace(as.integer((units$before + units$place - 1L) %% k) + 1L, stays, NA)[units$of_row]
+  # factor() would first spell every number.
+  tests <- split(
+    seq_along(fold),
+    structure(fold, levels = as.character(seq_len(min(k, length(fold)))), class = "factor")
+  )
+  unname(lapply(tests[lengths(tests) > 0], function(rows) list(test = rows)))
 }
 
 # Folds as the user gave them, in the numbers of the rows that were kept.

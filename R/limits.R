@@ -11,7 +11,7 @@
 #' | Bins of one numeric column | 65,535 |
 #' | Bins and levels of all columns, plus one for each column | 2,147,483,647 |
 #' | Classes | 100,000 |
-#' | Depth | 30 |
+#' | Depth | 30, or 255 with `leaves` |
 #' | Nodes that one round could have: for each class, the lesser of `2^(depth + 1)` and twice the rows | 1,073,741,823 |
 #' | Nodes in a model | 2,147,483,647 |
 #' | Relevance | 1,000 |
@@ -22,7 +22,8 @@
 #' @section Memory:
 #' Binned data take a byte for each dense cell (half for a column of at most 16 bins, and two for one of over 256), or
 #' about 6 bytes for each stored entry of a sparse matrix. Boosting adds at most 48 bytes for each row and class (a few
-#' more for a ranker with several of offsets, given gains and `"yetirank"`), 116 for each node that a round could have,
+#' more for a ranker with several of offsets, given gains and `"yetirank"`, and 60 for survival),
+#' 260 for each node that a round could have,
 #' and a workspace of up to 1.5 GiB that shrinks when memory is short. Binning, boosting and prediction each check first
 #' that their memory is free, on the GPU or the host; if it is not, the error gives what is needed and what is free.
 #' Bins that a GPU has no room for stay on the host: see [hb_devices()].

@@ -53,7 +53,13 @@ hb_shap <- function(
   labels <- c(rep(list(fit$features$name), 1 + interactions), if (!is.null(outputs)) list(outputs))
   used <- engine_used_features(fit$forest, rounds)
   features <- lapply(fit$features[c("name", "kind", "detail")], `[`, used + 1L)
-  features$values <- engine(engine_read_columns(source, used, where))
+  features$rows <- table$rows
+  # plot() needs the features' values. Those that R holds are referred to, and any others copied.
+  if (source$form != "device" && !(source$form == "columns" && any(vapply(source$values, is.list, NA)))) {
+    features[c("source", "columns")] <- list(source, used)
+  } else {
+    features$values <- engine(engine_read_columns(source, used, where))
+  }
   attributes <- list(
     dim = c(table$rows, lengths(labels)),
     dimnames = c(list(NULL), labels),
@@ -72,7 +78,7 @@ shap_cost <- function(table, model, interactions) {
 # Functions such as t() change the shape and keep the class.
 is_whole_shap <- function(shap) {
   features <- attr(shap, "features")
-  !is.null(features) && identical(nrow(features$values), nrow(shap)) && all(features$name %in% colnames(shap))
+  !is.null(features) && isTRUE(features$rows == nrow(shap)) && all(features$name %in% colnames(shap))
 }
 
 has_interactions <- function(shap) length(dim(shap)) - (length(attr(shap, "baseline")) > 1) == 3
@@ -108,8 +114,15 @@ print.hb_shap <- function(x, ...) {
   invisible(x)
 }
 
-# The values that engine_read_columns() gives for a feature, in the type that the feature had.
-decode_feature <- function(values, kind, detail) {
+# One of the features that a result keeps, in the type that it had.
+feature_values <- function(features, j) {
+  values <- if (is.null(features$source)) {
+    features$values[, j]
+  } else {
+    engine(engine_read_columns(features$source, features$columns[[j]], choose_device("cpu", 1, NULL)))[, 1]
+  }
+  kind <- features$kind[[j]]
+  detail <- features$detail[[j]]
   switch(
     kind,
     factor = ,

@@ -17,7 +17,7 @@ Past one of these, histboost refuses at once.
    Bins of one numeric column \tab 65,535 \cr
    Bins and levels of all columns, plus one for each column \tab 2,147,483,647 \cr
    Classes \tab 100,000 \cr
-   Depth \tab 30 \cr
+   Depth \tab 30, or 255 with \code{leaves} \cr
    Nodes that one round could have: for each class, the lesser of \code{2^(depth + 1)} and twice the rows \tab 1,073,741,823 \cr
    Nodes in a model \tab 2,147,483,647 \cr
    Relevance \tab 1,000 \cr
@@ -30,7 +30,8 @@ Past one of these, histboost refuses at once.
 
 Binned data take a byte for each dense cell (half for a column of at most 16 bins, and two for one of over 256), or
 about 6 bytes for each stored entry of a sparse matrix. Boosting adds at most 48 bytes for each row and class (a few
-more for a ranker with several of offsets, given gains and \code{"yetirank"}), 116 for each node that a round could have,
+more for a ranker with several of offsets, given gains and \code{"yetirank"}, and 60 for survival),
+260 for each node that a round could have,
 and a workspace of up to 1.5 GiB that shrinks when memory is short. Binning, boosting and prediction each check first
 that their memory is free, on the GPU or the host; if it is not, the error gives what is needed and what is free.
 Bins that a GPU has no room for stay on the host: see \code{\link[=hb_devices]{hb_devices()}}.

@@ -13,7 +13,7 @@ result <- list(gap = 0)
 for (task in names(rows)) {
   some <- x[seq_len(rows[[task]]), , drop = FALSE]
   explain <- function() histboost::hb_shap(model, some, task == "interactions", args[[2]], as.integer(args[[3]]))
-  result[[task]] <- min(seconds(shap <- explain()), replicate(2, seconds(explain(), collect_first = FALSE)))
+  result[[task]] <- min(seconds(shap <- explain()), replicate(5, seconds(explain(), collect_first = FALSE)))
   theirs <- readBin(file.path(folder, task), "double", length(shap), size = 4)
   result$gap <- max(result$gap, abs(as.vector(shap) - theirs))
 }

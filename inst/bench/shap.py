@@ -3,7 +3,7 @@
 
     shap.py [--device cpu] [--threads 1] [NAME...]
 
-XGBoost trains on a small copy of each workload, and histboost imports the model. Each time is the best of three runs,
+XGBoost trains on a small copy of each workload, and histboost imports the model. Each time is the best of six runs,
 from data in the host's memory to the result there. `gap` is the largest difference between the two sides' values.
 """
 
@@ -23,7 +23,7 @@ from peers import load, xgboost_params, xgboost_types
 from workloads import ALL, write
 
 NAMES, TASKS = ("tall", "rank", "multi", "frame", "sparse", "small"), ("values", "interactions", "one_row")
-MOST_CELLS = 20_000_000
+MOST_CELLS, REFERENCE_ROWS = 20_000_000, 500
 
 
 def choose_rows(meta: dict[str, Any], splits: int, device: str, threads: int) -> dict[str, int]:
@@ -54,13 +54,20 @@ def time_xgboost(folder: Path, device: str, threads: int) -> dict[str, Any]:
     x, seconds = load(folder, "test", meta)[0], {}
     for task, count in rows.items():
         paired, some, runs = task == "interactions", x[:count].copy(), []
-        for _ in range(3):
+        for _ in range(6):
             start = time.perf_counter()
             shap = model.predict(
                 xgb.DMatrix(some, **form), pred_contribs=not paired, pred_interactions=paired, strict_shape=True
             )
             runs.append(time.perf_counter() - start)
         seconds[task] = min(runs)
+        if device != "cpu" and xgboost_types(meta):
+            # A gap on factors may be XGBoost's own.
+            model.set_param(dict(device="cpu"))
+            few = xgb.DMatrix(some[:REFERENCE_ROWS], **form)
+            reference = model.predict(few, pred_contribs=not paired, pred_interactions=paired, strict_shape=True)
+            model.set_param(dict(device=device))
+            print(f"{folder.name}, {task}: XGBoost's devices differ by {abs(reference - shap[:REFERENCE_ROWS]).max():.0e}")
         # Without the baseline, and in R's order.
         (shap[..., :-1, :-1] if paired else shap[..., :-1]).swapaxes(1, -1).T.copy().tofile(folder / task)
     return dict(seconds=seconds, rows=rows, splits=splits)

@@ -114,7 +114,7 @@ Grower::Grower(const BinnedData& data, const TreeSettings& settings, int32_t tre
 
 double Grower::LeastBytes(const BinnedData& data, const TreeSettings& settings, int32_t trees) {
   constexpr double kRowBytes = sizeof(Gradient) + 2 * sizeof(uint32_t);
-  constexpr double kNodeBytes = sizeof(Node) + 2 * sizeof(int64_t) + sizeof(uint32_t);
+  constexpr double kNodeBytes = sizeof(Node) + sizeof(GrownNode) + 2 * sizeof(int64_t) + sizeof(uint32_t);
   return kRowBytes * static_cast<double>(data.rows * trees) +
          kNodeBytes * static_cast<double>(MostNodesInRound(data.all_rows, Attainable(settings, data.all_rows), trees)) +
          4.0 * sizeof(Sums) * data.layout.slots;

@@ -171,13 +171,18 @@ struct Growth {
     return {length, static_cast<int32_t>(static_cast<uint32_t>(node.DrawOf(feature)) % length)};
   }
 
+  // The search of a fit that is not restricted is compiled apart, since these checks would slow it.
+  bool IsRestricted() const { return DrawsInNodes() || constraints.monotone != nullptr || constraints.group_words > 0; }
+
+  template <bool kRestricted>
   HB_INLINE SplitJudge JudgeOf(const Node& node, int32_t feature) const {
+    const bool is_bounded = kRestricted && constraints.monotone != nullptr;
     return {rules[node.tree],
             node.sums,
             node.score,
             RelaxedLoad(&node.best),
-            constraints.monotone == nullptr ? nullptr : &node.bounds,
-            constraints.DirectionOf(feature)};
+            is_bounded ? &node.bounds : nullptr,
+            is_bounded ? constraints.DirectionOf(feature) : 0};
   }
 
   // A split's position is its feature's first, plus the number of bins or levels on its left.

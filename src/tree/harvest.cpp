@@ -7,12 +7,11 @@ namespace hb {
 
 Harvest::Harvest(const Context& context, const Growth& growth, int64_t most_nodes, int64_t most_set_words)
     : context_(context), growth_(growth), most_nodes_(most_nodes), most_set_words_(most_set_words) {
-  if (!context_.OnGpu() || context_.shared) return;
-  const auto bytes = static_cast<int64_t>(most_nodes * sizeof(Node) + most_set_words * sizeof(int32_t));
-  capacity_ = Clamp<int64_t>((int64_t{2} << 20) / bytes, 1, 32);
+  const auto bytes = static_cast<int64_t>(most_nodes * sizeof(GrownNode) + most_set_words * sizeof(int32_t));
+  if (context_.OnGpu() && !context_.shared) capacity_ = Clamp<int64_t>((int64_t{2} << 20) / bytes, 1, 32);
+  nodes_ = {context_, capacity_ * most_nodes};
   if (capacity_ == 1) return;
   ledgers_ = {context_, capacity_};
-  nodes_ = {context_, capacity_ * most_nodes};
   sets_ = {context_, capacity_ * most_set_words};
 }
 
@@ -20,18 +19,21 @@ void Harvest::Add(int32_t round) {
   last_round_ = round;
   if (held_ == 0) started_ = std::chrono::steady_clock::now();
   const int64_t at = held_++;
-  if (capacity_ == 1) return;
   const Growth growth = growth_;
-  const int64_t most_nodes = most_nodes_;
+  const bool holds = capacity_ > 1;
   auto* ledger = reinterpret_cast<int32_t*>(ledgers_.data() + at);
-  Node* nodes = nodes_.data() + at * most_nodes;
+  GrownNode* nodes = nodes_.data() + at * most_nodes_;
   int32_t* sets = sets_.data() + at * most_set_words_;
   constexpr int64_t kLedgerWords = sizeof(Ledger) / sizeof(int32_t);
-  ForEach(context_, std::max({most_nodes, most_set_words_, kLedgerWords}), [=] HB_HOST_DEVICE(int64_t i) {
-    if (i < kLedgerWords) ledger[i] = reinterpret_cast<const int32_t*>(growth.ledger)[i];
-    if (i < growth.ledger->nodes) nodes[i] = growth.nodes[i];
-    if (i < growth.ledger->set_words) sets[i] = growth.sets[i];
-  });
+  const int64_t most_nodes = context_.OnGpu() ? most_nodes_ : growth.ledger->nodes;
+  ForEach(context_, holds ? std::max({most_nodes, most_set_words_, kLedgerWords}) : most_nodes,
+          [=] HB_HOST_DEVICE(int64_t i) {
+            if (holds && i < kLedgerWords) ledger[i] = reinterpret_cast<const int32_t*>(growth.ledger)[i];
+            if (holds && i < growth.ledger->set_words) sets[i] = growth.sets[i];
+            if (i >= growth.ledger->nodes) return;
+            const Node& node = growth.nodes[i];
+            nodes[i] = {node.IsLeaf() ? Split{} : node.split, node.value, node.cover, node.IsLeaf() ? 0 : node.gain};
+          });
 }
 
 std::vector<GrownTrees> Harvest::Collect() {
@@ -40,8 +42,8 @@ std::vector<GrownTrees> Harvest::Collect() {
   if (held == 0) return rounds;
   const bool in_place = capacity_ == 1;
   const std::vector<Ledger> ledgers = Download(context_, in_place ? growth_.ledger : ledgers_.data(), held);
-  const std::vector<Node> nodes =
-      Download(context_, in_place ? growth_.nodes : nodes_.data(), (held - 1) * most_nodes_ + ledgers.back().nodes);
+  const std::vector<GrownNode> nodes =
+      Download(context_, nodes_.data(), (held - 1) * most_nodes_ + ledgers.back().nodes);
   const std::vector<int32_t> sets = Download(context_, in_place ? growth_.sets : sets_.data(),
                                              (held - 1) * most_set_words_ + ledgers.back().set_words);
   // An interrupt or a time limit waits for the whole batch.
@@ -76,9 +78,9 @@ void GrownTrees::AppendTo(const Cuts& cuts, Forest* forest) const {
     forest->output.push_back(tree);
     queue.assign(1, tree);
     for (size_t at = 0; at < queue.size(); ++at) {
-      const Node& node = nodes[queue[at]];
-      const bool is_leaf = node.IsLeaf();
-      const Split split = is_leaf ? Split{} : node.split;
+      const GrownNode& node = nodes[queue[at]];
+      const Split& split = node.split;
+      const bool is_leaf = split.left == 0;
       const bool has_threshold = !is_leaf && !split.categorical;
       if (split.categorical) {
         forest->sets.insert(forest->sets.end(), sets.begin() + split.bound,
@@ -92,7 +94,7 @@ void GrownTrees::AppendTo(const Cuts& cuts, Forest* forest) const {
       forest->set_end.push_back(static_cast<int32_t>(forest->sets.size()));
       forest->value.push_back(node.value);
       forest->cover.push_back(node.cover);
-      forest->gain.push_back(is_leaf ? 0 : node.gain);
+      forest->gain.push_back(node.gain);
       if (!is_leaf) queue.insert(queue.end(), {split.left, split.left + 1});
     }
   }

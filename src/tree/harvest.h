@@ -8,11 +8,19 @@
 
 namespace hb {
 
+// What a forest needs of a node. Copying all of it would keep the GPU waiting.
+struct GrownNode {
+  Split split;
+  double value;
+  double cover;
+  double gain;
+};
+
 // One round's trees, as copied from the device.
 struct GrownTrees {
   int32_t round = 0;
   int32_t trees = 0;
-  std::vector<Node> nodes;
+  std::vector<GrownNode> nodes;
   std::vector<int32_t> sets;
 
   // Numbers the nodes level by level from the left, which removes every trace of the order they were made in.
@@ -36,13 +44,13 @@ class Harvest {
   Growth growth_{};
   int64_t most_nodes_ = 0;
   int64_t most_set_words_ = 0;
-  int64_t capacity_ = 1;  // In rounds. With room for one, it is read where it grew.
+  int64_t capacity_ = 1;  // In rounds. With room for one, its ledger and sets are read where they grew.
   int64_t batch_ = 1;
   int64_t held_ = 0;
   std::chrono::steady_clock::time_point started_;
   int32_t last_round_ = 0;
   Buffer<Ledger> ledgers_;
-  Buffer<Node> nodes_;
+  Buffer<GrownNode> nodes_;
   Buffer<int32_t> sets_;
 };
 

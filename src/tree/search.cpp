@@ -97,7 +97,7 @@ struct ScanLevels {
 };
 
 // Runs `scan` on each node and feature. Siblings are neighbours in the loop, since both read the smaller's histogram.
-template <class TeamType, class Scan>
+template <class TeamType, bool kRestricted = true, class Scan>
 void SearchHistograms(const Context& context, const Growth& growth, const Batch& batch, const Buffer<int32_t>& listed,
                       const TeamOptions& options, Scan scan) {
   const int32_t* features = listed.data();
@@ -113,8 +113,8 @@ void SearchHistograms(const Context& context, const Growth& growth, const Batch&
         Sums* kept =
             batch.keep && histogram.less != nullptr ? batch.Histogram(i) + growth.first_slots[feature] : nullptr;
         const Candidate candidate{growth, node, feature, histogram, kept};
-        if (!growth.MayUse(node, feature)) return candidate.Keep(team);
-        SplitJudge judge = growth.JudgeOf(node, feature);
+        if (kRestricted && !growth.MayUse(node, feature)) return candidate.Keep(team);
+        SplitJudge judge = growth.JudgeOf<kRestricted>(node, feature);
         scan(team, candidate, &judge);
         const uint64_t best = team.Reduce(judge.Best(), Larger{});
         if (team.Rank() == 0) AtomicMax(&node.best, best);
@@ -153,8 +153,10 @@ void SplitSearch::SplitNodes(const Growth& growth, const Batch& batch, const Par
   DrawNodeColumns(context_, growth, batch);
   if (growth.split_points > 0) {
     SearchHistograms<Warp>(context_, growth, batch, numeric_, {0, nullptr, 4}, ScanBins<true>{});
-  } else {
+  } else if (growth.IsRestricted()) {
     SearchHistograms<Warp>(context_, growth, batch, numeric_, {0, nullptr, 4}, ScanBins<false>{});
+  } else {
+    SearchHistograms<Warp, false>(context_, growth, batch, numeric_, {0, nullptr, 4}, ScanBins<false>{});
   }
   SearchHistograms<Warp>(context_, growth, batch, small_factors_, small, ScanLevels{});
   SearchHistograms<Block>(context_, growth, batch, large_factors_, large, ScanLevels{});

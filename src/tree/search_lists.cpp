@@ -13,6 +13,7 @@ struct Progress {
   int32_t last_bin;  // -1 before the node's first entry.
 };
 
+template <bool kRestricted>
 struct ListWalk {
   const Growth& growth;
   const PartitionView& partition;
@@ -24,12 +25,12 @@ struct ListWalk {
 
   HB_INLINE void Offer(int32_t i, const Progress& passed, int32_t next_bin) const {
     Node& node = growth.nodes[first_node + i];
-    if (!growth.MayUse(node, feature)) return;
-    if (growth.split_points > 0) {
+    if (kRestricted && !growth.MayUse(node, feature)) return;
+    if (kRestricted && growth.split_points > 0) {
       const BinRuns runs = growth.RunsOf(node, feature);
       if (runs.RunOf(passed.last_bin) == runs.RunOf(next_bin)) return;
     }
-    SplitJudge judge = growth.JudgeOf(node, feature);
+    SplitJudge judge = growth.JudgeOf<kRestricted>(node, feature);
     judge.Offer(direction > 0 ? passed.sums : node.sums - passed.sums,
                 growth.FirstPosition(feature) + passed.last_bin + (direction > 0 ? 1 : 0), false);
     AtomicMax(&node.best, judge.Best());
@@ -87,10 +88,9 @@ struct ListWalk {
   }
 };
 
-}  // namespace
-
-void SearchShortLists(const Context& context, const Growth& growth, const Batch& batch, const PartitionView& partition,
-                      const Buffer<int32_t>& features) {
+template <bool kRestricted>
+void WalkLists(const Context& context, const Growth& growth, const Batch& batch, const PartitionView& partition,
+               const Buffer<int32_t>& features) {
   const int32_t* listed = features.data();
   const int64_t n = features.size();
   const int32_t tile = Min(batch.limit, context.OnGpu() ? 128 : 16384);
@@ -107,11 +107,18 @@ void SearchShortLists(const Context& context, const Growth& growth, const Batch&
         const uint16_t* bins = partition.page.list_symbols + begin;
         const int64_t below = zero_bin == 0 ? 0 : PartitionPoint(length, [&](int64_t k) { return bins[k] < zero_bin; });
         for (int direction = 1; direction >= -1; direction -= 2) {
-          const ListWalk walk{
+          const ListWalk<kRestricted> walk{
               growth, partition, feature, batch.FirstNode(growth) + first, nodes, team.Scratch<Progress>(), direction};
           walk.Run(team, direction > 0 ? begin : begin + length - 1, direction > 0 ? below : length - below);
         }
       });
+}
+
+}  // namespace
+
+void SearchShortLists(const Context& context, const Growth& growth, const Batch& batch, const PartitionView& partition,
+                      const Buffer<int32_t>& features) {
+  (growth.IsRestricted() ? WalkLists<true> : WalkLists<false>)(context, growth, batch, partition, features);
 }
 
 }  // namespace hb
