@@ -81,8 +81,10 @@ default_axis <- function(column, count, known, name) {
 
 # Quantiles of rising values. Where ties leave few, as in a sparse column, the rest come from the distinct values.
 spread_values <- function(sorted, count) {
-  quantiles <- function(values, n) unique(values[ceiling((seq_len(n) - 0.5) * length(values) / n)])
-  distinct <- unique(sorted)
+  # In R 4.2, unique() drops a difftime's class.
+  without_repeats <- function(values) values[!duplicated(values)]
+  quantiles <- function(values, n) without_repeats(values[ceiling((seq_len(n) - 0.5) * length(values) / n)])
+  distinct <- without_repeats(sorted)
   if (length(distinct) <= count) {
     return(distinct)
   }

@@ -17,7 +17,7 @@
 #'   several outputs adds a last dimension for them. It is dense even if `newdata` is sparse. The attribute `baseline`
 #'   is each output's mean link, weighted by cover.
 #'
-#'   It has the class `hb_shap`, and keeps the rows' values of the features that the trees use, for [plot.hb_shap()].
+#'   It has the class `hb_shap`, and keeps the rows' predictors, without a copy if they are R's, for [plot.hb_shap()].
 #'   Indexing it, as in `shap[1:3, ]`, gives plain numbers.
 #' @references Lundberg et al. (2020). From local explanations to global understanding with explainable AI for trees.
 #'   *Nature Machine Intelligence* 2, 56-67.
@@ -121,8 +121,11 @@ feature_values <- function(features, j) {
   } else {
     engine(engine_read_columns(features$source, features$columns[[j]], choose_device("cpu", 1, NULL)))[, 1]
   }
-  kind <- features$kind[[j]]
-  detail <- features$detail[[j]]
+  decode_feature(values, features$kind[[j]], features$detail[[j]])
+}
+
+# The values that engine_read_columns() gives for a feature, in the type that the feature had.
+decode_feature <- function(values, kind, detail) {
   switch(
     kind,
     factor = ,

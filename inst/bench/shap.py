@@ -61,7 +61,7 @@ def time_xgboost(folder: Path, device: str, threads: int) -> dict[str, Any]:
             )
             runs.append(time.perf_counter() - start)
         seconds[task] = min(runs)
-        if device != "cpu" and xgboost_types(meta):
+        if device != "cpu" and meta.get("factors"):
             # A gap on factors may be XGBoost's own.
             model.set_param(dict(device="cpu"))
             few = xgb.DMatrix(some[:REFERENCE_ROWS], **form)
