@@ -71,7 +71,10 @@ shap_view <- function(shap, output) {
     values = rowSums(aperm(pairs, c(1, 2, 4, 3)), dims = 3),
     pairs = if (paired) pairs,
     names = features$name,
-    column = function(name) feature_values(features, match(name, features$name)),
+    column = function(name) {
+      j <- match(name, features$name)
+      decode_feature(features$values[, j], features$kind[[j]], features$detail[[j]])
+    },
     baseline = baseline[outputs],
     outputs = factor(names(baseline)[outputs] %||% "", names(baseline)[outputs] %||% ""),
     all_outputs = names(baseline),

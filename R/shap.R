@@ -17,7 +17,7 @@
 #'   several outputs adds a last dimension for them. It is dense even if `newdata` is sparse. The attribute `baseline`
 #'   is each output's mean link, weighted by cover.
 #'
-#'   It has the class `hb_shap`, and keeps the rows' predictors, without a copy if they are R's, for [plot.hb_shap()].
+#'   It has the class `hb_shap`, and keeps the rows' values of the features that the trees use, for [plot.hb_shap()].
 #'   Indexing it, as in `shap[1:3, ]`, gives plain numbers.
 #' @references Lundberg et al. (2020). From local explanations to global understanding with explainable AI for trees.
 #'   *Nature Machine Intelligence* 2, 56-67.
@@ -53,13 +53,7 @@ hb_shap <- function(
   labels <- c(rep(list(fit$features$name), 1 + interactions), if (!is.null(outputs)) list(outputs))
   used <- engine_used_features(fit$forest, rounds)
   features <- lapply(fit$features[c("name", "kind", "detail")], `[`, used + 1L)
-  features$rows <- table$rows
-  # plot() needs the features' values. Those that R holds are referred to, and any others copied.
-  if (source$form != "device" && !(source$form == "columns" && any(vapply(source$values, is.list, NA)))) {
-    features[c("source", "columns")] <- list(source, used)
-  } else {
-    features$values <- engine(engine_read_columns(source, used, where))
-  }
+  features$values <- engine(engine_read_columns(source, used, where))
   attributes <- list(
     dim = c(table$rows, lengths(labels)),
     dimnames = c(list(NULL), labels),
@@ -78,7 +72,7 @@ shap_cost <- function(table, model, interactions) {
 # Functions such as t() change the shape and keep the class.
 is_whole_shap <- function(shap) {
   features <- attr(shap, "features")
-  !is.null(features) && isTRUE(features$rows == nrow(shap)) && all(features$name %in% colnames(shap))
+  !is.null(features) && identical(nrow(features$values), nrow(shap)) && all(features$name %in% colnames(shap))
 }
 
 has_interactions <- function(shap) length(dim(shap)) - (length(attr(shap, "baseline")) > 1) == 3
@@ -112,16 +106,6 @@ print.hb_shap <- function(x, ...) {
     writeLines(paste0("Showing [", toString(index), "]. Index it for the rest, or plot() it."))
   }
   invisible(x)
-}
-
-# One of the features that a result keeps, in the type that it had.
-feature_values <- function(features, j) {
-  values <- if (is.null(features$source)) {
-    features$values[, j]
-  } else {
-    engine(engine_read_columns(features$source, features$columns[[j]], choose_device("cpu", 1, NULL)))[, 1]
-  }
-  decode_feature(values, features$kind[[j]], features$detail[[j]])
 }
 
 # The values that engine_read_columns() gives for a feature, in the type that the feature had.

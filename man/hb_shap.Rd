@@ -39,7 +39,7 @@ A matrix of rows by features, or with \code{interactions} an array of rows by fe
 several outputs adds a last dimension for them. It is dense even if \code{newdata} is sparse. The attribute \code{baseline}
 is each output's mean link, weighted by cover.
 
-It has the class \code{hb_shap}, and keeps the rows' predictors, without a copy if they are R's, for \code{\link[=plot.hb_shap]{plot.hb_shap()}}.
+It has the class \code{hb_shap}, and keeps the rows' values of the features that the trees use, for \code{\link[=plot.hb_shap]{plot.hb_shap()}}.
 Indexing it, as in \code{shap[1:3, ]}, gives plain numbers.
 }
 \description{
