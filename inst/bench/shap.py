@@ -67,7 +67,8 @@ def time_xgboost(folder: Path, device: str, threads: int) -> dict[str, Any]:
             few = xgb.DMatrix(some[:REFERENCE_ROWS], **form)
             reference = model.predict(few, pred_contribs=not paired, pred_interactions=paired, strict_shape=True)
             model.set_param(dict(device=device))
-            print(f"{folder.name}, {task}: XGBoost's devices differ by {abs(reference - shap[:REFERENCE_ROWS]).max():.0e}")
+            gap = abs(reference - shap[:REFERENCE_ROWS]).max()
+            print(f"{folder.name}, {task}: XGBoost's devices differ by {gap:.0e}")
         # Without the baseline, and in R's order.
         (shap[..., :-1, :-1] if paired else shap[..., :-1]).swapaxes(1, -1).T.copy().tofile(folder / task)
     return dict(seconds=seconds, rows=rows, splits=splits)

@@ -53,14 +53,11 @@ struct Node {
   double value;
   double cover;
   double gain;
-  uint64_t padding[2];  // To a multiple of 32 bytes, so that a GPU fetches `sums`, `score` and `best` in one sector.
 
   // Once its level is committed.
   HB_INLINE bool IsLeaf() const { return split.left == 0 || best == 0; }
   HB_INLINE uint64_t DrawOf(int32_t feature) const { return Mix(key + (feature + 1) * 0x9e3779b97f4a7c15); }
 };
-
-static_assert(sizeof(Node) % 32 == 0);
 
 struct Ledger {
   int32_t level_begin[kMaxDepth + 1];
@@ -153,8 +150,7 @@ struct Growth {
                  0,
                  rule.LeafValue(step, learning_rate),
                  rule.Cover(sums),
-                 0,
-                 {}};
+                 0};
   }
 
   HB_INLINE bool IsDrawn(int32_t tree, int32_t feature) const {
