@@ -192,8 +192,8 @@ up to 60, which is slower on a GPU.
 \section{Automatic mode}{
 
 With \code{trees = NULL}, the package chooses the number of rounds and every tuning argument that is not given, by the
-first metric on held-out rows. It tries up to three kinds of tree with large steps, and fits the best with steps up to
-eight times smaller. A ranking objective instead gets settings that suit the data's size, and at least 300 rounds.
+first metric on held-out rows. It tries up to three kinds of tree with large steps, and fits the best with steps up
+to eight times smaller. A ranking objective instead gets settings that suit the data's size, and at least 300 rounds.
 \code{settings} shows what was used, and fits the same model again. How it chooses may improve between releases.
 
 Data passed as \code{validation} are the held-out rows, and are never trained on. Otherwise the package holds out rows

@@ -1,9 +1,7 @@
 wavy_frame <- function(rows) {
   d <- data.frame(up = runif(rows), down = runif(rows), free = runif(rows))
-  d$signal <- with(
-    d,
-    2 * up + sin(12 * up) - 2 * down + sin(12 * down) + 2 * sin(pi * free) - 1 + rnorm(rows, sd = 0.5)
-  )
+  waves <- sin(12 * d$up) + sin(12 * d$down)
+  d$signal <- 2 * d$up - 2 * d$down + waves + 2 * sin(pi * d$free) - 1 + rnorm(rows, sd = 0.5)
   d$up[runif(rows) < 0.1] <- NA
   d
 }
