@@ -39,10 +39,7 @@ run_trial <- function(job, rounds, watches, patience) {
     run <- boost_folds(job, rounds, watches, patience)
   } else {
     model <- boost(job, rounds, watches[[1]], patience)
-    run <- list(
-      rounds = model$settings$trees,
-      history = utils::tail(model$history$value, nrow(model$history) - NROW(job$init$history))
-    )
+    run <- list(rounds = model$settings$trees, history = model$history$value[model$history$round > earlier_rounds(job)])
   }
   list(rounds = run$rounds - earlier_rounds(job), history = run$history)
 }

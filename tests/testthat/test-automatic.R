@@ -50,3 +50,15 @@ test_that("it gives the CPU's model [gpu]", {
   fit <- function(device) histboost(problem$x, problem$y, seed = 1, device = device)[c("forest", "settings", "history")]
   expect_identical(fit("cuda"), fit("cpu"))
 })
+
+test_that("a model of format 1 that stopped early is continued alike with or without its later history", {
+  set.seed(6)
+  train <- friedman_frame(100)
+  test <- friedman_frame(100)
+  old <- histboost(y ~ ., train, validation = test, trees = 500, patience = 100, learning_rate = 0.5)
+  old$settings[c("node_sample", "smoothing", "split_points")] <- NULL
+  trimmed <- old
+  trimmed$history <- old$history[old$history$round <= old$settings$trees, ]
+  continued <- function(init) hb_trees(histboost(y ~ ., train, validation = test, init = init))
+  expect_identical(continued(old), continued(trimmed))
+})
