@@ -121,6 +121,14 @@ engine_cross_validate <- function(binned, folds, workspaces, settings, threads, 
     .Call(`_histboost_engine_cross_validate`, binned, folds, workspaces, settings, threads, callbacks)
 }
 
+engine_deal_rows <- function(unit_of_row, strata, sizes, taken, folds, seed, threads) {
+    .Call(`_histboost_engine_deal_rows`, unit_of_row, strata, sizes, taken, folds, seed, threads)
+}
+
+engine_join_folds <- function(tests, values, rows, columns, threads) {
+    .Call(`_histboost_engine_join_folds`, tests, values, rows, columns, threads)
+}
+
 engine_evaluate <- function(targets, margins, objective, option_list, metrics, rules, where) {
     .Call(`_histboost_engine_evaluate`, targets, margins, objective, option_list, metrics, rules, where)
 }
@@ -157,8 +165,8 @@ engine_left_levels <- function(forest) {
     .Call(`_histboost_engine_left_levels`, forest)
 }
 
-engine_invert_link <- function(margins, outputs, objective) {
-    .Call(`_histboost_engine_invert_link`, margins, outputs, objective)
+engine_invert_link <- function(margins, outputs, objective, threads = 1L) {
+    .Call(`_histboost_engine_invert_link`, margins, outputs, objective, threads)
 }
 
 engine_devices <- function() {
@@ -175,10 +183,6 @@ engine_cores <- function() {
 
 engine_stop_threads <- function() {
     invisible(.Call(`_histboost_engine_stop_threads`))
-}
-
-engine_hold_out_draws <- function(seed, n) {
-    .Call(`_histboost_engine_hold_out_draws`, seed, n)
 }
 
 engine_cap_memory <- function(bytes) {

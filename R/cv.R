@@ -99,20 +99,20 @@ counted_folds <- function(job, count) {
 
 out_of_fold <- function(job, splits, run) {
   response <- job$response
-  kept <- job$binned$kept %||% rep(TRUE, job$binned$rows)
-  original <- which(kept)
-  sums <- matrix(0, length(kept), if (response$objective == "ordinal") length(response$classes) else response$outputs)
-  times <- integer(length(kept))
-  fold <- rep(NA_integer_, length(kept))
-  for (k in rev(seq_along(splits))) {
-    rows <- original[splits[[k]]$test]
-    sums[rows, ] <- sums[rows, ] + margins_to_response(run$margins[[k]], response, run$parameters[[k]])
-    times[rows] <- times[rows] + 1L
-    fold[rows] <- k
-  }
+  kept <- job$binned$kept
+  original <- if (!is.null(kept)) which(kept)
+  joined <- engine_join_folds(
+    lapply(splits, function(split) if (is.null(kept)) split$test else original[split$test]),
+    Map(margins_to_response, run$margins, list(response), run$parameters, job$threads),
+    rows_before_dropping(job$binned),
+    if (response$objective == "ordinal") length(response$classes) else response$outputs,
+    job$threads
+  )
   share <- given_share(job$binned)
-  means <- nan_to_na(as.vector(own_rows(sums / times, share)))
-  list(fold = own_rows(fold, share), predictions = shape_predictions(means, "response", response))
+  list(
+    fold = own_rows(joined$fold, share),
+    predictions = shape_predictions(own_rows(joined$means, share), "response", response)
+  )
 }
 
 #' @export

@@ -121,11 +121,11 @@ ordinal_probabilities <- function(link, thresholds) {
 }
 
 # As shape_predictions() takes them.
-margins_to_response <- function(margins, response, parameters = NULL) {
+margins_to_response <- function(margins, response, parameters = NULL, threads = 1L) {
   if (response$objective == "ordinal") {
     return(ordinal_probabilities(margins, parameters))
   }
-  engine_invert_link(margins, response$outputs, response$objective)
+  engine_invert_link(margins, response$outputs, response$objective, threads)
 }
 
 # `values` lie column by column. Quantiles on the response scale come in rising order.

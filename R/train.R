@@ -36,16 +36,15 @@ seconds_left <- function(job) min(gather_numbers(job$cluster, job$deadline - sec
 # What the engine needs for one fit: its `targets` and the `watched` rows; and the `bias` of positions that it uses.
 prepare_fit <- function(job, watch) {
   targets <- job$targets
-  # Held-out rows stay in the binned data, with no weight, so nothing is binned twice.
+  # Held-out rows stay in the binned data, with no weight, so nothing is binned twice. The engine takes their weight away,
+  # unless it is needed here.
   split <- watch$split
-  if (!is.null(split)) {
-    copies <- if (is.null(split$train)) {
-      replace(rep(1, job$binned$rows), split$test, 0)
-    } else {
-      tabulate(split$train, job$binned$rows)
-    }
-    targets$weights <- (targets$weights %||% 1) * copies
-    if (!is.null(split$train) && !is.null(targets$query)) check_query_weights(targets$weights, targets$query)
+  leaves_out <- !is.null(split) && is.null(split$train %||% job$settings$class_weights %||% job$binned$position)
+  if (!is.null(split$train)) {
+    targets$weights <- (targets$weights %||% 1) * tabulate(split$train, job$binned$rows)
+    if (!is.null(targets$query)) check_query_weights(targets$weights, targets$query)
+  } else if (!is.null(split) && !leaves_out) {
+    targets$weights <- replace(targets$weights %||% rep(1, job$binned$rows), split$test, 0)
   }
   if (!is.null(job$settings$class_weights)) {
     of_classes <- weights_of_classes(job$settings$class_weights, job$response, targets)
@@ -62,9 +61,10 @@ prepare_fit <- function(job, watch) {
   if (!is.null(watch) && is.null(watch$source)) {
     watch$targets <- with_bias(watch$targets, job$binned$position[split$test %||% TRUE], bias, job)
   }
+  watched <- if (!is.null(watch)) engine_watch(job, watch)
   list(
-    targets = own_targets(targets, job$binned$share),
-    watched = if (!is.null(watch)) engine_watch(job, watch),
+    targets = c(own_targets(targets, job$binned$share), list(left_out = if (leaves_out) watched$rows)),
+    watched = watched,
     bias = bias,
     init = job$init$forest,
     parameters = as.double(parameters_at(job$response, earlier_rounds(job)))
@@ -146,7 +146,8 @@ boost_folds <- function(job, rounds, watches, patience, workspaces = 1L) {
   run$margins <- Map(
     function(margins, fold, watch) {
       margins <- all_rows(margins, job$binned$share, job$response$outputs)
-      margins - (with_bias(list(), job$binned$position[watch$split$test], fold$bias, job)$offset %||% 0)
+      offset <- with_bias(list(), job$binned$position[watch$split$test], fold$bias, job)$offset
+      if (is.null(offset)) margins else margins - offset
     },
     run$margins,
     folds,

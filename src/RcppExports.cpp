@@ -343,6 +343,36 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// engine_deal_rows
+Rcpp::List engine_deal_rows(SEXP unit_of_row, SEXP strata, const std::vector<double>& sizes, const std::vector<double>& taken, int folds, double seed, int threads);
+RcppExport SEXP _histboost_engine_deal_rows(SEXP unit_of_rowSEXP, SEXP strataSEXP, SEXP sizesSEXP, SEXP takenSEXP, SEXP foldsSEXP, SEXP seedSEXP, SEXP threadsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type unit_of_row(unit_of_rowSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type strata(strataSEXP);
+    Rcpp::traits::input_parameter< const std::vector<double>& >::type sizes(sizesSEXP);
+    Rcpp::traits::input_parameter< const std::vector<double>& >::type taken(takenSEXP);
+    Rcpp::traits::input_parameter< int >::type folds(foldsSEXP);
+    Rcpp::traits::input_parameter< double >::type seed(seedSEXP);
+    Rcpp::traits::input_parameter< int >::type threads(threadsSEXP);
+    rcpp_result_gen = Rcpp::wrap(engine_deal_rows(unit_of_row, strata, sizes, taken, folds, seed, threads));
+    return rcpp_result_gen;
+END_RCPP
+}
+// engine_join_folds
+Rcpp::List engine_join_folds(const Rcpp::List& tests, const Rcpp::List& values, int rows, int columns, int threads);
+RcppExport SEXP _histboost_engine_join_folds(SEXP testsSEXP, SEXP valuesSEXP, SEXP rowsSEXP, SEXP columnsSEXP, SEXP threadsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type tests(testsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type values(valuesSEXP);
+    Rcpp::traits::input_parameter< int >::type rows(rowsSEXP);
+    Rcpp::traits::input_parameter< int >::type columns(columnsSEXP);
+    Rcpp::traits::input_parameter< int >::type threads(threadsSEXP);
+    rcpp_result_gen = Rcpp::wrap(engine_join_folds(tests, values, rows, columns, threads));
+    return rcpp_result_gen;
+END_RCPP
+}
 // engine_evaluate
 std::vector<double> engine_evaluate(const Rcpp::List& targets, SEXP margins, const std::string& objective, const Rcpp::List& option_list, const Rcpp::List& metrics, const Rcpp::List& rules, const Rcpp::List& where);
 RcppExport SEXP _histboost_engine_evaluate(SEXP targetsSEXP, SEXP marginsSEXP, SEXP objectiveSEXP, SEXP option_listSEXP, SEXP metricsSEXP, SEXP rulesSEXP, SEXP whereSEXP) {
@@ -461,14 +491,15 @@ BEGIN_RCPP
 END_RCPP
 }
 // engine_invert_link
-std::vector<double> engine_invert_link(std::vector<double> margins, int outputs, const std::string& objective);
-RcppExport SEXP _histboost_engine_invert_link(SEXP marginsSEXP, SEXP outputsSEXP, SEXP objectiveSEXP) {
+Rcpp::NumericVector engine_invert_link(const Rcpp::NumericVector& margins, int outputs, const std::string& objective, int threads);
+RcppExport SEXP _histboost_engine_invert_link(SEXP marginsSEXP, SEXP outputsSEXP, SEXP objectiveSEXP, SEXP threadsSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< std::vector<double> >::type margins(marginsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type margins(marginsSEXP);
     Rcpp::traits::input_parameter< int >::type outputs(outputsSEXP);
     Rcpp::traits::input_parameter< const std::string& >::type objective(objectiveSEXP);
-    rcpp_result_gen = Rcpp::wrap(engine_invert_link(margins, outputs, objective));
+    Rcpp::traits::input_parameter< int >::type threads(threadsSEXP);
+    rcpp_result_gen = Rcpp::wrap(engine_invert_link(margins, outputs, objective, threads));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -505,17 +536,6 @@ RcppExport SEXP _histboost_engine_stop_threads() {
 BEGIN_RCPP
     engine_stop_threads();
     return R_NilValue;
-END_RCPP
-}
-// engine_hold_out_draws
-Rcpp::NumericVector engine_hold_out_draws(double seed, int n);
-RcppExport SEXP _histboost_engine_hold_out_draws(SEXP seedSEXP, SEXP nSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< double >::type seed(seedSEXP);
-    Rcpp::traits::input_parameter< int >::type n(nSEXP);
-    rcpp_result_gen = Rcpp::wrap(engine_hold_out_draws(seed, n));
-    return rcpp_result_gen;
 END_RCPP
 }
 // engine_cap_memory
@@ -693,6 +713,8 @@ static const R_CallMethodDef CallEntries[] = {
     {"_histboost_engine_fingerprint", (DL_FUNC) &_histboost_engine_fingerprint, 3},
     {"_histboost_engine_boost", (DL_FUNC) &_histboost_engine_boost, 7},
     {"_histboost_engine_cross_validate", (DL_FUNC) &_histboost_engine_cross_validate, 6},
+    {"_histboost_engine_deal_rows", (DL_FUNC) &_histboost_engine_deal_rows, 7},
+    {"_histboost_engine_join_folds", (DL_FUNC) &_histboost_engine_join_folds, 5},
     {"_histboost_engine_evaluate", (DL_FUNC) &_histboost_engine_evaluate, 7},
     {"_histboost_engine_baseline_hazard", (DL_FUNC) &_histboost_engine_baseline_hazard, 4},
     {"_histboost_engine_rank_metrics", (DL_FUNC) &_histboost_engine_rank_metrics, 5},
@@ -702,12 +724,11 @@ static const R_CallMethodDef CallEntries[] = {
     {"_histboost_engine_predict", (DL_FUNC) &_histboost_engine_predict, 6},
     {"_histboost_engine_leaves", (DL_FUNC) &_histboost_engine_leaves, 4},
     {"_histboost_engine_left_levels", (DL_FUNC) &_histboost_engine_left_levels, 1},
-    {"_histboost_engine_invert_link", (DL_FUNC) &_histboost_engine_invert_link, 3},
+    {"_histboost_engine_invert_link", (DL_FUNC) &_histboost_engine_invert_link, 4},
     {"_histboost_engine_devices", (DL_FUNC) &_histboost_engine_devices, 0},
     {"_histboost_engine_gpu_started", (DL_FUNC) &_histboost_engine_gpu_started, 0},
     {"_histboost_engine_cores", (DL_FUNC) &_histboost_engine_cores, 0},
     {"_histboost_engine_stop_threads", (DL_FUNC) &_histboost_engine_stop_threads, 0},
-    {"_histboost_engine_hold_out_draws", (DL_FUNC) &_histboost_engine_hold_out_draws, 2},
     {"_histboost_engine_cap_memory", (DL_FUNC) &_histboost_engine_cap_memory, 1},
     {"_histboost_engine_trim", (DL_FUNC) &_histboost_engine_trim, 1},
     {"_histboost_engine_shap", (DL_FUNC) &_histboost_engine_shap, 7},

@@ -3,7 +3,7 @@
 #include "convert_objective.h"
 #include "data/fingerprint.h"
 #include "runtime/error.h"
-#include "train/boost.h"
+#include "train/cross_validate.h"
 #include "tree/replay.h"
 
 namespace {
@@ -79,8 +79,7 @@ class Observer {
     Rcpp::List runs(1 + (folds_ == nullptr ? 0 : folds_->other_folds.size()));
     for (R_xlen_t k = 0; k < runs.size(); ++k) {
       hb::Boosted model = k == 0 ? first_ : folds_->other_folds[k - 1];
-      model.rounds = rounds;
-      hb::KeepRounds(rounds, &model.forest);
+      model.Keep(rounds);
       runs[k] = FromBoosted(model);
     }
     Rcpp::Function{save_}(runs, folds_ == nullptr ? first_.history : folds_->history);

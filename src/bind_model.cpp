@@ -49,7 +49,11 @@ Rcpp::List engine_left_levels(SEXP forest) {
 }
 
 // [[Rcpp::export(rng = false)]]
-std::vector<double> engine_invert_link(std::vector<double> margins, int outputs, const std::string& objective) {
-  hb::InvertLink({}, hb::LinkOf(objective), margins.data(), static_cast<int64_t>(margins.size()) / outputs, outputs);
-  return margins;
+Rcpp::NumericVector engine_invert_link(const Rcpp::NumericVector& margins, int outputs, const std::string& objective,
+                                       int threads = 1) {
+  auto responses = hb::r::Uninitialised<Rcpp::NumericVector>(margins.size());
+  std::copy(margins.begin(), margins.end(), responses.begin());
+  hb::InvertLink({hb::Context::kCpu, threads}, hb::LinkOf(objective), responses.begin(), margins.size() / outputs,
+                 outputs);
+  return responses;
 }

@@ -1,6 +1,5 @@
 #include "convert.h"
 #include "runtime/gpu.h"
-#include "runtime/random.h"
 
 // [[Rcpp::export(rng = false)]]
 Rcpp::List engine_devices() {
@@ -31,15 +30,6 @@ int engine_cores() { return hb::AvailableCores(); }
 
 // [[Rcpp::export(rng = false)]]
 void engine_stop_threads() { hb::StopThreads(); }
-
-// Uniform draws that leave R's generator alone.
-// [[Rcpp::export(rng = false)]]
-Rcpp::NumericVector engine_hold_out_draws(double seed, int n) {
-  const hb::RandomStream random(static_cast<int64_t>(seed), hb::Purpose::kHoldOut, 0, 0);
-  Rcpp::NumericVector draws(n);
-  for (int i = 0; i < n; ++i) draws[i] = random.Uniform(i);
-  return draws;
-}
 
 // A negative number lifts the cap.
 // [[Rcpp::export(rng = false)]]

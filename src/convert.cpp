@@ -55,7 +55,9 @@ TargetArrays AsTargets(const Rcpp::List& targets, int outputs) {
           DoublesOrNull(field("starts")),
           IntegersOrNull(field("positions")),
           DoublesOrNull(field("gains")),
-          Rf_isMatrix(labels) ? Rf_ncols(labels) : 1};
+          Rf_isMatrix(labels) ? Rf_ncols(labels) : 1,
+          IntegersOrNull(field("left_out")),
+          Rf_xlength(field("left_out"))};
 }
 
 std::vector<Metric> AsMetrics(const Rcpp::List& metrics) {

@@ -20,6 +20,8 @@ struct TargetArrays {
   const int32_t* positions = nullptr;  // Where each row was shown, counted from 0.
   const double* gains = nullptr;       // Each row's gain in NDCG and ERR. Null: 2^label - 1.
   int32_t label_columns = 1;           // One for each output; or a failure time's lower and upper bounds.
+  const int32_t* left_out = nullptr;   // Rows whose weight is 0, whatever `weights` says.
+  int64_t n_left_out = 0;
 };
 
 struct TargetView {
@@ -46,19 +48,7 @@ class RiskSets;
 // On the device. The arrays must outlive it.
 class Targets {
  public:
-  Targets(const Context& context, const TargetArrays& arrays, int outputs)
-      : rows_(arrays.rows),
-        label_stride_(arrays.label_columns > 1 ? rows_ : 0),
-        labels_(context, arrays.labels, rows_ * arrays.label_columns, Place::kDeviceIfRoom),
-        weights_(context, arrays.weights, rows_, Place::kDeviceIfRoom),
-        offsets_(context, arrays.offsets, rows_ * outputs, Place::kDeviceIfRoom),
-        positions_(context, arrays.positions, rows_),
-        gains_(context, arrays.gains == arrays.labels ? nullptr : arrays.gains, rows_) {
-    if (arrays.queries == nullptr) return;
-    queries_ = std::make_unique<QueryCache>(
-        context, arrays.queries,
-        GainView{labels_.data(), arrays.gains == arrays.labels ? labels_.data() : gains_.data()}, rows_);
-  }
+  Targets(const Context& context, const TargetArrays& arrays, int outputs);
 
   TargetView View() const {
     return {rows_, labels_.data(), weights_.data(), offsets_.data(), positions_.data(), label_stride_};

@@ -89,6 +89,8 @@ class Mirror {
     copy_.Upload(host);
     data_ = copy_.data();
   }
+  // For an array that the host does not have as it is.
+  explicit Mirror(Buffer<T> made) : copy_(std::move(made)), data_(copy_.data()) {}
 
   const T* data() const { return data_; }
 

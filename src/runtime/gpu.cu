@@ -273,7 +273,8 @@ void Stage(int device, void* to, size_t bytes, const std::function<void(size_t, 
   }
 }
 
-void RunTogether(int device, int64_t count, const std::function<void(int64_t)>& steps) {
+void RunTogether(int device, int64_t count, const std::function<void(int64_t)>& steps,
+                 const std::function<void()>& meanwhile) {
   State& state = StateOf(device);
   if (state.handover == nullptr)
     Check(cudaEventCreateWithFlags(&state.handover, cudaEventDisableTiming), "create an event");
@@ -291,6 +292,8 @@ void RunTogether(int device, int64_t count, const std::function<void(int64_t)>& 
       state.stream = state.side_streams[i % used];
       steps(i);
     }
+    state.stream = main;
+    meanwhile();
   } catch (...) {
     failure = std::current_exception();
   }

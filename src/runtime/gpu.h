@@ -66,8 +66,10 @@ void AwaitCopy(int device) noexcept;
 void Stage(int device, void* to, size_t bytes, const std::function<void(size_t, size_t, void*)>& fill);
 
 // Calls steps(0) to steps(count - 1), whose launches may then run at the same time. They come after all earlier work
-// and before all later work, and may not allocate or free.
-void RunTogether(int device, int64_t count, const std::function<void(int64_t)>& steps);
+// and before all later work, and may not allocate or free. Then it calls meanwhile(), whose work does not wait for
+// them.
+void RunTogether(int device, int64_t count, const std::function<void(int64_t)>& steps,
+                 const std::function<void()>& meanwhile);
 
 // Records the launches that `steps` makes, without running them. The result launches them all at once.
 std::function<void()> Record(int device, const std::function<void()>& steps);

@@ -15,10 +15,9 @@ const TargetArrays& Checked(const BinnedData& data, const TargetArrays& arrays, 
   return arrays;
 }
 
-TreeSettings Adapted(const Context& context, TreeSettings settings, const TargetArrays& arrays,
-                     const Objective& objective) {
+TreeSettings Adapted(const Context& context, TreeSettings settings, TargetView y, const Objective& objective) {
   if (settings.max_step == kInfinity) settings.max_step = objective.StepLimit();
-  settings.wide_sums = NeedsWideSums(context, arrays.weights, arrays.rows);
+  settings.wide_sums = NeedsWideSums(context, y.weights, y.rows);
   return settings;
 }
 
@@ -30,7 +29,7 @@ Booster::Booster(const BinnedData& data, const TargetArrays& arrays, const Boost
       objective_(MakeObjective(data.context, settings.objective, targets_, settings.options)),
       baseline_(baseline.empty() ? objective_->Baseline() : std::move(baseline)),
       margins_(StartingMargins(data.context, arrays, targets_.View(), baseline_)),
-      grower_(data, Adapted(data.context, settings.tree, arrays, *objective_), settings.options.outputs,
+      grower_(data, Adapted(data.context, settings.tree, targets_.View(), *objective_), settings.options.outputs,
               settings.histogram_bytes, settings.constraints, objective_->Leaves()),
       harvest_(grower_.MakeHarvest()) {
   if (watch) {
@@ -51,11 +50,13 @@ Booster::Booster(const BinnedData& data, const TargetArrays& arrays, const Boost
 double Booster::LeastBytes(const BinnedData& data, const TargetArrays& arrays, const BoostSettings& settings,
                            const std::optional<Watch>& watch) {
   const int outputs = settings.options.outputs;
-  // A double for each margin, and on a GPU for each copied target. Two row numbers order a row within its query.
+  // A double for each margin and weight that is made, and on a GPU for each copied target. Two row numbers order a row
+  // within its query.
   const auto bytes_of = [&](const TargetArrays& y) {
-    const int copied = y.label_columns + (y.weights != nullptr ? 1 : 0) + (y.offsets != nullptr ? outputs : 0);
+    const int made = y.left_out != nullptr ? 1 : 0;
+    const int copied = y.label_columns + (y.weights != nullptr ? 1 - made : 0) + (y.offsets != nullptr ? outputs : 0);
     return 8.0 * static_cast<double>(y.rows) *
-           (outputs + (data.context.OnGpu() ? copied : 0) + (y.queries != nullptr ? 1 : 0));
+           (outputs + made + (data.context.OnGpu() ? copied : 0) + (y.queries != nullptr ? 1 : 0));
   };
   return bytes_of(arrays) + (watch ? bytes_of(watch->targets) : 0) + Grower::LeastBytes(data, settings.tree, outputs);
 }

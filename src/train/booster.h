@@ -42,7 +42,11 @@ class Booster {
   std::vector<double> ObjectiveState() const { return objective_->State(); }
 
   // These need a watch.
-  std::vector<double> Observe() { return watcher_->Observe(margins_.data(), Parameters()); }
+  void Show() { watcher_->Take(margins_.data(), Parameters()); }
+  std::vector<double> Observe() {
+    Show();
+    return watcher_->Judge();
+  }
   Watcher& Watched() { return *watcher_; }
 
  private:

@@ -40,16 +40,21 @@ Watcher::Watcher(const BinnedData& training, const Watch& watch, Interpreter int
   if (watch.data != nullptr) grower->Follow(*watch.data, margins_.data());
 }
 
-std::vector<double> Watcher::Observe(const double* training_margins, const std::vector<double>& parameters) {
+void Watcher::Take(const double* training_margins, std::vector<double> parameters) {
   if (watch_.rows != nullptr) {
     GatherMargins(training_.context, training_margins, training_.rows, rows_.data(), watch_.targets.rows, margins_);
   }
-  const double* margins = margins_.size() > 0 ? margins_.data() : training_margins;
-  return Evaluate(training_.context, watch_.metrics, targets_, interpreter_.Of(margins, parameters));
+  taken_ = margins_.size() > 0 ? margins_.data() : training_margins;
+  parameters_ = std::move(parameters);
 }
 
-// The next observation gathers them all again, so the buffers can change places.
-void Watcher::KeepMargins() {
+std::vector<double> Watcher::Judge() {
+  return Evaluate(training_.context, watch_.metrics, targets_, interpreter_.Of(taken_, parameters_));
+}
+
+// The next Take() gathers them all again, so the buffers can change places.
+void Watcher::Keep() {
+  kept_parameters_ = parameters_;
   if (kept_.size() == 0) kept_ = {training_.context, margins_.size(), Place::kDeviceIfRoom};
   std::swap(kept_, margins_);
 }

@@ -22,10 +22,13 @@ class Watcher {
   Watcher(const BinnedData& training, const Watch& watch, Interpreter interpreter, const std::vector<double>& baseline,
           Grower* grower);
 
-  std::vector<double> Observe(const double* training_margins, const std::vector<double>& parameters);
+  // Judge() gives the metrics of what was last taken. If the rows are listed, training may go on between the two.
+  void Take(const double* training_margins, std::vector<double> parameters);
+  std::vector<double> Judge();
 
-  // For a watch of listed rows: sets aside the margins last observed, and gives them.
-  void KeepMargins();
+  // For a watch of listed rows: sets aside what was last judged, and gives it.
+  void Keep();
+  const std::vector<double>& KeptParameters() const { return kept_parameters_; }
   std::vector<double> KeptMargins() const { return kept_.ToHost(); }
 
  private:
@@ -35,7 +38,10 @@ class Watcher {
   Mirror<int32_t> rows_;
   Buffer<double> margins_;
   Interpreter interpreter_;
+  const double* taken_ = nullptr;
+  std::vector<double> parameters_;
   Buffer<double> kept_;
+  std::vector<double> kept_parameters_;
 };
 
 }  // namespace hb

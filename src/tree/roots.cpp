@@ -4,7 +4,7 @@
 
 #include "runtime/collective.h"
 #include "runtime/random.h"
-#include "runtime/team.h"
+#include "runtime/tally.h"
 
 namespace hb {
 namespace {
@@ -101,9 +101,13 @@ void ChooseRules(const Context& context, const Growth& growth, const TreeSetting
 
 bool NeedsWideSums(const Context& context, const double* weights, int64_t rows) {
   if (weights == nullptr) return false;
-  std::vector<int64_t> through(2048);
-  for (int64_t row = 0; row < rows; ++row) through[Exponent(weights[row]) + 1023] += weights[row] > 0 ? 1 : 0;
-  SumAcrossProcesses(OnHost(context), through.data(), static_cast<int64_t>(through.size()));
+  const Buffer<int64_t> counts(context, 2048);
+  counts.Zero();
+  AddTallies(context, rows, counts.data(), counts.size(), [=] HB_HOST_DEVICE(int64_t row, const Tally& tally) {
+    if (weights[row] > 0) tally.Add(Exponent(weights[row]) + 1023, 1);
+  });
+  SumAcrossProcesses(context, counts.data(), counts.size());
+  std::vector<int64_t> through = counts.ToHost();
   std::partial_sum(through.begin(), through.end(), through.begin());
   const auto exponent_at = [&](int64_t per_mille) {
     return std::upper_bound(through.begin(), through.end(), through.back() * per_mille / 1000);

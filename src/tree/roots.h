@@ -7,7 +7,7 @@
 namespace hb {
 
 // Whether so many weights are so light that their rows' gradients would round to nothing in 20 bits. They lie on the
-// host, and may be null.
+// device, and may be null.
 bool NeedsWideSums(const Context& context, const double* weights, int64_t rows);
 
 class RootPlanter {

@@ -1,0 +1,73 @@
+# Folds as the user gave them, as splits in the numbers of the rows that were kept.
+
+given_folds <- function(folds, set) {
+  all_rows <- rows_before_dropping(set)
+  is_labels <- is.atomic(folds)
+  if (inherits(folds, "rset")) {
+    folds <- lapply(folds$splits, rsample_split, all_rows)
+  } else if (is_labels) {
+    check_row_count(folds, "folds", all_rows)
+    folds <- lapply(distinct_in_order(folds), function(label) list(test = which(folds == label)))
+  }
+  if (!is.list(folds) || is.data.frame(folds) || length(folds) == 0) {
+    abort_folds("It is {describe(folds)}.")
+  }
+  renumbered <- if (!is.null(set$kept)) replace(cumsum(set$kept), !set$kept, NA)
+  of_row <- if (has_larger_units(set)) row_units(set)
+  lapply(seq_along(folds), function(k) {
+    split <- if (is_labels) folds[[k]] else listed_split(folds[[k]], k, all_rows)
+    split <- lapply(split, function(rows) sort(if (is.null(renumbered)) as.integer(rows) else renumbered[rows]))
+    checked_split(split, k, set$rows, of_row)
+  })
+}
+
+listed_split <- function(fold, k, all_rows) {
+  are_rows <- function(rows) {
+    is.numeric(rows) && !anyNA(rows) && min(rows, 1L) >= 1 && max(rows, 1L) <= all_rows && are_whole(rows)
+  }
+  are_whole <- function(rows) is.integer(rows) || all(rows == floor(rows))
+  if (!is.list(fold) || !are_rows(fold[["train"]]) || !are_rows(fold[["test"]])) {
+    abort_folds("Fold {k} lacks {.field train} or {.field test}, as row numbers from 1 to {all_rows}.")
+  }
+  lapply(fold[c("train", "test")], as.integer)
+}
+
+# The split's rows are sorted. `of_row` gives their units, unless they are the units.
+checked_split <- function(split, k, rows, of_row) {
+  test <- if (is.unsorted(split$test, strictly = TRUE)) unique(split$test) else split$test
+  train <- split$train
+  if (length(test) == 0 || if (is.null(train)) length(test) == rows else length(train) == 0) {
+    abort_folds("Fold {k} has no row to train on, or none to test.")
+  }
+  if (trains_on_tested_unit(train, test, rows, of_row)) {
+    abort_folds("Fold {k} trains and tests on the same row, query or group.")
+  }
+  is_all_others <- length(train) + length(test) == rows && !is.unsorted(train, strictly = TRUE)
+  list(test = test, train = if (!is_all_others) train)
+}
+
+trains_on_tested_unit <- function(train, test, rows, of_row) {
+  if (is.null(of_row)) {
+    return(!is.null(train) && max(tabulate(train, rows)[test]) > 0)
+  }
+  is_tested <- replace(logical(max(of_row)), of_row[test], TRUE)
+  if (is.null(train)) sum(is_tested[of_row]) > length(test) else any(is_tested[of_row[train]])
+}
+
+rsample_split <- function(split, rows) {
+  if (!requireNamespace("rsample", quietly = TRUE) || NROW(split$data) != rows) {
+    abort_folds("An rset needs the package {.pkg rsample}, and must be of the same {rows} rows.")
+  }
+  list(train = as.integer(split, data = "analysis"), test = as.integer(split, data = "assessment"))
+}
+
+abort_folds <- function(fault) {
+  abort(
+    c(
+      "{.arg folds} must be a count, a label for each row, a list of {.code list(train =, test =)} or an rsample rset.",
+      x = fault
+    ),
+    "folds",
+    .envir = parent.frame()
+  )
+}

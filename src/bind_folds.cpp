@@ -1,0 +1,74 @@
+// From rows to folds and back. In R, these passes would take longer than a GPU takes to fit the folds.
+#include "convert.h"
+#include "train/holding_out.h"
+
+// For each fold, the rows that it holds out. `unit_of_row` is NULL if each row is a unit. Deal describes the rest.
+// [[Rcpp::export(rng = false)]]
+Rcpp::List engine_deal_rows(SEXP unit_of_row, SEXP strata, const std::vector<double>& sizes,
+                            const std::vector<double>& taken, int folds, double seed, int threads) {
+  const hb::InterruptScope interruptible(hb::r::CheckInterrupt);
+  const hb::Deal deal{hb::r::IntegersOrNull(strata),
+                      {sizes.begin(), sizes.end()},
+                      {taken.begin(), taken.end()},
+                      folds,
+                      static_cast<uint64_t>(static_cast<int64_t>(seed))};
+  const std::vector<int32_t> of_unit = hb::DealUnits(deal, threads);
+  const int32_t* units = hb::r::IntegersOrNull(unit_of_row);
+  const auto rows = static_cast<int32_t>(units == nullptr ? of_unit.size() : Rf_xlength(unit_of_row));
+  const auto fold_of = [&](int32_t row) { return of_unit[units == nullptr ? row : units[row] - 1]; };
+
+  Rcpp::List tests(hb::Min<R_xlen_t>(folds, static_cast<R_xlen_t>(of_unit.size())));
+  std::vector<R_xlen_t> counts(tests.size() + 1);
+  for (int32_t row = 0; row < rows; ++row) ++counts[fold_of(row)];
+  std::vector<int32_t*> next(counts.size());
+  for (R_xlen_t k = 0; k < tests.size(); ++k) {
+    auto test = hb::r::Uninitialised<Rcpp::IntegerVector>(counts[k + 1]);
+    next[k + 1] = test.begin();
+    tests[k] = test;
+  }
+  for (int32_t row = 0; row < rows; ++row) {
+    if (fold_of(row) > 0) *next[fold_of(row)]++ = row + 1;
+  }
+  return tests;
+}
+
+// For each of `rows` rows, the first `fold` among whose `tests` it is, and the `means` of those folds' `values` for it.
+// The rows of a test rise. Values and means lie column by column.
+// [[Rcpp::export(rng = false)]]
+Rcpp::List engine_join_folds(const Rcpp::List& tests, const Rcpp::List& values, int rows, int columns, int threads) {
+  auto folds = hb::r::Uninitialised<Rcpp::IntegerVector>(rows);
+  auto means = hb::r::Uninitialised<Rcpp::NumericVector>(R_xlen_t{rows} * columns);
+  struct Test {
+    const int32_t* rows;
+    int64_t size;
+    const double* values;
+  };
+  std::vector<Test> listed;
+  for (R_xlen_t k = 0; k < tests.size(); ++k) {
+    listed.push_back({hb::r::IntegersOrNull(tests[k]), Rf_xlength(tests[k]), hb::r::DoublesOrNull(values[k])});
+  }
+  int32_t* fold = folds.begin();
+  double* mean = means.begin();
+  hb::RunRanges(threads, rows, 1 << 14, [&](int64_t begin, int64_t end, int /*worker*/) {
+    std::vector<int32_t> times(end - begin);
+    std::fill(fold + begin, fold + end, NA_INTEGER);
+    for (int64_t j = 0; j < columns; ++j) std::fill(mean + j * rows + begin, mean + j * rows + end, 0.0);
+    for (auto k = static_cast<int32_t>(listed.size()); k > 0; --k) {
+      const Test& test = listed[k - 1];
+      int64_t at = std::upper_bound(test.rows, test.rows + test.size, begin) - test.rows;
+      for (; at < test.size && test.rows[at] <= end; ++at) {
+        const int64_t row = test.rows[at] - 1;
+        fold[row] = k;
+        ++times[row - begin];
+        for (int64_t j = 0; j < columns; ++j) mean[j * rows + row] += test.values[j * test.size + at];
+      }
+    }
+    for (int64_t j = 0; j < columns; ++j) {
+      for (int64_t row = begin; row < end; ++row) {
+        const double value = mean[j * rows + row] / times[row - begin];
+        mean[j * rows + row] = hb::IsMissing(value) ? NA_REAL : value;
+      }
+    }
+  });
+  return Rcpp::List::create(Rcpp::_["fold"] = folds, Rcpp::_["means"] = means);
+}
