@@ -11,6 +11,11 @@
 namespace hb {
 namespace {
 
+HB_INLINE double BinaryLogLoss(double margin, double label) {
+  const double size = std::fabs(margin);
+  return Log1P(Exp(-size)) + size * (margin > 0 ? 1 - label : label);
+}
+
 // One row's prediction.
 struct Predicted {
   const Predictions& all;
@@ -40,22 +45,37 @@ struct Predicted {
   HB_INLINE int Classes() const { return all.law == Law::kOrdinal ? all.classes : all.outputs; }
 
   HB_INLINE double LogLoss(double label) const {
-    if (!HasManyClasses()) {
-      const double size = std::fabs(Margin());
-      return Log1P(Exp(-size)) + size * (Margin() > 0 ? 1 - label : label);
-    }
+    if (!HasManyClasses()) return BinaryLogLoss(Margin(), label);
     double loss = 0;
     ForClasses(static_cast<int>(label), static_cast<int>(label) + 1, [&](int /*k*/, double log) { loss = -log; });
     return loss;
   }
 };
 
+// The two commonest metrics have loops of their own, since cross-validation judges every row in every round.
+struct BinaryLogLosses : Vectorised {
+  const double* margins;
+  const double* labels;
+
+  HB_INLINE double operator()(int64_t row) const { return BinaryLogLoss(margins[row], labels[row]); }
+};
+
+struct SquaredErrors : Vectorised {
+  const double* margins;
+  const double* labels;
+
+  HB_INLINE double operator()(int64_t row) const { return (margins[row] - labels[row]) * (margins[row] - labels[row]); }
+};
+
+template <class Term>
+double MeanOfTerms(const Context& context, TargetView y, Term term) {
+  const double sum = Sum(context, y.rows, term, y.weights);
+  return sum / TotalWeight(context, y.weights, y.rows);
+}
+
 template <class Loss>
 double MeanOfRows(const Context& context, TargetView y, Predictions predictions, Loss loss) {
-  const double sum = Sum(context, y.rows, [=] HB_HOST_DEVICE(int64_t row) {
-    return y.Weight(row) * loss(Predicted{predictions, y.rows, row});
-  });
-  return sum / TotalWeight(context, y.weights, y.rows);
+  return MeanOfTerms(context, y, [=] HB_HOST_DEVICE(int64_t row) { return loss(Predicted{predictions, y.rows, row}); });
 }
 
 // Of loss(prediction, label, output), over the outputs too.
@@ -69,6 +89,9 @@ double MeanOfOutputs(const Context& context, TargetView y, Predictions predictio
 }
 
 double MeanSquaredError(const Context& context, TargetView y, Predictions predictions) {
+  if (predictions.outputs == 1 && predictions.link == Link::kIdentity) {
+    return MeanOfTerms(context, y, SquaredErrors{{}, predictions.margins, y.labels});
+  }
   return MeanOfOutputs(context, y, predictions, [] HB_HOST_DEVICE(const Predicted& at, double label, int k) {
     const double error = at.Response(k) - label;
     return error * error;
@@ -100,6 +123,9 @@ double PinballLoss(const Context& context, TargetView y, Predictions predictions
 }
 
 double LogLoss(const Context& context, TargetView y, Predictions predictions) {
+  if (!Predicted{predictions, y.rows, 0}.HasManyClasses()) {
+    return MeanOfTerms(context, y, BinaryLogLosses{{}, predictions.margins, y.labels});
+  }
   return MeanOfRows(context, y, predictions,
                     [=] HB_HOST_DEVICE(const Predicted& at) { return at.LogLoss(y.labels[at.row]); });
 }

@@ -10,6 +10,8 @@ namespace {
 // It keeps a baseline finite where a class has no rows.
 constexpr double kLeastShare = 1e-15;
 
+// A test for weights in the loop would keep it from using vectors.
+template <bool kWeighted>
 struct LogisticGradients : Vectorised {
   TargetView y;
   const double* margins;
@@ -17,8 +19,8 @@ struct LogisticGradients : Vectorised {
 
   HB_INLINE void operator()(int64_t row) const {
     const double p = Sigmoid(margins[row]);
-    gradients[row] =
-        Gradient::From(y.Weight(row) * (p - y.labels[row]), y.Weight(row) * Max(p * (1 - p), double{kLeastHessian}));
+    const double weight = kWeighted ? y.weights[row] : 1;
+    gradients[row] = Gradient::From(weight * (p - y.labels[row]), weight * Max(p * (1 - p), double{kLeastHessian}));
   }
 };
 
@@ -52,7 +54,9 @@ class Logistic final : public Objective {
   }
 
   void Gradients(const double* margins, Gradient* gradients) const override {
-    ForEach(context_, targets_.rows, LogisticGradients{{}, targets_, margins, gradients});
+    const TargetView y = targets_;
+    if (y.weights != nullptr) return ForEach(context_, y.rows, LogisticGradients<true>{{}, y, margins, gradients});
+    ForEach(context_, y.rows, LogisticGradients<false>{{}, y, margins, gradients});
   }
 
  private:

@@ -17,7 +17,8 @@ struct alignas(8) Gradient {
     return {static_cast<float>(first), static_cast<float>(second)};
   }
 
-  HB_INLINE bool IsZero() const { return first == 0 && second == 0; }
+  // With no branch, since sampled and held-out rows lie at random. The shift drops the signs.
+  HB_INLINE bool IsZero() const { return ((BitCast<uint32_t>(first) | BitCast<uint32_t>(second)) << 1) == 0; }
 };
 
 // It keeps steps finite where a loss is flat.

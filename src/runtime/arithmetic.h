@@ -62,22 +62,29 @@ HB_INLINE float ExpOfNegative(float x) {
   return series * BitCast<float>((BitCast<uint32_t>(shifted) + 127) << 23);
 }
 
-// x = 2^exponent * m with m near 1; returns ln(m) = 2 atanh((m - 1) / (m + 1)). Needs a finite x > 0.
-HB_INLINE double LogOfMantissa(double x, int* exponent) {
-  const int lift = x < 0x1p-1000 ? 100 : 0;
-  x *= PowerOfTwo(lift);
-  int e = Exponent(x);
-  double m = TimesPowerOfTwo(x, -e);
-  if (m > 1.4142135623730951) {
-    m *= 0.5;
-    ++e;
-  }
-  *exponent = e - lift;
+// x = 2^exponent * m with m near 1; returns ln(m) = 2 atanh((m - 1) / (m + 1)). Needs a normal x > 0. It has no branch,
+// so a loop over it can use vectors.
+HB_INLINE double LogOfNormalMantissa(double x, int* exponent) {
+  // Added to a mantissa above that of the square root of 2, this carries into the exponent.
+  constexpr uint64_t kCarry = 0xfffffffffffff - 0x6a09e667f3bcd;
+  const uint64_t field = (BitCast<uint64_t>(x) + kCarry) >> 52;
+  const auto m = BitCast<double>(BitCast<uint64_t>(x) - ((field - 1023) << 52));
+  *exponent = static_cast<int>(field) - 1023;
   const double s = (m - 1) / (m + 1);
   const double z = s * s;
   const double tail = 1.0 / 13 + z * (1.0 / 15 + z * (1.0 / 17 + z * (1.0 / 19 + z * (1.0 / 21))));
   return 2 * s + 2 * s * z * (1.0 / 3 + z * (1.0 / 5 + z * (1.0 / 7 + z * (1.0 / 9 + z * (1.0 / 11 + z * tail)))));
 }
+
+// The same for any finite x > 0.
+HB_INLINE double LogOfMantissa(double x, int* exponent) {
+  const int lift = x < 0x1p-1000 ? 100 : 0;
+  const double rest = LogOfNormalMantissa(x * PowerOfTwo(lift), exponent);
+  *exponent -= lift;
+  return rest;
+}
+
+HB_INLINE double PlusLogOfPower(double rest, int exponent) { return exponent * kLn2High + (rest + exponent * kLn2Low); }
 
 HB_INLINE double Log(double x) {
   if (x == 0) return -kInfinity;
@@ -85,7 +92,7 @@ HB_INLINE double Log(double x) {
   if (x == kInfinity) return x;
   int exponent = 0;
   const double rest = LogOfMantissa(x, &exponent);
-  return exponent * kLn2High + (rest + exponent * kLn2Low);
+  return PlusLogOfPower(rest, exponent);
 }
 
 // Needs a finite x > 0. Exact at the powers of two.
@@ -98,7 +105,10 @@ HB_INLINE double Log2(double x) {
 // ln(1 + x) for a finite x >= 0. The quotient undoes the rounding of 1 + x.
 HB_INLINE double Log1P(double x) {
   const double sum = 1 + x;
-  return sum == 1 ? x : Log(sum) * (x / (sum - 1));
+  int exponent = 0;
+  const double rest = LogOfNormalMantissa(sum, &exponent);
+  const double corrected = PlusLogOfPower(rest, exponent) * (x / (sum - 1));
+  return sum == 1 ? x : corrected;
 }
 
 HB_INLINE double Sigmoid(double x) { return 1 / (1 + Exp(-x)); }

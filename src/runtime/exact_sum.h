@@ -55,24 +55,47 @@ struct ExactSum {
   }
 };
 
-// The sum of term(i) over [0, n). Waits for the device.
 template <class Term>
-double Sum(const Context& context, int64_t n, Term term) {
-  constexpr int64_t kChunk = 8192;
-  const Buffer<int64_t> total(context, ExactSum::kWords);
-  total.Zero();
-  int64_t* words = total.data();
-  ForEachTeam<Block>(context, DivideUp(n, kChunk), {}, [=] HB_HOST_DEVICE(const Block& team, int64_t chunk) {
+struct SumOfChunk : VectorisedLike<Term> {
+  Term term;
+  const double* weights;
+  int64_t n;
+  int64_t chunk_size;
+  int64_t* words;
+
+  HB_INLINE double Weighted(int64_t i, double value) const { return weights == nullptr ? value : weights[i] * value; }
+
+  HB_INLINE void operator()(const Block& team, int64_t chunk) const {
     ExactSum own;
-    const int64_t end = Min(n, (chunk + 1) * kChunk);
-    for (int64_t i = chunk * kChunk + team.Rank(); i < end; i += team.Size()) own.Add(term(i));
+    const int64_t end = Min(n, (chunk + 1) * chunk_size);
+    int64_t i = chunk * chunk_size + team.Rank();
+    if constexpr (std::is_base_of_v<Vectorised, Term>) {
+      // Terms that are computed apart from their weights and their addition can share a vector.
+      constexpr int kAhead = 64;
+      for (; team.Size() == 1 && i + kAhead <= end; i += kAhead) {
+        double terms[kAhead];
+        for (int k = 0; k < kAhead; ++k) terms[k] = term(i + k);
+        for (int k = 0; k < kAhead; ++k) own.Add(Weighted(i + k, terms[k]));
+      }
+    }
+    for (; i < end; i += team.Size()) own.Add(Weighted(i, term(i)));
     const Warp warp(nullptr);
     for (int word = 0; word < ExactSum::kWords; ++word) {
       if (!warp.Any(own.words[word] != 0)) continue;
       const int64_t sum = warp.Reduce(own.words[word]);
       if (warp.Rank() == 0) AtomicAdd(words + word, sum);
     }
-  });
+  }
+};
+
+// The sum of term(i) over [0, n), each times weights[i] if there are any. Waits for the device.
+template <class Term>
+double Sum(const Context& context, int64_t n, Term term, const double* weights = nullptr) {
+  const int64_t chunk_size = n < (1 << 20) ? 2048 : 8192;
+  const Buffer<int64_t> total(context, ExactSum::kWords);
+  total.Zero();
+  int64_t* words = total.data();
+  ForEachTeam<Block>(context, DivideUp(n, chunk_size), {}, SumOfChunk<Term>{{}, term, weights, n, chunk_size, words});
   SumAcrossProcesses(context, words, ExactSum::kWords);
   ExactSum sum;
   total.DownloadTo(sum.words);

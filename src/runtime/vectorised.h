@@ -31,6 +31,11 @@ void WithWidestVectors(const Loop& loop) {
 // ForEach() and ForEachTeam() run a functor derived from this with the widest vectors. A lambda would gain nothing,
 // because the host calls nvcc's through a pointer.
 struct Vectorised {};
+struct NotVectorised {};
+
+// The base of a functor that calls an `Inner` one.
+template <class Inner>
+using VectorisedLike = std::conditional_t<std::is_base_of_v<Vectorised, Inner>, Vectorised, NotVectorised>;
 
 template <class Body, class Loop>
 void RunLoopOf(const Loop& loop) {

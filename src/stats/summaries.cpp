@@ -19,7 +19,7 @@ double TotalWeight(const Context& context, const double* weights, int64_t n) {
 
 double Mean(const Context& context, const double* values, int64_t n, const double* weights) {
   const double sum = Sum(
-      context, n, [=] HB_HOST_DEVICE(int64_t i) { return weights == nullptr ? values[i] : weights[i] * values[i]; });
+      context, n, [=] HB_HOST_DEVICE(int64_t i) { return values[i]; }, weights);
   return sum / TotalWeight(context, weights, n);
 }
 

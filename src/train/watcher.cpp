@@ -5,10 +5,23 @@
 namespace hb {
 namespace {
 
+// A functor, because the host calls nvcc's lambdas through a pointer.
+struct MarginGatherer {
+  const double* all;
+  int64_t all_rows;
+  const int32_t* rows;
+  int64_t n;
+  int64_t outputs;
+  double* to;
+
+  HB_INLINE void operator()(int64_t i) const {
+    for (int64_t k = 0; k < outputs; ++k) to[k * n + i] = all[k * all_rows + rows[i]];
+  }
+};
+
 void GatherMargins(const Context& context, const double* all, int64_t all_rows, const int32_t* rows, int64_t n,
                    const Buffer<double>& margins) {
-  double* to = margins.data();
-  ForEach(context, margins.size(), [=] HB_HOST_DEVICE(int64_t i) { to[i] = all[i / n * all_rows + rows[i % n]]; });
+  ForEach(context, n, MarginGatherer{all, all_rows, rows, n, margins.size() / Max<int64_t>(n, 1), margins.data()});
 }
 
 }  // namespace

@@ -40,14 +40,13 @@ struct alignas(8) Scale {
   // To the nearest integer, ties to even, without a conversion instruction. Needs |value| < 2^22.
   HB_INLINE static int32_t RoundNarrow(float value) { return BitCast<int32_t>(value + 0x1.8p23F) - 0x4b400000; }
 
-  HB_INLINE static Sums QuantiseNarrow(Gradient scaled) {
-    return {RoundNarrow(scaled.first), Max(RoundNarrow(scaled.second), 1)};
+  HB_INLINE static Sums QuantiseNarrow(Gradient scaled, int32_t least_hessian = 1) {
+    return {RoundNarrow(scaled.first), Max(RoundNarrow(scaled.second), least_hessian)};
   }
 
   HB_INLINE Sums Quantise(Gradient row) const {
-    if (row.IsZero()) return {0, 0};
     const Gradient scaled = Apply(row);
-    if (IsNarrow(scaled)) return QuantiseNarrow(scaled);
+    if (IsNarrow(scaled)) return QuantiseNarrow(scaled, static_cast<int32_t>(!row.IsZero()));
     return {llrintf(scaled.first), Max<int64_t>(llrintf(scaled.second), 1)};
   }
 };

@@ -41,8 +41,8 @@ void SampleAndCountExponents(const Context& context, const Growth& growth, const
         }
       }
       const Gradient gradient = gradients[row];
-      if (gradient.first != 0) team.Add(counts + ExponentField(gradient.first), 1U);
-      if (gradient.second != 0) team.Add(counts + kExponents + ExponentField(gradient.second), 1U);
+      team.Add(counts + ExponentField(gradient.first), static_cast<uint32_t>(gradient.first != 0));
+      team.Add(counts + kExponents + ExponentField(gradient.second), static_cast<uint32_t>(gradient.second != 0));
       // The count ends the fit. Until then, the row must stay out of the sums.
       if (Max(ExponentField(gradient.first), ExponentField(gradient.second)) == kExponents - 1) gradients[row] = {0, 0};
     }
