@@ -208,7 +208,7 @@ Rcpp::List engine_cross_validate(SEXP binned, const Rcpp::List& folds, int works
   const hb::InterruptScope interruptible(hb::r::CheckInterrupt);
   const hb::BinnedData& data = AsBinned(binned, threads);
   hb::BoostSettings boosting = AsSettings(settings);
-  boosting.histogram_bytes *= workspaces;
+  boosting.histograms.bytes *= workspaces;
   const int outputs = boosting.options.outputs;
   std::vector<hb::Fold> list;
   hb::CrossValidated result;

@@ -15,26 +15,32 @@ class PageCopier {
   explicit PageCopier(const BinnedData& data) : data_(data) {}
   PageCopier(const PageCopier&) = delete;
   PageCopier& operator=(const PageCopier&) = delete;
-  ~PageCopier() { Await(); }
+  ~PageCopier() {
+    Await(0);
+    Await(1);
+  }
 
-  uint32_t* PlaceOf(size_t page) const { return data_.visitors[page % 2].data(); }
+  uint32_t* PlaceOf(size_t page) const { return data_.visitors[TurnOf(page)].data(); }
 
   void Start(size_t page) const {
     const Buffer<uint32_t>& words = data_.pages[page].words;
     const size_t bytes = words.size() * sizeof(uint32_t);
     if constexpr (kWithCuda) {
-      if (data_.context.OnGpu()) return gpu::StartCopy(data_.context.device, PlaceOf(page), words.data(), bytes);
+      if (data_.context.OnGpu())
+        return gpu::StartCopy(data_.context.device, TurnOf(page), PlaceOf(page), words.data(), bytes);
     }
     UploadBytes(data_.context, PlaceOf(page), words.data(), bytes);
   }
 
-  void Await() const {
+  void Await(size_t page) const {
     if constexpr (kWithCuda) {
-      if (data_.context.OnGpu()) gpu::AwaitCopy(data_.context.device);
+      if (data_.context.OnGpu()) gpu::AwaitCopy(data_.context.device, TurnOf(page));
     }
   }
 
  private:
+  static int TurnOf(size_t page) { return static_cast<int>(page % 2); }
+
   const BinnedData& data_;
 };
 
@@ -65,8 +71,9 @@ void ForEachPage(const BinnedData& data, const std::function<void(size_t, const 
   if (data.pages[0].on_host) copier.Start(0);
   for (size_t k = 0; k < pages; ++k) {
     const Page& page = data.pages[k];
-    copier.Await();
+    // Started before the wait, the next copy follows this page's with no pause.
     if (k + 1 < pages && data.pages[k + 1].on_host) copier.Start(k + 1);
+    copier.Await(k);
     visit(k, page.on_host ? reinterpret_cast<const uint8_t*>(copier.PlaceOf(k)) : page.View().cells);
   }
 }

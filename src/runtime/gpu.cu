@@ -32,7 +32,7 @@ struct State : Device {
   cudaEvent_t handover = nullptr;
   cudaStream_t copy_stream = nullptr;
   cudaEvent_t copy_may_start = nullptr;
-  cudaEvent_t copied = nullptr;
+  std::array<cudaEvent_t, 2> copied{};
   size_t next_slot = 0;
   size_t bytes_in_use = 0;
 };
@@ -231,23 +231,23 @@ void CopyToHost(int device, void* to, const void* from, size_t bytes) {
   Check(cudaStreamSynchronize(state.stream), "finish its work");
 }
 
-void StartCopy(int device, void* to, const void* from, size_t bytes) {
+void StartCopy(int device, int turn, void* to, const void* from, size_t bytes) {
   State& state = StateOf(device);
   if (state.copy_stream == nullptr)
     Check(cudaStreamCreateWithFlags(&state.copy_stream, cudaStreamNonBlocking), "start");
-  for (cudaEvent_t* event : {&state.copy_may_start, &state.copied}) {
+  for (cudaEvent_t* event : {&state.copy_may_start, &state.copied[turn]}) {
     if (*event == nullptr) Check(cudaEventCreateWithFlags(event, cudaEventDisableTiming), "create an event");
   }
   Check(cudaEventRecord(state.copy_may_start, state.stream), "order its work");
   Check(cudaStreamWaitEvent(state.copy_stream, state.copy_may_start), "order its work");
   Check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyHostToDevice, state.copy_stream), "receive a page");
-  Check(cudaEventRecord(state.copied, state.copy_stream), "order its work");
+  Check(cudaEventRecord(state.copied[turn], state.copy_stream), "order its work");
 }
 
 // The next launch reports a failure.
-void AwaitCopy(int device) noexcept {
+void AwaitCopy(int device, int turn) noexcept {
   const State& state = states.find(device)->second;
-  if (state.copied != nullptr) cudaStreamWaitEvent(state.stream, state.copied);
+  if (state.copied[turn] != nullptr) cudaStreamWaitEvent(state.stream, state.copied[turn]);
 }
 
 void Stage(int device, void* to, size_t bytes, const std::function<void(size_t, size_t, void*)>& fill) {

@@ -57,9 +57,9 @@ void CopyToDevice(int device, void* to, const void* from, size_t bytes);
 void CopyToHost(int device, void* to, const void* from, size_t bytes);
 
 // A copy from AllocateOnHost()'s memory that comes after all earlier work, and runs beside later work up to
-// AwaitCopy().
-void StartCopy(int device, void* to, const void* from, size_t bytes);
-void AwaitCopy(int device) noexcept;
+// AwaitCopy(). Two can be under way, in turns 0 and 1.
+void StartCopy(int device, int turn, void* to, const void* from, size_t bytes);
+void AwaitCopy(int device, int turn) noexcept;
 
 // Sends `bytes` through pinned buffers. fill(offset, length, out) writes one piece while the last one travels.
 // Offsets are multiples of 1 MiB.

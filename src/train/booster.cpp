@@ -21,6 +21,12 @@ TreeSettings Adapted(const Context& context, TreeSettings settings, TargetView y
   return settings;
 }
 
+// Each batch of a level's histograms streams the pages again. But a metric may need room to sort.
+HistogramBudget Adapted(const BinnedData& data, HistogramBudget budget, const std::optional<Watch>& watch) {
+  if (data.IsStreamed() && !watch) budget.share_of_free = 0.75;
+  return budget;
+}
+
 }  // namespace
 
 Booster::Booster(const BinnedData& data, const TargetArrays& arrays, const BoostSettings& settings,
@@ -30,7 +36,7 @@ Booster::Booster(const BinnedData& data, const TargetArrays& arrays, const Boost
       baseline_(baseline.empty() ? objective_->Baseline() : std::move(baseline)),
       margins_(StartingMargins(data.context, arrays, targets_.View(), baseline_)),
       grower_(data, Adapted(data.context, settings.tree, targets_.View(), *objective_), settings.options.outputs,
-              settings.histogram_bytes, settings.constraints, objective_->Leaves()),
+              Adapted(data, settings.histograms, watch), settings.constraints, objective_->Leaves()),
       harvest_(grower_.MakeHarvest()) {
   if (watch) {
     watcher_ = std::make_unique<Watcher>(data, *watch, Interpreter(data.context, settings.objective, settings.options),

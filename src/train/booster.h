@@ -16,7 +16,7 @@ struct BoostSettings {
   bool resumes = false;        // The model so far is the best yet of a fit that was stopped, so it is judged too.
   TreeSettings tree;
   Constraints constraints;
-  int64_t histogram_bytes = Grower::kHistogramBytes;
+  HistogramBudget histograms;
 };
 
 class Booster {

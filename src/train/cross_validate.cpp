@@ -30,6 +30,16 @@ bool CallsTheCaller(const BoostSettings& settings, const std::vector<Metric>& me
          std::any_of(metrics.begin(), metrics.end(), [](const Metric& metric) { return metric.custom != nullptr; });
 }
 
+// One fold's short kernels leave most of a GPU idle, and the others' fill it.
+bool GrowAtOnce(const BinnedData& data) { return data.context.OnGpu() && !data.context.shared && !data.IsStreamed(); }
+
+// Folds that take turns use the same histograms, which then stay in the processor's cache.
+HistogramBudget BudgetOfAFold(const BinnedData& data, HistogramBudget budget, int64_t folds) {
+  budget.bytes = Affordable(data.context, budget.bytes, budget.share_of_free) / folds;
+  if (!GrowAtOnce(data)) budget.shared = std::make_shared<HistogramSpace>();
+  return budget;
+}
+
 class FoldsInStep {
  public:
   FoldsInStep(const BinnedData& data, const std::vector<Fold>& folds, const BoostSettings& settings,
@@ -47,10 +57,10 @@ class FoldsInStep {
     double bytes = 0;
     for (const Fold& fold : folds) bytes += Booster::LeastBytes(data, fold.training, settings, fold.held_out);
     RequireMemory(data.context, bytes, "the folds");
-    const int64_t histogram_bytes = Affordable(data.context, settings.histogram_bytes, 0.5);
+    const HistogramBudget histograms = BudgetOfAFold(data, settings.histograms, static_cast<int64_t>(folds.size()));
     for (size_t k = 0; k < folds.size(); ++k) {
       BoostSettings own = settings;
-      own.histogram_bytes = histogram_bytes / static_cast<int64_t>(folds.size());
+      own.histograms = histograms;
       if (!folds[k].parameters.empty()) own.options.parameters = folds[k].parameters;
       boosters_.emplace_back(data, folds[k].training, own, folds[k].held_out,
                              models_[k < models_.size() ? k : 0]->forest.baseline);
@@ -80,15 +90,11 @@ class FoldsInStep {
   }
 
  private:
-  // One fold's short kernels leave most of a GPU idle, and the others' fill it.
   void GrowAndCloseLast() {
     const auto count = static_cast<int64_t>(boosters_.size());
     const auto grow = [&](int64_t k) { boosters_[k].Grow(first_round_ + done_); };
     if constexpr (kWithCuda) {
-      const Context& context = data_.context;
-      if (context.OnGpu() && !context.shared && !data_.IsStreamed()) {
-        return gpu::RunTogether(context.device, count, grow, [&] { CloseRound(); });
-      }
+      if (GrowAtOnce(data_)) return gpu::RunTogether(data_.context.device, count, grow, [&] { CloseRound(); });
     }
     CloseRound();
     for (int64_t k = 0; k < count; ++k) grow(k);

@@ -20,7 +20,7 @@ struct CrossValidated {
   std::vector<Boosted> other_folds = {};        // Empty, unless the caller wants them all and gives their starts.
 };
 
-// The folds grow in step, so that they stop together by their mean, and they share `settings.histogram_bytes`.
+// The folds grow in step, so that they stop together by their mean, and they share `settings.histograms`.
 // `result->first_fold` is as in BoostFurther().
 void CrossValidate(const BinnedData& data, const std::vector<Fold>& folds, const BoostSettings& settings,
                    const RoundObserver& observer, CrossValidated* result);

@@ -143,7 +143,7 @@ HB_INLINE void MakeChildren(const Growth& growth, int depth, int32_t id, Split s
     const Bounds bounds = node.bounds.OfChild(side, direction, middle);
     growth.PlaceLeaf(split.left + side, node.tree, id, side == 0 ? left : right, bounds, bounds.Limit(steps[side]),
                      Mix(node.key + side));
-    growth.node_rows[split.left + side] = 0;
+    growth.node_rows[split.left + side] = growth.weighs_children ? (side == 0 ? left : right).hessian : 0;
   }
   const Node* children = growth.nodes + split.left;
   node.split = split;

@@ -52,12 +52,13 @@ int64_t MostSetWords(const BinnedData& data, int64_t splits, int64_t rows_in_all
 
 }  // namespace
 
-Grower::Grower(const BinnedData& data, const TreeSettings& settings, int32_t trees, int64_t histogram_bytes,
+Grower::Grower(const BinnedData& data, const TreeSettings& settings, int32_t trees, const HistogramBudget& histograms,
                const Constraints& constraints, const LeafTarget& leaves)
     : data_(data),
       settings_(Attainable(settings, data.all_rows)),
       max_step_(settings.max_step),
       trees_(trees),
+      histograms_(histograms.shared != nullptr ? histograms.shared : std::make_shared<HistogramSpace>()),
       planter_(data.context, settings, trees),
       builder_(data, Min(MostNodes(settings_.depth - 1) + 1, kMostBatchNodes)),
       search_(data),
@@ -73,7 +74,10 @@ Grower::Grower(const BinnedData& data, const TreeSettings& settings, int32_t tre
   const auto n_features = static_cast<int32_t>(data.features.size());
   // The steps of a tree that will be refitted are not in the units of the limit.
   if (refitter_.IsNeeded()) settings_.max_step = kInfinity;
+  // Under a cap the first of these go to the host, where those that are read in order suffer least.
+  for (const Page& page : data.pages) partitions_.emplace_back(data, page, trees, most_nodes, settings.row_sample < 1);
   gradients_ = {context, data.rows * trees, Place::kDeviceIfRoom};
+  listed_ = RowPartition::MakeLists(data, trees, &partitions_);
   feature_drawn_ = {context, settings.column_sample < 1 ? int64_t{n_features} * trees : 0};
   device_round_ = {context, std::vector<int32_t>{0}};
   rules_ = {context, trees};
@@ -107,15 +111,16 @@ Grower::Grower(const BinnedData& data, const TreeSettings& settings, int32_t tre
              node_features < tree_features ? node_features : 0,
              settings.split_points,
              explained_.data(),
-             data.first_row};
-  for (const Page& page : data.pages) partitions_.emplace_back(data, page, trees, most_nodes, settings.row_sample < 1);
-  ChooseCapacities(histogram_bytes);
+             data.first_row,
+             TotalAcrossProcesses(context, data.IsStreamed() ? 1 : 0) > 0};
+  if (Capacity(settings_.depth - 1) == 0) MakeHistograms(histograms);
 }
 
 double Grower::LeastBytes(const BinnedData& data, const TreeSettings& settings, int32_t trees) {
-  constexpr double kRowBytes = sizeof(Gradient) + 2 * sizeof(uint32_t);
+  constexpr double kRowBytes = sizeof(Gradient) + sizeof(uint32_t);
   constexpr double kNodeBytes = sizeof(Node) + sizeof(GrownNode) + 2 * sizeof(int64_t) + sizeof(uint32_t);
   return kRowBytes * static_cast<double>(data.rows * trees) +
+         sizeof(uint32_t) * static_cast<double>(RowPartition::RowsListedAtOnce(data) * trees) +
          kNodeBytes * static_cast<double>(MostNodesInRound(data.all_rows, Attainable(settings, data.all_rows), trees)) +
          4.0 * sizeof(Sums) * data.layout.slots;
 }
@@ -124,19 +129,21 @@ Harvest Grower::MakeHarvest() const { return {data_.context, growth_, nodes_.siz
 
 int64_t Grower::MostNodes(int depth) const { return trees_ * MostNodesInLevel(data_.all_rows, settings_, depth); }
 
-void Grower::ChooseCapacities(int64_t histogram_bytes) {
+void Grower::MakeHistograms(const HistogramBudget& budget) {
+  int64_t histogram_bytes = budget.bytes;
   const int64_t node_bytes = Max<int64_t>(data_.layout.slots, 1) * static_cast<int64_t>(sizeof(Sums));
   const int last = settings_.depth - 1;
   if (MostNodes(last) * node_bytes > (1 << 20)) {
-    histogram_bytes =
-        Affordable(data_.context, Min(histogram_bytes, 2 * RoundUp(MostNodes(last), 2) * node_bytes), 0.5);
+    histogram_bytes = Affordable(data_.context, Min(histogram_bytes, 2 * RoundUp(MostNodes(last), 2) * node_bytes),
+                                 budget.share_of_free);
   }
   histogram_bytes = LeastAcrossProcesses(data_.context, histogram_bytes);
   // The last level has twice the nodes of the one above, and so two thirds of the memory.
   for (int depth = Max(last - 1, 0); depth <= last; ++depth) {
     const int64_t affordable = histogram_bytes / 3 * (depth == last ? 2 : 1) / node_bytes / 2 * 2;
-    capacities_[depth % 2] = Clamp<int64_t>(Min(RoundUp(MostNodes(depth), 2), affordable), 2, kMostBatchNodes);
-    histograms_[depth % 2] = {data_.context, Capacity(depth) * data_.layout.slots};
+    histograms_->capacities[depth % 2] =
+        Clamp<int64_t>(Min(RoundUp(MostNodes(depth), 2), affordable), 2, kMostBatchNodes);
+    histograms_->sums[depth % 2] = {data_.context, Capacity(depth) * data_.layout.slots};
   }
 }
 
@@ -166,19 +173,35 @@ int32_t Grower::LevelLimit(int depth) const {
   return Download(data_.context, &ledger_.data()->level_size[depth], 1)[0];
 }
 
-void Grower::SplitLevel(int depth, int32_t limit, bool parents_kept) const {
+void Grower::SplitLevel(int depth, int32_t limit, int32_t limit_above) const {
+  const bool parents_kept = depth > 0 && limit_above <= Capacity(depth - 1);
   const auto capacity = static_cast<int32_t>(Capacity(depth));
   for (int32_t first = 0; first < limit; first += capacity) {
     const Batch batch{depth,
                       first,
                       Min(capacity, limit - first),
                       data_.layout.slots,
-                      histograms_[depth % 2].data(),
-                      parents_kept ? histograms_[(depth + 1) % 2].data() : nullptr,
+                      Histograms(depth),
+                      parents_kept ? Histograms(depth - 1) : nullptr,
                       limit <= capacity && depth + 1 < settings_.depth};
-    builder_.Build(growth_, batch, partitions_);
+    builder_.Build(growth_, batch, partitions_, [&](const RowPartition& partition) {
+      if (depth == 0 || !data_.IsStreamed()) return;
+      if (first == 0) return partition.Descend(growth_, depth - 1, limit_above);
+      partition.RestoreLists(growth_, depth - 1, limit_above);
+    });
     search_.SplitNodes(growth_, batch, partitions_[0].View(), budget_);
   }
+}
+
+// Streamed rows wait for the next level's histograms, so that their pages cross the bus once for both.
+void Grower::Descend(int depth, int32_t limit) const {
+  if (!data_.IsStreamed()) {
+    for (const RowPartition& partition : partitions_) partition.Descend(growth_, depth, limit);
+  }
+  for (const Follower& follower : followers_) follower.partition.Descend(growth_, depth, limit);
+  if (!data_.context.shared || growth_.weighs_children) return;
+  const Ledger ledger = ledger_.ToHost()[0];
+  SumAcrossProcesses(data_.context, node_rows_.data() + ledger.level_begin[depth + 1], ledger.level_size[depth + 1]);
 }
 
 void Grower::FinishTrees(int depth, int32_t limit, double* margins) const {
@@ -199,20 +222,13 @@ void Grower::Grow(double* margins) const {
   if (explained_.size() > 0) explained_.Zero();
   planter_.Plant(growth_, settings_, device_round_.data(), partitions_);
   for (const Follower& follower : followers_) follower.partition.Reset(growth_, nullptr);
-  bool parents_kept = false;
+  int32_t limit_above = 0;
   for (int depth = 0;; ++depth) {
     const int32_t limit = LevelLimit(depth);
-    SplitLevel(depth, limit, parents_kept);
+    SplitLevel(depth, limit, limit_above);
     if (limit == 0 || depth + 1 == settings_.depth) return FinishTrees(depth, limit, margins);
-    RowPartition::ForEachToRoute(data_, partitions_,
-                                 [&](const RowPartition& partition) { partition.Descend(growth_, depth, limit); });
-    for (const Follower& follower : followers_) follower.partition.Descend(growth_, depth, limit);
-    if (data_.context.shared) {
-      const Ledger ledger = ledger_.ToHost()[0];
-      SumAcrossProcesses(data_.context, node_rows_.data() + ledger.level_begin[depth + 1],
-                         ledger.level_size[depth + 1]);
-    }
-    parents_kept = limit <= Capacity(depth);
+    Descend(depth, limit);
+    limit_above = limit;
   }
 }
 

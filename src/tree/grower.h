@@ -12,12 +12,24 @@
 
 namespace hb {
 
+// Even and odd levels take turns, so that each has its parents.
+struct HistogramSpace {
+  std::array<int64_t, 2> capacities{};  // In nodes.
+  std::array<Buffer<Sums>, 2> sums;
+};
+
+// A level whose histograms exceed their part of it is grown in batches.
+struct HistogramBudget {
+  int64_t bytes = int64_t{1536} << 20;
+  double share_of_free = 0.5;
+  // For growers of the same data and settings that never work at the same time. The first fills it.
+  std::shared_ptr<HistogramSpace> shared = nullptr;
+};
+
 class Grower {
  public:
-  static constexpr int64_t kHistogramBytes = int64_t{1536} << 20;
-
-  // The data must outlive this. A level whose histograms exceed their share of `histogram_bytes` is grown in batches.
-  Grower(const BinnedData& data, const TreeSettings& settings, int32_t trees, int64_t histogram_bytes = kHistogramBytes,
+  // The data must outlive this.
+  Grower(const BinnedData& data, const TreeSettings& settings, int32_t trees, const HistogramBudget& histograms = {},
          const Constraints& constraints = {}, const LeafTarget& leaves = {});
 
   // The memory that it needs with the smallest batches.
@@ -49,19 +61,20 @@ class Grower {
   };
 
   int64_t MostNodes(int depth) const;
-  int64_t Capacity(int depth) const { return capacities_[depth % 2]; }
+  int64_t Capacity(int depth) const { return histograms_->capacities[depth % 2]; }
+  Sums* Histograms(int depth) const { return histograms_->sums[depth % 2].data(); }
   bool NeedsCount(int depth) const;
   int32_t LevelLimit(int depth) const;
-  void ChooseCapacities(int64_t histogram_bytes);
-  void SplitLevel(int depth, int32_t limit, bool parents_kept) const;
+  void MakeHistograms(const HistogramBudget& budget);
+  void SplitLevel(int depth, int32_t limit, int32_t limit_above) const;
+  void Descend(int depth, int32_t limit) const;
   void FinishTrees(int depth, int32_t limit, double* margins) const;
 
   const BinnedData& data_;
   TreeSettings settings_;
   double max_step_;
   int32_t trees_;
-  std::array<int64_t, 2> capacities_{};  // In nodes. Even and odd levels take turns, so that each has its parents.
-  std::array<Buffer<Sums>, 2> histograms_;
+  std::shared_ptr<HistogramSpace> histograms_;
   Buffer<Gradient> gradients_;
   Buffer<uint8_t> feature_drawn_;
   Buffer<int32_t> device_round_;
@@ -73,6 +86,7 @@ class Grower {
   Buffer<double> explained_;
   Growth growth_{};
   std::vector<RowPartition> partitions_;
+  Buffer<uint32_t> listed_;
   std::vector<Follower> followers_;
   RootPlanter planter_;
   HistogramBuilder builder_;

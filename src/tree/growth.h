@@ -121,6 +121,9 @@ struct Growth {
   // Tree by tree, the share of its dispersion that each large factor explained in the root. Null if there is none.
   double* explained;
   int64_t first_row;  // Among those of all processes.
+  // Streamed rows are routed and counted in one visit, so which sibling to count is chosen before their rows are
+  // known. `node_rows` then holds each child's hessian instead.
+  bool weighs_children;
 
   HB_INLINE bool DrawsInNodes() const { return node_features > 0 || split_points > 0; }
   HB_INLINE bool HasLevel(int depth) const { return depth <= kMaxDepth && ledger->level_size[depth] > 0; }

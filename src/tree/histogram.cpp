@@ -165,10 +165,11 @@ HistogramBuilder::HistogramBuilder(const BinnedData& data, int64_t most_batch_no
       long_lists_(data.context, data.layout.FeaturesIn(Storage::kLongList, Storage::kLongList)),
       work_before_(data.context, most_batch_nodes + 1) {}
 
-void HistogramBuilder::Build(const Growth& growth, const Batch& batch,
-                             const std::vector<RowPartition>& partitions) const {
+void HistogramBuilder::Build(const Growth& growth, const Batch& batch, const std::vector<RowPartition>& partitions,
+                             const RowPartition::Visit& prepare) const {
   const Context& context = data_.context;
   RowPartition::ForEachWithCells(data_, partitions, [&](const RowPartition& partition) {
+    if (prepare) prepare(partition);
     const HistogramJob job{growth,
                            batch,
                            partition.View(),

@@ -36,8 +36,9 @@ class HistogramBuilder {
  public:
   HistogramBuilder(const BinnedData& data, int64_t most_batch_nodes);
 
-  // Fills the histograms of the batch's built nodes.
-  void Build(const Growth& growth, const Batch& batch, const std::vector<RowPartition>& partitions) const;
+  // Fills the histograms of the batch's built nodes. `prepare`, if given, visits each partition just before.
+  void Build(const Growth& growth, const Batch& batch, const std::vector<RowPartition>& partitions,
+             const RowPartition::Visit& prepare = {}) const;
 
  private:
   const BinnedData& data_;

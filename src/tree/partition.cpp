@@ -116,17 +116,42 @@ bool DefersIdleRows(const Context& context, const Page& page, bool all_idle) {
   return context.OnGpu() && page.lists.size() == 0 && (all_idle || page.row_bytes > 32);
 }
 
+// The first page on the host, which is the largest there, or else the last of all.
+const Page& LastWithOwnLists(const BinnedData& data) {
+  return *std::find_if(data.pages.begin(), data.pages.end() - 1, [](const Page& page) { return page.on_host; });
+}
+
+void ClearChildCounts(const Context& context, const Growth& growth, uint32_t* counts, int depth, int32_t level_limit) {
+  ForEach(context, int64_t{2} * level_limit, [=] HB_HOST_DEVICE(int64_t child) {
+    if (child < growth.ledger->level_size[depth + 1]) counts[growth.ledger->level_begin[depth + 1] + child] = 0;
+  });
+}
+
 }  // namespace
 
 RowPartition::RowPartition(const BinnedData& data, const Page& page, int32_t trees, int64_t most_nodes, bool sampled)
     : context_(data.context),
       data_rows_(data.rows),
+      on_host_(page.on_host),
       tags_(context_, trees * page.rows, Place::kDeviceIfRoom),
-      listed_(context_, most_nodes > 0 ? trees * page.rows : 0, Place::kDeviceIfRoom),
       begins_(context_, most_nodes),
       counts_(context_, most_nodes),
-      view_{page.View(),    data.cells.data(), tags_.data(), listed_.data(),
-            begins_.data(), counts_.data(),    sampled,      DefersIdleRows(context_, page, most_nodes == 0)} {}
+      view_{page.View(),    data.cells.data(), tags_.data(),         nullptr,
+            begins_.data(), counts_.data(),    sampled && !on_host_, DefersIdleRows(context_, page, most_nodes == 0)} {}
+
+int64_t RowPartition::RowsListedAtOnce(const BinnedData& data) {
+  const Page& last = LastWithOwnLists(data);
+  return last.first_row + last.rows;
+}
+
+Buffer<uint32_t> RowPartition::MakeLists(const BinnedData& data, int32_t trees, std::vector<RowPartition>* partitions) {
+  Buffer<uint32_t> listed(data.context, trees * RowsListedAtOnce(data), Place::kDeviceIfRoom);
+  const int64_t last_start = LastWithOwnLists(data).first_row;
+  for (RowPartition& partition : *partitions) {
+    partition.view_.listed = listed.data() + trees * Min(partition.view_.page.first_row, last_start);
+  }
+  return listed;
+}
 
 void RowPartition::ForEachWithCells(const BinnedData& data, const std::vector<RowPartition>& partitions,
                                     const Visit& visit) {
@@ -175,10 +200,20 @@ void RowPartition::Descend(const Growth& growth, int depth, int32_t level_limit)
   if (view_.page.rows == 0 || (view_.counts == nullptr && view_.defers_idle)) return;
   MarkListEntries(growth, depth, level_limit);
   if (view_.counts == nullptr) return ForEachTag(context_, growth.trees, view_, MoveToChild{growth, view_});
+  RouteAndList(growth, depth, level_limit, true);
+}
+
+void RowPartition::RestoreLists(const Growth& growth, int depth, int32_t level_limit) const {
+  if (!on_host_) return;
+  ClearChildCounts(context_, growth, view_.counts, depth, level_limit);
+  RouteAndList(growth, depth, level_limit, false);
+}
+
+void RowPartition::RouteAndList(const Growth& growth, int depth, int32_t level_limit, bool routes) const {
   if constexpr (kWithCuda) {
-    if (context_.OnGpu()) return gpu::RouteAndList(context_, growth, view_, depth, level_limit);
+    if (context_.OnGpu()) return gpu::RouteAndList(context_, growth, view_, depth, level_limit, routes);
   }
-  cpu::RouteAndList(context_, growth, view_, depth);
+  cpu::RouteAndList(context_, growth, view_, depth, routes);
 }
 
 void RowPartition::Arrive(const Growth& growth, int depth, int32_t level_limit) const {

@@ -72,6 +72,11 @@ class RowPartition {
   // With `most_nodes` = 0 the rows are routed but not listed. `sampled` says that many rows will be idle.
   RowPartition(const BinnedData& data, const Page& page, int32_t trees, int64_t most_nodes, bool sampled);
 
+  // Gives the partitions of all the data's pages room for their lists. The pages on the host take turns in one place,
+  // so theirs last only for a visit.
+  static Buffer<uint32_t> MakeLists(const BinnedData& data, int32_t trees, std::vector<RowPartition>* partitions);
+  static int64_t RowsListedAtOnce(const BinnedData& data);
+
   // Each visits the partitions of all the data's pages in order. The first streams those pages that lie on the host.
   // So does the second, unless the rows are so long that it is faster to fetch one cell of each where it lies.
   using Visit = std::function<void(const RowPartition&)>;
@@ -86,6 +91,9 @@ class RowPartition {
   // Moves the rows of the level's split nodes, of which there are at most `level_limit`, to their children.
   void Descend(const Growth& growth, int depth, int32_t level_limit) const;
 
+  // For a later visit than Descend()'s, with the same arguments.
+  void RestoreLists(const Growth& growth, int depth, int32_t level_limit) const;
+
   // As Descend() for the last level, but lists no rows.
   void Arrive(const Growth& growth, int depth, int32_t level_limit) const;
 
@@ -95,21 +103,24 @@ class RowPartition {
   void MarkListEntries(const Growth& growth, int depth, int32_t level_limit) const;
 
  private:
+  void RouteAndList(const Growth& growth, int depth, int32_t level_limit, bool routes) const;
+
   Context context_;
   int64_t data_rows_;
+  bool on_host_;
   Buffer<uint32_t> tags_;
-  Buffer<uint32_t> listed_;
   Buffer<int64_t> begins_;
   Buffer<uint32_t> counts_;
   mutable PartitionView view_;  // A streamed page's cells move while it is visited.
 };
 
+// Unless `routes`, the rows are in the children already.
 namespace cpu {
-void RouteAndList(const Context& context, const Growth& growth, const PartitionView& partition, int depth);
+void RouteAndList(const Context& context, const Growth& growth, const PartitionView& partition, int depth, bool routes);
 }
 namespace gpu {
 void RouteAndList(const Context& context, const Growth& growth, const PartitionView& partition, int depth,
-                  int32_t level_limit);
+                  int32_t level_limit, bool routes);
 }
 
 }  // namespace hb

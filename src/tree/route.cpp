@@ -112,7 +112,8 @@ void List(Children children, const uint32_t* tags, int64_t begin, int64_t end, i
 }  // namespace
 
 // Each part of the rows counts its children first, so that the lists keep the rows' order, which the caches like.
-void RouteAndList(const Context& context, const Growth& growth, const PartitionView& partition, int depth) {
+void RouteAndList(const Context& context, const Growth& growth, const PartitionView& partition, int depth,
+                  bool routes) {
   constexpr int64_t kTile = 2048;
   const Children children{growth.ledger->level_begin[depth + 1],
                           static_cast<uint32_t>(growth.ledger->level_size[depth + 1])};
@@ -134,11 +135,11 @@ void RouteAndList(const Context& context, const Growth& growth, const PartitionV
     });
   };
 
-  const std::optional<RouteTable> table = RouteTable::Of(growth, partition, depth);
+  const std::optional<RouteTable> table = routes ? RouteTable::Of(growth, partition, depth) : std::nullopt;
   for_each_tile([&](uint32_t* tags, int64_t begin, int64_t end, int64_t* counts) {
     if (table) {
       table->Route(partition.page, begin, end, tags);
-    } else {
+    } else if (routes) {
       RouteByRule(growth, partition, begin, end, tags);
     }
     Count(children, tags, begin, end, counts);
@@ -148,7 +149,7 @@ void RouteAndList(const Context& context, const Growth& growth, const PartitionV
     for (int64_t part = 0; part < parts; ++part) count += cursors[part * stride + child];
     const int32_t node = children.first + child;
     partition.counts[node] = static_cast<uint32_t>(count);
-    growth.node_rows[node] += count;
+    if (!growth.weighs_children) growth.node_rows[node] += count;
     const bool is_left = child % 2 == 0;
     int64_t next = partition.Place(growth.nodes[node].parent, is_left, is_left ? 0 : count - 1);
     for (int64_t part = 0; part < parts; ++part) next += std::exchange(cursors[part * stride + child], next);

@@ -13,7 +13,7 @@ constexpr int kMostSharedCounters = 4096;
 // Launch: a block for each tile and tree, trees adjacent so that they share the tile's cells in the cache. If
 // kShared, 8 bytes of shared memory for each child: the block then reserves its places with one atomic a child.
 // Exact: only the order within a list depends on the order of the atomics.
-template <bool kShared, int kRowsPerThread>
+template <bool kShared, int kRowsPerThread, bool kRoutes>
 __global__ void __launch_bounds__(kThreads) RouteAndListKernel(Growth growth, PartitionView partition, int depth) {
   extern __shared__ int64_t places[];
   const int32_t first_child = growth.ledger->level_begin[depth + 1];
@@ -22,7 +22,7 @@ __global__ void __launch_bounds__(kThreads) RouteAndListKernel(Growth growth, Pa
   const auto counter = [&](int child) { return reinterpret_cast<uint32_t*>(places + child); };
   const auto reserve = [&](int child, uint32_t count) {
     const int32_t node = first_child + child;
-    AtomicAdd(growth.node_rows + node, int64_t{count});
+    if (!growth.weighs_children) AtomicAdd(growth.node_rows + node, int64_t{count});
     return partition.Place(growth.nodes[node].parent, child % 2 == 0, atomicAdd(partition.counts + node, count));
   };
   if constexpr (kShared) {
@@ -41,16 +41,17 @@ __global__ void __launch_bounds__(kThreads) RouteAndListKernel(Growth growth, Pa
     tag[u] = first_row + u * kThreads < rows ? tags[first_row + u * kThreads] : 0;
 #pragma unroll
   for (int u = 0; u < kRowsPerThread; ++u) {
-    fetched[u] =
-        partition.IsDeferred(tag[u]) ? 0 : partition.Fetch(growth, tag[u], min(first_row + u * kThreads, rows - 1));
+    fetched[u] = !kRoutes || partition.IsDeferred(tag[u])
+                     ? 0
+                     : partition.Fetch(growth, tag[u], min(first_row + u * kThreads, rows - 1));
   }
 #pragma unroll
   for (int u = 0; u < kRowsPerThread; ++u) {
     const uint32_t row = first_row + u * kThreads;
     if (partition.IsDeferred(tag[u])) continue;
-    tag[u] = partition.Route(growth, tag[u], fetched[u]);
+    if (kRoutes) tag[u] = partition.Route(growth, tag[u], fetched[u]);
     const int child = RowTag::NodeOf(tag[u]) - first_child;
-    if (row < rows && child >= 0) tags[row] = tag[u];
+    if (kRoutes && row < rows && child >= 0) tags[row] = tag[u];
     if (row >= rows || child < 0) tag[u] |= RowTag::kIdle;
     if ((tag[u] & RowTag::kIdle) != 0) continue;
     if constexpr (kShared) {
@@ -77,22 +78,24 @@ __global__ void __launch_bounds__(kThreads) RouteAndListKernel(Growth growth, Pa
 }
 
 template <bool kShared, int kRowsPerThread>
-void Launch(const Device& device, const Growth& growth, const PartitionView& partition, int depth, int64_t children) {
+void Launch(const Device& device, const Growth& growth, const PartitionView& partition, int depth, int64_t children,
+            bool routes) {
   const auto blocks = static_cast<unsigned>(DivideUp(partition.page.rows, kThreads * kRowsPerThread) * growth.trees);
-  RouteAndListKernel<kShared, kRowsPerThread>
-      <<<blocks, kThreads, kShared ? children * sizeof(int64_t) : 0, device.stream>>>(growth, partition, depth);
+  const auto kernel =
+      routes ? RouteAndListKernel<kShared, kRowsPerThread, true> : RouteAndListKernel<kShared, kRowsPerThread, false>;
+  kernel<<<blocks, kThreads, kShared ? children * sizeof(int64_t) : 0, device.stream>>>(growth, partition, depth);
   CheckLaunch();
 }
 
 }  // namespace
 
 void RouteAndList(const Context& context, const Growth& growth, const PartitionView& partition, int depth,
-                  int32_t level_limit) {
+                  int32_t level_limit, bool routes) {
   const Device& device = Use(context.device);
   const int64_t children = int64_t{2} * level_limit;
-  if (children > kMostSharedCounters) return Launch<false, 1>(device, growth, partition, depth, children);
+  if (children > kMostSharedCounters) return Launch<false, 1>(device, growth, partition, depth, children, routes);
   const bool fills_device = partition.page.rows * growth.trees >= int64_t{8} * kThreads * device.multiprocessors;
-  (fills_device ? Launch<true, 8> : Launch<true, 1>)(device, growth, partition, depth, children);
+  (fills_device ? Launch<true, 8> : Launch<true, 1>)(device, growth, partition, depth, children, routes);
 }
 
 }  // namespace hb::gpu

@@ -77,3 +77,19 @@ test_on_devices("a cap that is too small, or no number, is refused", function(de
   on.exit(options(old))
   expect_refusal(histboost(mpg ~ ., mtcars, device = device), "must be a number of bytes")
 })
+
+test_on_devices("processes agree though only one of them streams its pages", function(device) {
+  skip_without_mpi()
+  work <- function(cluster, device) {
+    set.seed(1)
+    x <- matrix(sample(40, 18e5, TRUE), 6e4)
+    y <- x[, 1] * (x[, 30] > 20) + rnorm(6e4, sd = 9) > 10
+    own <- if (is.null(cluster)) TRUE else (seq_along(y) > 5e4) == cluster$rank
+    if (identical(cluster$rank, 0L)) {
+      histboost:::engine_cap_the_cpu(device == "cpu")
+      options(histboost.gpu_memory = 1.5e6)
+    }
+    histboost(x[own, ], y[own], trees = 4, depth = 4, learning_rate = 1, seed = 1, device = device, cluster = cluster)
+  }
+  expect_identical(results_of(2, work, device), rep(list(work(NULL, device)), 2))
+})

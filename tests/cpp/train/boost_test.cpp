@@ -143,7 +143,7 @@ TEST_P(Boosting, ConstrainedBestFirstTreesDoNotDependOnPagesBatchesOrLists) {
     for (int32_t j = 1; j < 45; ++j) settings.constraints.interactions[0].push_back(j);
     const Forest expected = problem.Fit({}, table.Dense());
     ExpectSame(problem.Fit(context, table.Sparse(), {0, 1 << 30, /*longest_short_list=*/300}), expected);
-    settings.histogram_bytes = 1;
+    settings.histograms.bytes = 1;
     ExpectSame(problem.Fit(context, table.Dense(), {0, /*page_rows=*/2500}), expected);
   }
 }
@@ -209,8 +209,32 @@ TEST_P(Boosting, PagesBlocksAndBatchesChangeNothing) {
   ExpectSame(problem.Fit(context, table.Sparse(), {/*block_entries=*/999, /*page_rows=*/2500}, 1000), expected);
   ExpectSame(problem.Fit(context, table.Dense(), {/*block_entries=*/9999, /*page_rows=*/2500}, 1000), expected);
   for (const int64_t bytes : {1, 1500000}) {
-    problem.settings.histogram_bytes = bytes;
+    problem.settings.histograms.bytes = bytes;
     ExpectSame(problem.Fit(context, table.Sparse(), {}, 1000), expected);
+  }
+}
+
+TEST_P(Boosting, PagesFromTheHostChangeNothingInBatchesOrWithLists) {
+  Table table = MostlyZeroTable();
+  for (const auto& [objective, source] : {std::pair{"softmax", table.Sparse()}, {"quantile", table.Dense()}}) {
+    SCOPED_TRACE(objective);
+    Problem problem(table, kRows, 60, objective);
+    problem.settings.rounds = 3;
+    problem.settings.tree.row_sample = 0.7;
+    const Forest expected = problem.Fit({}, source);
+    BinnedData data = BinData(context, source, 255, {0, /*page_rows=*/1300});
+    // The first page stays, and the last is short.
+    for (size_t k = 1; k < data.pages.size(); ++k) {
+      Buffer<uint32_t> on_host(context, data.pages[k].words.size(), Place::kHost);
+      data.pages[k].words.DownloadTo(on_host.data());
+      data.pages[k].words = std::move(on_host);
+      data.pages[k].on_host = true;
+    }
+    for (Buffer<uint32_t>& visitor : data.visitors) visitor = {context, data.pages[0].words.size()};
+    for (const int64_t bytes : {1, 1 << 30}) {
+      problem.settings.histograms.bytes = bytes;
+      ExpectSame(Boost(data, problem.Arrays(), problem.settings).forest, expected);
+    }
   }
 }
 
@@ -221,7 +245,7 @@ TEST_P(Boosting, DepthTwentyFitsEveryRowInLittleMemory) {
   Problem problem(table, kLeaves, 0, "squared");
   problem.settings.rounds = 1;
   problem.settings.tree = {/*depth=*/20, /*learning_rate=*/1, /*l2=*/0};
-  problem.settings.histogram_bytes = 1 << 20;
+  problem.settings.histograms.bytes = 1 << 20;
   const Forest forest = problem.Fit(context, table.Dense());
   const std::vector<double> margins = Margins(context, forest, table.Dense());
   for (int64_t row = 0; row < kLeaves; ++row) ASSERT_NEAR(margins[row], problem.labels[row], 1e-3);
