@@ -79,8 +79,9 @@ struct FillRoot : Vectorised {
     uint32_t active = 0;
     for (int64_t row = first + team.Rank(); row < end; row += team.Size()) {
       const Gradient gradient = gradients[row];
-      tags[row] = RowTag::Of(tree, gradient.IsZero() ? RowTag::kIdle : 0);
-      active += gradient.IsZero() ? 0 : 1;
+      const auto idle = static_cast<uint32_t>(gradient.IsZero());
+      tags[row] = RowTag::Of(tree, idle * RowTag::kIdle);
+      active += 1 - idle;
       sums += scale.Quantise(gradient);
     }
     sums = team.Reduce(sums);
