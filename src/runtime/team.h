@@ -191,8 +191,8 @@ inline Buffer<uint8_t> OverflowScratch(const Context& context, int64_t scratch_b
 }
 
 #ifdef __CUDACC__
-template <class TeamType, class Body>
-__global__ void __launch_bounds__(kTeamBlockThreads)
+template <class TeamType, int kLeastBlocks, class Body>
+__global__ void __launch_bounds__(kTeamBlockThreads, kLeastBlocks)
     ForEachTeamKernel(int64_t n, int64_t scratch_bytes, uint8_t* overflow, Body body) {
   extern __shared__ int4 shared_scratch[];
   constexpr int kTeams = kTeamBlockThreads / TeamType::kWidth;
@@ -206,8 +206,9 @@ __global__ void __launch_bounds__(kTeamBlockThreads)
 }
 #endif
 
-// Calls body(team, i) for each i in [0, n), in any order. A GPU is not waited for.
-template <class TeamType, class Body>
+// Calls body(team, i) for each i in [0, n), in any order. A GPU is not waited for. Unless `kLeastBlocks` is 0, the
+// body gets so few registers that a multiprocessor holds that many blocks, which helps one that waits for memory.
+template <class TeamType, int kLeastBlocks = 0, class Body>
 void ForEachTeam(const Context& context, int64_t n, const TeamOptions& options, Body body) {
   if (n <= 0) return;
   const int64_t bytes = RoundUp(options.scratch_bytes, 16);
@@ -218,8 +219,9 @@ void ForEachTeam(const Context& context, int64_t n, const TeamOptions& options, 
     uint8_t* overflow = options.overflow != nullptr ? options.overflow->data() : nullptr;
     const int64_t most_blocks = overflow != nullptr ? options.overflow->size() / bytes : device.multiprocessors * 128;
     const auto blocks = static_cast<unsigned>(Min(DivideUp(n, kTeams), most_blocks));
-    ForEachTeamKernel<TeamType><<<blocks, kTeamBlockThreads, overflow != nullptr ? 0 : kTeams * bytes, device.stream>>>(
-        n, bytes, overflow, body);
+    ForEachTeamKernel<TeamType, kLeastBlocks>
+        <<<blocks, kTeamBlockThreads, overflow != nullptr ? 0 : kTeams * bytes, device.stream>>>(n, bytes, overflow,
+                                                                                                 body);
     gpu::CheckLaunch();
     return;
   }

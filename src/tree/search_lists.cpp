@@ -95,7 +95,7 @@ void WalkLists(const Context& context, const Growth& growth, const Batch& batch,
   const int64_t n = features.size();
   const int32_t tile = Min(batch.limit, context.OnGpu() ? 128 : 16384);
   const TeamOptions options{tile * static_cast<int64_t>(sizeof(Progress)), nullptr, 32};
-  ForEachTeam<Warp>(
+  ForEachTeam<Warp, 3>(
       context, DivideUp(batch.limit, tile) * n, options, [=] HB_HOST_DEVICE(const Warp& team, int64_t item) {
         const auto first = static_cast<int32_t>(item / n * tile);
         const int32_t nodes = Min(tile, batch.Size(growth) - first);
