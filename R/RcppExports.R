@@ -229,8 +229,8 @@ engine_range <- function(doubles, threads = 1L) {
     .Call(`_histboost_engine_range`, doubles, threads)
 }
 
-engine_lookup <- function(table, codes) {
-    .Call(`_histboost_engine_lookup`, table, codes)
+engine_lookup <- function(table, codes, threads = 1L) {
+    .Call(`_histboost_engine_lookup`, table, codes, threads)
 }
 
 engine_are_ascii <- function(strings) {

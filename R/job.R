@@ -149,7 +149,7 @@ with_targets <- function(job, set) {
   )
   job$constraints <- engine_constraints(job$settings, binned$features)
   job$gain <- objective_options(job$settings$objective)[["gain"]] %||% "exponential"
-  job$targets <- as_targets(binned, job$response, objective %in% ranking_objectives, job$gain)
+  job$targets <- as_targets(binned, job$response, objective %in% ranking_objectives, job$gain, job$threads)
   check_gradient_range(job$targets, job$settings$objective)
   if (!is.null(binned$position)) {
     check_position(binned$position, objective, job$targets$labels)

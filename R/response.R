@@ -6,8 +6,11 @@ response_classes <- function(y) {
   if (is.character(y)) {
     return(used_labels(y))
   }
+  if (is.logical(y)) {
+    return(c(FALSE, TRUE)[c(!all(y, na.rm = TRUE), any(y, na.rm = TRUE))])
+  }
   if (!is.factor(y)) {
-    return(sort(unique(as.vector(if (is.logical(y)) y else as.double(y)))))
+    return(sort(unique(as.double(y))))
   }
   used <- labels_occur(coded_labels(y), length(y), NULL)
   if (!all(used)) {
@@ -217,7 +220,7 @@ encode_indicators <- function(y, classes) {
   }
 }
 
-encode_response <- function(y, response) {
+encode_response <- function(y, response, threads = 1L) {
   check_response_form(y, response$objective)
   if (is_times(y) != isTRUE(response$is_times)) {
     abort("The response must be a {.cls Surv} object if and only if it was one in training.", "response")
@@ -237,16 +240,29 @@ encode_response <- function(y, response) {
     return(if (response$positive == 2) shares else 1 - shares)
   }
   code_of_class <- if (response$objective == "logistic") 1:2 == response$positive else seq_along(classes) - 1
-  encode_classes(y, class_labels(classes), as.double(code_of_class))
+  encode_classes(y, class_labels(classes), as.double(code_of_class), threads)
 }
 
-encode_classes <- function(y, labels, code_of_class) {
-  distinct <- if (is.factor(y)) levels(y) else unique(y)
+encode_classes <- function(y, labels, code_of_class, threads = 1L) {
+  distinct <- if (is.factor(y)) {
+    levels(y)
+  } else if (is.logical(y)) {
+    c(FALSE, TRUE)
+  } else {
+    unique(y)
+  }
   codes <- engine_lookup(
     code_of_class[match_stored(class_labels(distinct), labels)],
-    if (is.factor(y)) y else match(y, distinct)
+    if (is.factor(y)) {
+      y
+    } else if (is.logical(y)) {
+      y + 1L
+    } else {
+      match(y, distinct)
+    },
+    threads
   )
-  check_rows(anyNA(codes), is.na(codes), y, "y", "one of the classes seen in training")
+  check_rows(anyNA(engine_range(codes, threads)), is.na(codes), y, "y", "one of the classes seen in training")
   codes
 }
 

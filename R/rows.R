@@ -154,8 +154,8 @@ drop_rows <- function(set, name) {
 }
 
 # What the engine fits to or judges against. Queries are passed only where something uses them.
-as_targets <- function(set, response, by_query, gain = "exponential") {
-  labels <- encode_response(set$y, response)
+as_targets <- function(set, response, by_query, gain = "exponential", threads = 1L) {
+  labels <- encode_response(set$y, response, threads)
   if (by_query) {
     if (is.null(set$query)) {
       abort(c("Ranking needs {.arg query}.", i = "Pass the query that each row belongs to."), "query")

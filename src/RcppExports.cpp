@@ -661,13 +661,14 @@ BEGIN_RCPP
 END_RCPP
 }
 // engine_lookup
-Rcpp::NumericVector engine_lookup(const std::vector<double>& table, SEXP codes);
-RcppExport SEXP _histboost_engine_lookup(SEXP tableSEXP, SEXP codesSEXP) {
+Rcpp::NumericVector engine_lookup(const std::vector<double>& table, SEXP codes, int threads);
+RcppExport SEXP _histboost_engine_lookup(SEXP tableSEXP, SEXP codesSEXP, SEXP threadsSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const std::vector<double>& >::type table(tableSEXP);
     Rcpp::traits::input_parameter< SEXP >::type codes(codesSEXP);
-    rcpp_result_gen = Rcpp::wrap(engine_lookup(table, codes));
+    Rcpp::traits::input_parameter< int >::type threads(threadsSEXP);
+    rcpp_result_gen = Rcpp::wrap(engine_lookup(table, codes, threads));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -740,7 +741,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_histboost_engine_upload", (DL_FUNC) &_histboost_engine_upload, 2},
     {"_histboost_engine_ranking_draws", (DL_FUNC) &_histboost_engine_ranking_draws, 4},
     {"_histboost_engine_range", (DL_FUNC) &_histboost_engine_range, 2},
-    {"_histboost_engine_lookup", (DL_FUNC) &_histboost_engine_lookup, 2},
+    {"_histboost_engine_lookup", (DL_FUNC) &_histboost_engine_lookup, 3},
     {"_histboost_engine_are_ascii", (DL_FUNC) &_histboost_engine_are_ascii, 1},
     {NULL, NULL, 0}
 };

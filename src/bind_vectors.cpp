@@ -38,11 +38,14 @@ Rcpp::NumericVector engine_range(SEXP doubles, int threads = 1) {
 
 // table[codes], with NA for a code outside the table.
 // [[Rcpp::export(rng = false)]]
-Rcpp::NumericVector engine_lookup(const std::vector<double>& table, SEXP codes) {
+Rcpp::NumericVector engine_lookup(const std::vector<double>& table, SEXP codes, int threads = 1) {
   const int32_t* from = hb::r::IntegersOrNull(codes);
   auto found = hb::r::Uninitialised<Rcpp::NumericVector>(Rf_xlength(codes));
-  std::transform(from, from + found.size(), found.begin(), [&](int32_t code) {
-    return code >= 1 && static_cast<size_t>(code) <= table.size() ? table[code - 1] : NA_REAL;
+  double* to = found.begin();
+  hb::RunRanges(threads, found.size(), 1 << 18, [&](int64_t begin, int64_t end, int /*worker*/) {
+    std::transform(from + begin, from + end, to + begin, [&](int32_t code) {
+      return code >= 1 && static_cast<size_t>(code) <= table.size() ? table[code - 1] : NA_REAL;
+    });
   });
   return found;
 }
