@@ -127,27 +127,31 @@ void NumberChildren(const Context& context, const Growth& growth, const Batch& b
   });
 }
 
-HB_INLINE void MakeChildren(const Growth& growth, int depth, int32_t id, Split split, Sums left) {
+// Each child has a thread, since the whole level waits for this chain of divisions.
+HB_INLINE void MakeChildren(const Warp& team, const Growth& growth, int depth, int32_t id, Split split, Sums left) {
   Node& node = growth.nodes[id];
   const SplitRule& rule = growth.rules[node.tree];
-  split.left = node.split.left != 0 ? node.split.left : AddNodes(*growth.ledger, depth, 2);
+  split.left = node.split.left;
+  if (split.left == 0) split.left = team.From(0, team.Rank() == 0 ? AddNodes(*growth.ledger, depth, 2) : 0);
   const Sums right = node.sums - left;
   const int direction = growth.constraints.DirectionOf(split);
   const auto step_of = [&](Sums sums) {
-    return node.bounds.Limit(
-        rule.Smoothed(rule.Step(sums, node.bounds), rule.Step(node.sums, node.bounds), node.step, node.cover));
+    const double own = rule.Step(sums, node.bounds);
+    if (rule.smoothing == 0) return own;
+    return node.bounds.Limit(rule.Smoothed(own, rule.Step(node.sums, node.bounds), node.step, node.cover));
   };
-  const double steps[2] = {step_of(left), step_of(right)};
-  const double middle = (steps[0] + steps[1]) / 2;
-  for (int side = 0; side < 2; ++side) {
+  const double middle = direction == 0 ? 0 : (step_of(left) + step_of(right)) / 2;
+  for (int side = team.Rank(); side < 2; side += team.Size()) {
+    const Sums sums = side == 0 ? left : right;
     const Bounds bounds = node.bounds.OfChild(side, direction, middle);
-    growth.PlaceLeaf(split.left + side, node.tree, id, side == 0 ? left : right, bounds, bounds.Limit(steps[side]),
-                     Mix(node.key + side));
-    growth.node_rows[split.left + side] = growth.weighs_children ? (side == 0 ? left : right).hessian : 0;
+    growth.PlaceLeaf(split.left + side, node.tree, id, sums, bounds, bounds.Limit(step_of(sums)), Mix(node.key + side));
+    growth.node_rows[split.left + side] = growth.weighs_children ? sums.hessian : 0;
   }
+  team.Sync();
+  if (team.Rank() != 0) return;
   const Node* children = growth.nodes + split.left;
-  node.split = split;
   node.gain = rule.Gain((children[0].score + children[1].score) - node.score);
+  node.split = split;
 }
 
 }  // namespace
@@ -156,7 +160,7 @@ void CommitSplits(const Context& context, const Growth& growth, const Batch& bat
                   const LevelScratch& scratch) {
   if (context.shared) NumberChildren(context, growth, batch);
   const TeamOptions options{scratch.bytes, &scratch.overflow, 16};
-  ForEachTeam<Block>(context, batch.limit, options, [=] HB_HOST_DEVICE(const Block& team, int64_t item) {
+  ForEachTeam<Block, 3>(context, batch.limit, options, [=] HB_HOST_DEVICE(const Block& team, int64_t item) {
     const auto i = static_cast<int32_t>(item);
     if (i >= batch.Size(growth)) return;
     const int32_t id = batch.FirstNode(growth) + i;
@@ -176,7 +180,8 @@ void CommitSplits(const Context& context, const Growth& growth, const Batch& bat
     } else {
       left = commit.OnNumbers(commit.SidesOfHistogram(batch.HistogramOf(growth, i, feature)), &split);
     }
-    if (team.Rank() == 0) MakeChildren(growth, batch.depth, id, split, left);
+    const Warp first(nullptr);
+    if (team.Rank() < first.Size()) MakeChildren(first, growth, batch.depth, id, split, left);
   });
 }
 

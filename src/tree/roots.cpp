@@ -15,6 +15,20 @@ constexpr int64_t kCounters = int64_t{2} * kExponents;
 
 HB_INLINE int ExponentField(float value) { return static_cast<int>((BitCast<uint32_t>(value) >> 23) & 0xff); }
 
+// One launch, where clearing each array would take three.
+void ClearForRound(const Context& context, const Growth& growth, int64_t* exponent_counts, RootTotals* totals) {
+  static_assert(kCounters > kMaxDepth);
+  ForEach(context, growth.trees * kCounters, [=] HB_HOST_DEVICE(int64_t i) {
+    exponent_counts[i] = 0;
+    if (i < growth.trees) totals[i] = {};
+    Ledger& ledger = *growth.ledger;
+    if (i <= kMaxDepth) ledger.level_begin[i] = ledger.level_size[i] = 0;
+    if (i == 0) ledger.nodes = ledger.set_words = ledger.overflowed = 0;
+  });
+}
+
+// It is compiled apart for fits that do not sample, since the draws need half as many registers again.
+template <bool kSamples>
 void SampleAndCountExponents(const Context& context, const Growth& growth, const TreeSettings& settings,
                              RowChances chances, const int32_t* round, int64_t* exponent_counts) {
   const int64_t tile = growth.rows < (1 << 20) && context.OnGpu() ? 1024 : 8192;
@@ -30,7 +44,7 @@ void SampleAndCountExponents(const Context& context, const Growth& growth, const
     const RandomStream random(settings.seed, Purpose::kRowSample, *round, tree);
     Gradient* gradients = growth.gradients + tree * growth.rows;
     for (int64_t row = first + team.Rank(); row < end; row += team.Size()) {
-      if (chances.fraction < 1) {
+      if (kSamples) {
         const double chance = chances.Of(tree, gradients[row]);
         if (random.Uniform(growth.first_row + row) >= chance) {
           gradients[row] = {0, 0};
@@ -123,10 +137,10 @@ RootPlanter::RootPlanter(const Context& context, const TreeSettings& settings, i
 
 void RootPlanter::Plant(const Growth& growth, const TreeSettings& settings, const int32_t* round,
                         const std::vector<RowPartition>& partitions) const {
-  ZeroBytes(context_, growth.ledger, sizeof(Ledger));
-  exponent_counts_.Zero();
-  totals_.Zero();
-  SampleAndCountExponents(context_, growth, settings, sampler_.ChancesFor(growth), round, exponent_counts_.data());
+  ClearForRound(context_, growth, exponent_counts_.data(), totals_.data());
+  const RowChances chances = sampler_.ChancesFor(growth);
+  const auto count = chances.fraction < 1 ? SampleAndCountExponents<true> : SampleAndCountExponents<false>;
+  count(context_, growth, settings, chances, round, exponent_counts_.data());
   SumAcrossProcesses(context_, exponent_counts_.data(), exponent_counts_.size());
   ChooseRules(context_, growth, settings, exponent_counts_.data());
   RootTotals* totals = totals_.data();

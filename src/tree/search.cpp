@@ -102,7 +102,7 @@ void SearchHistograms(const Context& context, const Growth& growth, const Batch&
                       const TeamOptions& options, Scan scan) {
   const int32_t* features = listed.data();
   const int64_t n = listed.size();
-  ForEachTeam<TeamType>(
+  ForEachTeam<TeamType, 3>(
       context, RoundUp(batch.limit, 2) * n, options, [=] HB_HOST_DEVICE(const TeamType& team, int64_t item) {
         const auto i = static_cast<int32_t>(item / 2 / n * 2 + item % 2);
         if (i >= batch.Size(growth)) return;

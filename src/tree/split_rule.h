@@ -110,12 +110,17 @@ struct SplitRule {
     return smoothing == 0 ? own : parent_smoothed + (own - parent_own) * (parent_cover / (parent_cover + smoothing));
   }
 
+  // Of a power of two, without the wait for a division.
+  HB_INLINE static double Inverse(double power) { return PowerOfTwo(-Exponent(power)); }
+
   // Back in the caller's units.
   HB_INLINE double LeafValue(double step, double learning_rate) const {
-    return step * scale.hessian / scale.gradient * learning_rate;
+    return step * scale.hessian * Inverse(scale.gradient) * learning_rate;
   }
-  HB_INLINE double Cover(Sums sums) const { return static_cast<double>(sums.hessian) / scale.hessian; }
-  HB_INLINE double Gain(double gain) const { return gain / scale.gradient / scale.gradient * scale.hessian; }
+  HB_INLINE double Cover(Sums sums) const { return static_cast<double>(sums.hessian) * Inverse(scale.hessian); }
+  HB_INLINE double Gain(double gain) const {
+    return gain * Inverse(scale.gradient) * Inverse(scale.gradient) * scale.hessian;
+  }
 };
 
 // A split as one integer, so that an atomic maximum finds the winner in any order of search. The higher gain wins,
