@@ -25,8 +25,7 @@ cases <- list(
   cox = list(times),
   aft = list(times, objective = "aft")
 )
-seconds <- function(case, fit = histboost) system.time(do.call(fit, c(case, trees = 100)))[["elapsed"]]
+seconds <- function(case) system.time(do.call(histboost, c(case, trees = 100)))[["elapsed"]]
 invisible(seconds(cases$squared))
 taken <- vapply(cases, seconds, 0)
-taken[["hb_cv()"]] <- seconds(cases$squared, hb_cv)
 cat(sprintf("%18s %7.2f s %5.1f\n", names(taken), taken, taken / taken[[1]]), sep = "")

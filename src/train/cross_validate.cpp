@@ -30,13 +30,22 @@ bool CallsTheCaller(const BoostSettings& settings, const std::vector<Metric>& me
          std::any_of(metrics.begin(), metrics.end(), [](const Metric& metric) { return metric.custom != nullptr; });
 }
 
-// One fold's short kernels leave most of a GPU idle, and the others' fill it.
-bool GrowAtOnce(const BinnedData& data) { return data.context.OnGpu() && !data.context.shared && !data.IsStreamed(); }
+// One fold's short kernels leave most of a GPU idle, and the others' fill it. On the CPU, a small fold's steps are too
+// short to share out, so each fold gets a thread instead.
+bool GrowAtOnce(const BinnedData& data, int outputs, int64_t folds) {
+  if (data.context.shared || data.IsStreamed()) return false;
+  if (data.context.OnGpu()) return true;
+  // In bytes of rows, of which searching a bin costs about 64. A fold gains a thread's speed for each so many.
+  constexpr double kWorkOfAThread = 8e5;
+  const double work = outputs * (static_cast<double>(data.rows * data.layout.row_bytes) + 64.0 * data.layout.slots);
+  const double gain = static_cast<double>(folds) / static_cast<double>(DivideUp(folds, data.context.threads));
+  return gain > 1 && work <= gain * kWorkOfAThread;
+}
 
 // Folds that take turns use the same histograms, which then stay in the processor's cache.
-HistogramBudget BudgetOfAFold(const BinnedData& data, HistogramBudget budget, int64_t folds) {
+HistogramBudget BudgetOfAFold(const BinnedData& data, HistogramBudget budget, int64_t folds, bool at_once) {
   budget.bytes = Affordable(data.context, budget.bytes, budget.share_of_free) / folds;
-  if (!GrowAtOnce(data)) budget.shared = std::make_shared<HistogramSpace>();
+  if (!at_once) budget.shared = std::make_shared<HistogramSpace>();
   return budget;
 }
 
@@ -50,6 +59,7 @@ class FoldsInStep {
         observer_(observer),
         result_(result),
         stopping_(data.context, settings),
+        at_once_(GrowAtOnce(data, settings.options.outputs, static_cast<int64_t>(folds.size()))),
         first_round_(result->first_fold.rounds),
         models_{&result->first_fold} {
     for (Boosted& other : result->other_folds) models_.push_back(&other);
@@ -57,7 +67,8 @@ class FoldsInStep {
     double bytes = 0;
     for (const Fold& fold : folds) bytes += Booster::LeastBytes(data, fold.training, settings, fold.held_out);
     RequireMemory(data.context, bytes, "the folds");
-    const HistogramBudget histograms = BudgetOfAFold(data, settings.histograms, static_cast<int64_t>(folds.size()));
+    const HistogramBudget histograms =
+        BudgetOfAFold(data, settings.histograms, static_cast<int64_t>(folds.size()), at_once_);
     for (size_t k = 0; k < folds.size(); ++k) {
       BoostSettings own = settings;
       own.histograms = histograms;
@@ -94,9 +105,11 @@ class FoldsInStep {
     const auto count = static_cast<int64_t>(boosters_.size());
     const auto grow = [&](int64_t k) { boosters_[k].Grow(first_round_ + done_); };
     if constexpr (kWithCuda) {
-      if (GrowAtOnce(data_)) return gpu::RunTogether(data_.context.device, count, grow, [&] { CloseRound(); });
+      if (at_once_ && data_.context.OnGpu())
+        return gpu::RunTogether(data_.context.device, count, grow, [&] { CloseRound(); });
     }
     CloseRound();
+    if (at_once_) return RunTasks(data_.context.threads, count, [&](int64_t k, int /*worker*/) { grow(k); });
     for (int64_t k = 0; k < count; ++k) grow(k);
   }
 
@@ -150,6 +163,7 @@ class FoldsInStep {
   const RoundObserver& observer_;
   CrossValidated* result_;
   Stopping stopping_;
+  bool at_once_;
   int32_t first_round_;
   int32_t done_ = 0;
   int32_t closed_ = 0;

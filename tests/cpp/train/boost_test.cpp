@@ -5,6 +5,7 @@
 #include "model/predict.h"
 #include "runtime/error.h"
 #include "support.h"
+#include "train/cross_validate.h"
 
 namespace hb {
 namespace {
@@ -234,6 +235,35 @@ TEST_P(Boosting, PagesFromTheHostChangeNothingInBatchesOrWithLists) {
     for (const int64_t bytes : {1, 1 << 30}) {
       problem.settings.histograms.bytes = bytes;
       ExpectSame(Boost(data, problem.Arrays(), problem.settings).forest, expected);
+    }
+  }
+}
+
+TEST_P(Boosting, FoldsThatGrowAtOnceGiveTheModelsOfSeparateFits) {
+  const Table table = MostlyZeroTable();
+  Context threaded = context;
+  threaded.threads = 3;
+  const BinnedData data = BinData(threaded, table.Dense(), 16);
+  for (const char* objective : {"logistic", "lambdarank", "huber"}) {
+    SCOPED_TRACE(objective);
+    Problem problem(table, kRows, 60, objective);
+    const TargetArrays all = problem.Arrays();
+    std::array<std::vector<int32_t>, 3> tests;
+    for (int32_t row = 0; row < kRows; ++row) tests[problem.queries[row] % 3].push_back(row);
+    std::vector<Fold> folds;
+    for (const std::vector<int32_t>& test : tests) {
+      const auto size = static_cast<int64_t>(test.size());
+      folds.push_back({all, Watch{{size, all.labels}, nullptr, test.data(), {{"mae"}}}});
+      folds.back().training.left_out = test.data();
+      folds.back().training.n_left_out = size;
+    }
+    CrossValidated result;
+    result.other_folds.resize(2);
+    CrossValidate(data, folds, problem.settings, {}, &result);
+    for (int k = 0; k < 3; ++k) {
+      Problem alone = problem;
+      for (const int32_t row : tests[k]) alone.weights[row] = 0;
+      ExpectSame((k == 0 ? result.first_fold : result.other_folds[k - 1]).forest, alone.Fit({}, table.Dense(), {}, 16));
     }
   }
 }
