@@ -15,8 +15,9 @@ row_units <- function(set) {
   match(unclass(whole), unique(unclass(whole)))
 }
 
-# Each row's unit, unless the rows are the units; each unit's stratum, unless there is only one; and the strata's `sizes`.
-# A row's stratum is its class, and a larger unit's the highest of its rows' classes, or whether it has a relevant row.
+# Each row's unit, unless the rows are the units; each unit's stratum, unless there is only one; and the strata's
+# `sizes`. A row's stratum is its class, and a larger unit's the highest of its rows' classes, or whether it has a
+# relevant row.
 stratified_units <- function(job) {
   of_row <- if (has_larger_units(job$binned)) row_units(job$binned)
   labels <- job$targets$labels

@@ -36,8 +36,8 @@ seconds_left <- function(job) min(gather_numbers(job$cluster, job$deadline - sec
 # What the engine needs for one fit: its `targets` and the `watched` rows; and the `bias` of positions that it uses.
 prepare_fit <- function(job, watch) {
   targets <- job$targets
-  # Held-out rows stay in the binned data, with no weight, so nothing is binned twice. The engine takes their weight away,
-  # unless it is needed here.
+  # Held-out rows stay in the binned data, with no weight, so nothing is binned twice. The engine takes their weight
+  # away, unless it is needed here.
   split <- watch$split
   leaves_out <- !is.null(split) && is.null(split$train %||% job$settings$class_weights %||% job$binned$position)
   if (!is.null(split$train)) {
