@@ -12,6 +12,7 @@
 #include <mutex>
 #include <thread>
 #include <utility>
+#include <vector>
 
 #include "runtime/interrupt.h"
 #include "runtime/portable.h"
@@ -39,6 +40,84 @@ bool SpinUntil(std::chrono::microseconds patience, Condition is_ready) {
   }
 }
 
+template <class Condition>
+void SpinUntil(Condition is_ready) {
+  SpinUntil(std::chrono::hours(1 << 16), is_ready);
+}
+
+// Tasks that one thread offers to others. The job's fields are read only while holding one of its tasks, so they cannot
+// yet belong to the next offer.
+class Job {
+ public:
+  bool IsBusy() const { return unfinished_ != 0; }
+
+  bool IsFor(int worker) const { return IsFor(offer_, worker); }
+
+  void Offer(int threads, int64_t tasks, const std::function<void(int64_t, int)>& body) {
+    body_ = &body;
+    tasks_ = tasks;
+    failed_ = false;
+    unfinished_ = tasks;
+    offer_ = threads * kOneThread + tasks;
+  }
+
+  // By the thread that made the offer.
+  void Finish() {
+    Work(0);
+    SpinUntil([&] { return unfinished_ == 0; });
+    if (failed_) std::rethrow_exception(std::exchange(failure_, nullptr));
+  }
+
+  void Work(int worker) {
+    while (const int64_t left = Take(worker)) {
+      Do(left, worker);
+      --unfinished_;
+    }
+  }
+
+  // Works under the highest number that is free, if there is one and a task. The number holds for one offer, so the
+  // next task is taken before the last is let go.
+  bool Join() {
+    int64_t offer = offer_;
+    if (!IsFor(offer, 1) || !offer_.compare_exchange_strong(offer, offer - kOneThread - 1)) return false;
+    const auto worker = static_cast<int>(offer / kOneThread - 1);
+    for (int64_t left = offer % kOneThread; left > 0; --unfinished_) {
+      Do(left, worker);
+      left = Take(0);
+    }
+    return true;
+  }
+
+ private:
+  static constexpr int64_t kOneThread = int64_t{1} << 48;
+
+  static bool IsFor(int64_t offer, int worker) { return offer % kOneThread > 0 && worker < offer / kOneThread; }
+
+  // How many tasks were left with the one taken, or 0 if there is none for this worker.
+  int64_t Take(int worker) {
+    for (int64_t offer = offer_; IsFor(offer, worker);) {
+      if (offer_.compare_exchange_weak(offer, offer - 1)) return offer % kOneThread;
+    }
+    return 0;
+  }
+
+  void Do(int64_t left, int worker) {
+    try {
+      if (!failed_) (*body_)(tasks_ - left, worker);
+      if (!failed_) PollInterrupt();
+    } catch (...) {
+      if (!failed_.exchange(true)) failure_ = std::current_exception();
+    }
+  }
+
+  alignas(64) std::atomic<int64_t> offer_{0};  // The threads that may take part, and the tasks not yet taken.
+  alignas(64) std::atomic<int64_t> unfinished_{0};
+  alignas(64) const std::function<void(int64_t, int)>* body_ = nullptr;
+  int64_t tasks_ = 0;
+  std::exception_ptr failure_;
+  std::atomic<bool> failed_{false};
+};
+
 class Pool {
  public:
   Pool() = default;
@@ -53,36 +132,24 @@ class Pool {
 
   bool BelongsToThisProcess() const { return owner_ == getpid(); }
 
-  bool IsBusy() const { return unfinished_ != 0; }
+  bool IsBusy() const { return job_.IsBusy(); }
 
   void Run(int threads, int64_t tasks, const std::function<void(int64_t, int)>& body) {
-    const auto wanted = static_cast<int>(std::min<int64_t>(threads, tasks));
-    Hire(wanted - 1);
-    body_ = &body;
-    tasks_ = tasks;
-    failed_ = false;
-    unfinished_ = tasks;
-    offer_ = int64_t{wanted} << kThreadsShift | tasks;
-    for (int i = 0; i < Min(wanted - 1, static_cast<int>(workers_.size())); ++i) {
+    Hire(threads - 1);
+    job_.Offer(threads, tasks, body);
+    for (int i = 0; i < Min(threads - 1, static_cast<int>(workers_.size())); ++i) {
       if (workers_[i].asleep) Wake(&workers_[i]);
     }
-    Work(0);
-    SpinUntil(std::chrono::hours(1 << 16), [&] { return unfinished_ == 0; });
-    if (failed_) std::rethrow_exception(std::exchange(failure_, nullptr));
+    job_.Finish();
   }
 
  private:
-  static constexpr int kThreadsShift = 48;
-  static constexpr int64_t kTasksMask = (int64_t{1} << kThreadsShift) - 1;
-
   struct Worker {
     std::thread thread;
     std::mutex mutex;
     std::condition_variable wake;
     std::atomic<bool> asleep{false};
   };
-
-  static bool IsFor(int64_t offer, int worker) { return (offer & kTasksMask) > 0 && worker < offer >> kThreadsShift; }
 
   static void Wake(Worker* worker) {
     { const std::lock_guard<std::mutex> lock(worker->mutex); }
@@ -102,23 +169,8 @@ class Pool {
     }
   }
 
-  // The job's fields are read only while holding one of its tasks, so they cannot yet belong to the next job.
-  void Work(int worker) {
-    for (int64_t offer = offer_; IsFor(offer, worker);) {
-      if (!offer_.compare_exchange_weak(offer, offer - 1)) continue;
-      try {
-        if (!failed_) (*body_)(tasks_ - (offer & kTasksMask), worker);
-        if (!failed_) PollInterrupt();
-      } catch (...) {
-        if (!failed_.exchange(true)) failure_ = std::current_exception();
-      }
-      --unfinished_;
-      offer = offer_;
-    }
-  }
-
   void Serve(Worker* self, int number) {
-    const auto is_needed = [&] { return IsFor(offer_, number) || stopping_; };
+    const auto is_needed = [&] { return job_.IsFor(number) || stopping_; };
     while (!stopping_) {
       if (!SpinUntil(std::chrono::microseconds(500), is_needed)) {
         std::unique_lock<std::mutex> lock(self->mutex);
@@ -126,23 +178,62 @@ class Pool {
         if (!is_needed()) self->wake.wait(lock);  // Woken too late for this job, it spins for the next.
         self->asleep = false;
       }
-      Work(number);
+      job_.Work(number);
     }
   }
 
-  alignas(64) std::atomic<int64_t> offer_{0};  // The threads that may take part, and the tasks not yet taken.
+  Job job_;
   std::atomic<bool> stopping_{false};
-  alignas(64) std::atomic<int64_t> unfinished_{0};
-  alignas(64) const std::function<void(int64_t, int)>* body_ = nullptr;
-  int64_t tasks_ = 0;
-  std::exception_ptr failure_;
   std::deque<Worker> workers_;
   pid_t owner_ = getpid();
-  std::atomic<bool> failed_{false};
 };
 
 // Never destroyed in a forked child, which has the parent's pool in memory but none of its threads.
 Pool* pool = nullptr;
+
+// Where a thread offers its tasks while it runs a body of RunSideBySide().
+thread_local Job* own_job = nullptr;
+
+class SideBySide {
+ public:
+  SideBySide(int threads, int64_t count) : jobs_(std::min<int64_t>(threads, count)), count_(count) {}
+
+  void Serve(size_t seat, const std::function<void(int64_t)>& body) {
+    if (seat < jobs_.size()) Lead(&jobs_[seat], body);
+    while (!IsOver()) SpinUntil([&] { return Help(seat) || IsOver(); });
+  }
+
+ private:
+  void Lead(Job* job, const std::function<void(int64_t)>& body) {
+    ++leaders_;
+    Job* const outer = std::exchange(own_job, job);
+    std::exception_ptr failure;
+    try {
+      for (int64_t k = next_++; k < count_; k = next_++) body(k);
+    } catch (...) {
+      failure = std::current_exception();
+      next_ = count_;
+    }
+    own_job = outer;
+    --leaders_;
+    if (failure) std::rethrow_exception(failure);
+  }
+
+  // Each seat has a job that it tries first, so that a job's data stay in few caches.
+  bool Help(size_t seat) {
+    for (size_t i = 0; i < jobs_.size(); ++i) {
+      if (jobs_[(seat + i) % jobs_.size()].Join()) return true;
+    }
+    return false;
+  }
+
+  bool IsOver() const { return next_ >= count_ && leaders_ == 0; }
+
+  std::vector<Job> jobs_;
+  int64_t count_;
+  std::atomic<int64_t> next_{0};
+  std::atomic<int> leaders_{0};
+};
 
 int QuotaCores() {
   int64_t quota = 0;
@@ -166,10 +257,14 @@ int AvailableCores() {
 }
 
 void RunTasks(int threads, int64_t tasks, const std::function<void(int64_t, int)>& body) {
-  if (threads > 1 && tasks > 1) {
+  const auto wanted = static_cast<int>(std::min<int64_t>(threads, tasks));
+  // The handler of an interrupt can call the engine from inside a job, which is then busy.
+  if (wanted > 1 && own_job == nullptr) {
     if (pool == nullptr || !pool->BelongsToThisProcess()) pool = new Pool;
-    // The handler of an interrupt can call the engine from inside a job.
-    if (!pool->IsBusy()) return pool->Run(threads, tasks, body);
+    if (!pool->IsBusy()) return pool->Run(wanted, tasks, body);
+  } else if (wanted > 1 && !own_job->IsBusy()) {
+    own_job->Offer(wanted, tasks, body);
+    return own_job->Finish();
   }
   for (int64_t task = 0; task < tasks; ++task) {
     body(task, 0);
@@ -181,6 +276,11 @@ void RunRanges(int threads, int64_t n, int64_t grain, const std::function<void(i
   const int64_t length = std::max({grain, DivideUp(n, int64_t{16} * threads), int64_t{1}});
   RunTasks(threads, DivideUp(n, length),
            [&](int64_t task, int worker) { body(task * length, std::min(n, (task + 1) * length), worker); });
+}
+
+void RunSideBySide(int threads, int64_t count, const std::function<void(int64_t)>& body) {
+  SideBySide team(threads, count);
+  RunTasks(threads, threads, [&](int64_t seat, int /*worker*/) { team.Serve(seat, body); });
 }
 
 void StopThreads() {

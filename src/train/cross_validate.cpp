@@ -30,16 +30,19 @@ bool CallsTheCaller(const BoostSettings& settings, const std::vector<Metric>& me
          std::any_of(metrics.begin(), metrics.end(), [](const Metric& metric) { return metric.custom != nullptr; });
 }
 
-// One fold's short kernels leave most of a GPU idle, and the others' fill it. On the CPU, a small fold's steps are too
-// short to share out, so each fold gets a thread instead.
+// One fold's short kernels leave most of a GPU idle, and the others' fill it. On the CPU, threads wait less for each
+// other if each fold has its own, but large histograms then push each other out of the cache.
 bool GrowAtOnce(const BinnedData& data, int outputs, int64_t folds) {
   if (data.context.shared || data.IsStreamed()) return false;
   if (data.context.OnGpu()) return true;
-  // In bytes of rows, of which searching a bin costs about 64. A fold gains a thread's speed for each so many.
-  constexpr double kWorkOfAThread = 8e5;
-  const double work = outputs * (static_cast<double>(data.rows * data.layout.row_bytes) + 64.0 * data.layout.slots);
-  const double gain = static_cast<double>(folds) / static_cast<double>(DivideUp(folds, data.context.threads));
-  return gain > 1 && work <= gain * kWorkOfAThread;
+  // Work is in bytes of rows, of which searching a bin costs about 64.
+  constexpr double kTooShortToShare = 8e5;
+  constexpr double kLongestWaitForAnInterrupt = 1e8;  // The other folds first finish their trees.
+  const double counting = outputs * static_cast<double>(data.rows * data.layout.row_bytes);
+  const double searching = outputs * 64.0 * data.layout.slots;
+  const auto abreast = static_cast<double>(Min<int64_t>(folds, data.context.threads));
+  const bool is_short = counting + searching <= abreast * kTooShortToShare;
+  return abreast > 1 && (is_short || (searching <= counting && counting <= kLongestWaitForAnInterrupt));
 }
 
 // Folds that take turns use the same histograms, which then stay in the processor's cache.
@@ -109,7 +112,7 @@ class FoldsInStep {
         return gpu::RunTogether(data_.context.device, count, grow, [&] { CloseRound(); });
     }
     CloseRound();
-    if (at_once_) return RunTasks(data_.context.threads, count, [&](int64_t k, int /*worker*/) { grow(k); });
+    if (at_once_) return RunSideBySide(data_.context.threads, count, grow);
     for (int64_t k = 0; k < count; ++k) grow(k);
   }
 

@@ -129,3 +129,15 @@ test_that("given folds count the rows as the user does", {
   resamples <- rsample::vfold_cv(cars, 4)
   expect_identical(which(run(resamples)$fold == 3), setdiff(rsample::complement(resamples$splits[[3]]), 2L))
 })
+
+test_that("threads beyond the number of folds change no result", {
+  skip_on_cran()
+  set.seed(1)
+  x <- matrix(rnorm(6e5), ncol = 20)
+  y <- x[, 1] * x[, 2] + rnorm(nrow(x))
+  validate <- function(threads) hb_cv(x, y, trees = 5, folds = 3, seed = 1, device = "cpu", threads = threads)[1:4]
+  expected <- validate(1)
+  for (threads in c(2, 7, 16)) {
+    expect_identical(validate(threads), expected)
+  }
+})

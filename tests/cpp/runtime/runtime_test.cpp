@@ -73,6 +73,48 @@ TEST(ThreadPool, AnInterruptStopsTheTasksNotYetBegun) {
   }
 }
 
+TEST(SideBySide, RunsEachTaskOnceUnderANumberThatNoOtherThreadHolds) {
+  constexpr int kInnerThreads = 3;
+  for (const int threads : {1, 2, 4, 16}) {
+    for (const int count : {0, 1, 5}) {
+      std::vector<int64_t> sums(count);
+      RunSideBySide(threads, count, [&](int64_t k) {
+        for (int step = 0; step < 200; ++step) {
+          std::vector<std::atomic<int>> holders(kInnerThreads);
+          std::atomic<int64_t> sum{0};
+          RunTasks(kInnerThreads, 10, [&](int64_t task, int worker) {
+            EXPECT_EQ(++holders.at(worker), 1);
+            std::this_thread::yield();
+            sum += task;
+            --holders.at(worker);
+          });
+          sums[k] += sum;
+        }
+      });
+      EXPECT_EQ(sums, std::vector<int64_t>(count, 9000));
+    }
+  }
+}
+
+TEST(SideBySide, ThreadsLeftOverHelpAndTheirExceptionsArrive) {
+  // Each task waits for the other two to begin, so all three threads must come.
+  std::atomic<int> begun{0};
+  const auto meet = [&](int64_t, int worker) {
+    ++begun;
+    const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(20);
+    while (begun < 3 && std::chrono::steady_clock::now() < deadline) std::this_thread::yield();
+    EXPECT_EQ(begun, 3);
+    if (worker == 2) Fail("helper");
+  };
+  EXPECT_THROW(RunSideBySide(3, 1, [&](int64_t) { RunTasks(3, 3, meet); }), Error);
+}
+
+TEST(SideBySide, EndsWhenABodyThrows) {
+  for (int repeat = 0; repeat < 200; ++repeat) {
+    EXPECT_THROW(RunSideBySide(1 + repeat % 8, 5, [](int64_t) { Fail("body"); }), Error);
+  }
+}
+
 HB_DEVICE_SUITE(Primitives);
 
 TEST_P(Primitives, SortMatchesTheStandardStableSort) {
