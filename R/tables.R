@@ -60,10 +60,12 @@ column_table <- function(x, name) {
   }
   check_limit(rows, "rows", name)
   other <- which(!engine_are_bare_numbers(columns))
-  in_arrow <- other[vapply(columns[other], inherits, NA, what = "ArrowDatum")]
-  columns[in_arrow] <- lapply(columns[in_arrow], arrow_column)
-  if (any(vapply(columns[other], is.matrix, NA))) {
-    columns <- split_matrix_columns(columns)
+  if (length(other) > 0) {
+    in_arrow <- other[vapply(columns[other], inherits, NA, what = "ArrowDatum")]
+    columns[in_arrow] <- lapply(columns[in_arrow], arrow_column)
+    if (any(vapply(columns[other], is.matrix, NA))) {
+      columns <- split_matrix_columns(columns)
+    }
   }
   list(form = "columns", values = columns, rows = rows, width = length(columns), names = names(columns))
 }
