@@ -242,7 +242,7 @@ TEST_P(Boosting, PagesFromTheHostChangeNothingInBatchesOrWithLists) {
 TEST_P(Boosting, FoldsThatGrowAtOnceGiveTheModelsOfSeparateFits) {
   const Table table = MostlyZeroTable();
   Context threaded = context;
-  threaded.threads = 3;
+  threaded.threads = 7;
   const BinnedData data = BinData(threaded, table.Dense(), 16);
   for (const char* objective : {"logistic", "lambdarank", "huber"}) {
     SCOPED_TRACE(objective);
