@@ -21,9 +21,12 @@ new_table <- function(model, newdata, name) {
 
 # A formula of bare names can also be matched to columns that no formula can be evaluated in.
 uses_recipe <- function(model, newdata) {
+  if (is.null(model$recipe)) {
+    return(FALSE)
+  }
   is_matrix <- isS4(newdata) && methods::is(newdata, "Matrix")
   is_evaluable <- !is_matrix && !inherits(newdata, c("hb_device_columns", "hb_svmlight"))
-  !is.null(model$recipe) && (length(model$recipe$computed) > 0 || is_evaluable)
+  length(model$recipe$computed) > 0 || is_evaluable
 }
 
 # A file has no way to show a column that is all zero, so the columns that it lacks are zeros.
