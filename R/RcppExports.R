@@ -133,6 +133,10 @@ engine_evaluate <- function(targets, margins, objective, option_list, metrics, r
     .Call(`_histboost_engine_evaluate`, targets, margins, objective, option_list, metrics, rules, where)
 }
 
+engine_higher_is_better <- function(family) {
+    .Call(`_histboost_engine_higher_is_better`, family)
+}
+
 engine_baseline_hazard <- function(target_list, margin_values, options, where) {
     .Call(`_histboost_engine_baseline_hazard`, target_list, margin_values, options, where)
 }

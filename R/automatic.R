@@ -29,7 +29,9 @@ with_settings <- function(job, chosen) {
 }
 
 metric_loss <- function(metrics, values) {
-  is_maximised <- metrics$maximise[[1]] || metrics$family[[1]] %in% maximised_families
+  family <- metrics$family[[1]]
+  is_computed_in_r <- family %in% c("", "loss_change")
+  is_maximised <- if (is_computed_in_r) metrics$maximise[[1]] else engine_higher_is_better(family)
   if (is_maximised) -values else values
 }
 

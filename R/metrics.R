@@ -2,8 +2,6 @@
 
 ranking_families <- c("ndcg", "map", "mrr", "precision", "recall", "err")
 
-maximised_families <- c("auc", "aucpr", "gini", "concordance", ranking_families)
-
 # The first is the default.
 metric_families <- function(response) {
   of_one <- if (response$outputs == 1) c("gini", "concordance", ranking_families)

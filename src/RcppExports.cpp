@@ -389,6 +389,16 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// engine_higher_is_better
+bool engine_higher_is_better(const std::string& family);
+RcppExport SEXP _histboost_engine_higher_is_better(SEXP familySEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const std::string& >::type family(familySEXP);
+    rcpp_result_gen = Rcpp::wrap(engine_higher_is_better(family));
+    return rcpp_result_gen;
+END_RCPP
+}
 // engine_baseline_hazard
 Rcpp::List engine_baseline_hazard(const Rcpp::List& target_list, SEXP margin_values, const Rcpp::List& options, const Rcpp::List& where);
 RcppExport SEXP _histboost_engine_baseline_hazard(SEXP target_listSEXP, SEXP margin_valuesSEXP, SEXP optionsSEXP, SEXP whereSEXP) {
@@ -717,6 +727,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_histboost_engine_deal_rows", (DL_FUNC) &_histboost_engine_deal_rows, 7},
     {"_histboost_engine_join_folds", (DL_FUNC) &_histboost_engine_join_folds, 5},
     {"_histboost_engine_evaluate", (DL_FUNC) &_histboost_engine_evaluate, 7},
+    {"_histboost_engine_higher_is_better", (DL_FUNC) &_histboost_engine_higher_is_better, 1},
     {"_histboost_engine_baseline_hazard", (DL_FUNC) &_histboost_engine_baseline_hazard, 4},
     {"_histboost_engine_rank_metrics", (DL_FUNC) &_histboost_engine_rank_metrics, 5},
     {"_histboost_engine_rank", (DL_FUNC) &_histboost_engine_rank, 3},

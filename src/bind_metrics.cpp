@@ -36,6 +36,9 @@ std::vector<double> engine_evaluate(const Rcpp::List& targets, SEXP margins, con
                       interpreter.Of(judged.margins.data(), options.parameters), judged.rules);
 }
 
+// [[Rcpp::export(rng = false)]]
+bool engine_higher_is_better(const std::string& family) { return hb::HigherIsBetter({family}); }
+
 // The `time` of each event, and Cox's `cumulative` baseline hazard through it.
 // [[Rcpp::export(rng = false)]]
 Rcpp::List engine_baseline_hazard(const Rcpp::List& target_list, SEXP margin_values, const Rcpp::List& options,

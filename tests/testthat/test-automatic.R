@@ -41,6 +41,10 @@ test_that("a metric that should be high chooses as its opposite does", {
   high <- hb_metric(function(y, prediction) -sqrt(mean((y - prediction)^2)), maximise = TRUE)
   settings <- function(metrics) histboost(y ~ ., d, metrics = metrics, seed = 1)$settings
   expect_identical(settings(high), settings("rmse"))
+  d$y <- as.double(d$y > median(d$y))
+  low <- function(y, prediction) -mean(sign(outer(prediction[y == 1], prediction[y == 0], "-")) + 1) / 2
+  settings <- function(metrics) histboost(y ~ ., d, objective = "logistic", metrics = metrics, seed = 1)$settings
+  expect_identical(settings("auc"), settings(low))
 })
 
 test_that("it gives the CPU's model [gpu]", {
