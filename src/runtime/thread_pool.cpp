@@ -69,22 +69,14 @@ class Job {
   }
 
   void Work(int worker) {
-    while (const int64_t left = Take(worker)) {
-      Do(left, worker);
-      --unfinished_;
-    }
+    if (const int64_t left = Take(worker)) DoFrom(left, worker);
   }
 
-  // Works under the highest number that is free, if there is one and a task. The number holds for one offer, so the
-  // next task is taken before the last is let go.
+  // Works under the highest number that is free, if there is one and a task.
   bool Join() {
     int64_t offer = offer_;
     if (!IsFor(offer, 1) || !offer_.compare_exchange_strong(offer, offer - kOneThread - 1)) return false;
-    const auto worker = static_cast<int>(offer / kOneThread - 1);
-    for (int64_t left = offer % kOneThread; left > 0; --unfinished_) {
-      Do(left, worker);
-      left = Take(0);
-    }
+    DoFrom(offer % kOneThread, static_cast<int>(offer / kOneThread - 1));
     return true;
   }
 
@@ -99,6 +91,14 @@ class Job {
       if (offer_.compare_exchange_weak(offer, offer - 1)) return offer % kOneThread;
     }
     return 0;
+  }
+
+  // Does the task taken and any others that it can get. They are let go together, so that threads contend less, and so
+  // that the offer, for which alone the worker's number holds, cannot end in between.
+  void DoFrom(int64_t left, int worker) {
+    int64_t done = 0;
+    for (; left > 0; left = Take(0), ++done) Do(left, worker);
+    unfinished_ -= done;
   }
 
   void Do(int64_t left, int worker) {
