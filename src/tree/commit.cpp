@@ -159,7 +159,7 @@ HB_INLINE void MakeChildren(const Warp& team, const Growth& growth, int depth, i
 void CommitSplits(const Context& context, const Growth& growth, const Batch& batch, const PartitionView& partition,
                   const LevelScratch& scratch) {
   if (context.shared) NumberChildren(context, growth, batch);
-  const TeamOptions options{scratch.bytes, &scratch.overflow, 16};
+  const TeamOptions options{scratch.bytes, &scratch.overflow, 4};
   ForEachTeam<Block, 3>(context, batch.limit, options, [=] HB_HOST_DEVICE(const Block& team, int64_t item) {
     const auto i = static_cast<int32_t>(item);
     if (i >= batch.Size(growth)) return;

@@ -32,7 +32,9 @@ HB_INLINE void Plan(const Block& team, const HistogramJob& job) {
 void PlanAndClear(const Context& context, const HistogramJob& job, bool clears) {
   constexpr int64_t kTile = 4096;
   const int64_t tiles = clears ? DivideUp(job.batch.slots, kTile) : 0;
-  ForEachTeam<Block>(context, 1 + job.batch.limit * tiles, {0, nullptr, 16},
+  // Two tiles are worth a CPU thread, since each line must first leave the caches of the threads that searched it.
+  const int64_t grain = DivideUp(2 * kTile, Clamp<int64_t>(job.batch.slots, 1, kTile));
+  ForEachTeam<Block>(context, 1 + job.batch.limit * tiles, {0, nullptr, grain},
                      [=] HB_HOST_DEVICE(const Block& team, int64_t item) {
                        if (item == 0) return Plan(team, job);
                        const auto i = static_cast<int32_t>((item - 1) / tiles);

@@ -13,19 +13,12 @@ namespace {
 class RouteTable {
  public:
   // None if a split is on a list, or if the rows are too few to repay the table.
-  static std::optional<RouteTable> Of(const Growth& growth, const PartitionView& partition, int depth) {
+  static std::optional<RouteTable> Of(int threads, const Growth& growth, const PartitionView& partition, int depth) {
     const int32_t first = growth.ledger->level_begin[depth];
     const int32_t end = growth.ledger->level_begin[depth + 1];
-    int64_t symbols = 0;
-    for (int32_t node = first; node < end; ++node) {
-      const Split& split = growth.nodes[node].split;
-      if (split.left != 0 && partition.cells[split.feature].InList()) return std::nullopt;
-      symbols += split.missing_symbol + 1;
-    }
-    if (2 * symbols > partition.page.rows * growth.trees) return std::nullopt;
-
     RouteTable table;
-    table.goes_right_.push_back(0);
+    table.entries_.reserve(end);
+    int64_t symbols = 1;
     for (int32_t node = 0; node < end; ++node) {
       const Split& split = growth.nodes[node].split;
       if (node < first || split.left == 0) {
@@ -33,11 +26,21 @@ class RouteTable {
         continue;
       }
       const Cell cell = partition.cells[split.feature];
-      table.entries_.push_back({cell, cell.MakeDecoder(), split.left, static_cast<uint32_t>(table.goes_right_.size())});
-      for (int32_t symbol = 0; symbol <= split.missing_symbol; ++symbol) {
-        table.goes_right_.push_back(split.GoesLeft(symbol, growth.sets) ? 0 : 1);
-      }
+      table.entries_.push_back({cell, cell.MakeDecoder(), split.left, static_cast<uint32_t>(symbols)});
+      symbols += split.missing_symbol + 1;
+      if (cell.InList() || 2 * symbols > partition.page.rows * growth.trees) return std::nullopt;
     }
+
+    table.goes_right_.resize(symbols);
+    RunRanges(threads, end - first, 16, [&](int64_t from, int64_t to, int /*worker*/) {
+      for (int64_t node = first + from; node < first + to; ++node) {
+        const Split split = growth.nodes[node].split;
+        uint8_t* goes_right = table.goes_right_.data() + table.entries_[node].first_symbol;
+        for (int32_t symbol = 0; split.left != 0 && symbol <= split.missing_symbol; ++symbol) {
+          goes_right[symbol] = split.GoesLeft(symbol, growth.sets) ? 0 : 1;
+        }
+      }
+    });
     return table;
   }
 
@@ -135,7 +138,8 @@ void RouteAndList(const Context& context, const Growth& growth, const PartitionV
     });
   };
 
-  const std::optional<RouteTable> table = routes ? RouteTable::Of(growth, partition, depth) : std::nullopt;
+  const std::optional<RouteTable> table =
+      routes ? RouteTable::Of(context.threads, growth, partition, depth) : std::nullopt;
   for_each_tile([&](uint32_t* tags, int64_t begin, int64_t end, int64_t* counts) {
     if (table) {
       table->Route(partition.page, begin, end, tags);
