@@ -23,8 +23,10 @@ stratified_units <- function(job) {
   labels <- job$targets$labels
   of_label <- if (!is.null(job$binned$query)) {
     labels > 0
+  } else if (length(job$response$classes) == 2) {
+    labels > 0.5
   } else if (!is.null(job$response$classes)) {
-    round(labels)
+    labels
   } else if (is_times(labels)) {
     has_ended(labels)
   }

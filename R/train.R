@@ -80,7 +80,7 @@ engine_watch <- function(job, watch) {
   watched <- list(
     targets = watch$targets,
     source = watch$source,
-    rows = if (!is.null(rows)) own_rows(rows, share) - as.integer(job$binned$share$before %||% 0) - 1L,
+    rows = if (!is.null(rows)) own_rows(rows, share) - as.integer((job$binned$share$before %||% 0) + 1),
     metrics = bind_metrics(job$metrics, watch$targets, job$settings$objective, job$response, change)
   )
   own_watch(watched, share, job$response$outputs)

@@ -10,7 +10,7 @@ watch_split <- function(split, job) {
   list(
     set = "validation",
     split = split,
-    targets = as_targets(held_out, job$response, any(job$metrics$by_query), job$gain)
+    targets = as_targets(held_out, job$response, any(job$metrics$by_query), job$gain, job$threads)
   )
 }
 

@@ -1,5 +1,6 @@
 // From rows to folds and back. In R, these passes would take longer than a GPU takes to fit the folds.
 #include "convert.h"
+#include "runtime/counting_sort.h"
 #include "train/holding_out.h"
 
 // For each fold, the rows that it holds out. `unit_of_row` is NULL if each row is a unit. Deal describes the rest.
@@ -12,23 +13,22 @@ Rcpp::List engine_deal_rows(SEXP unit_of_row, SEXP strata, const std::vector<dou
                       {taken.begin(), taken.end()},
                       folds,
                       static_cast<uint64_t>(static_cast<int64_t>(seed))};
-  const std::vector<int32_t> of_unit = hb::DealUnits(deal, threads);
+  const hb::Buffer<int32_t> of_unit = hb::DealUnits(deal, threads);
   const int32_t* units = hb::r::IntegersOrNull(unit_of_row);
-  const auto rows = static_cast<int32_t>(units == nullptr ? of_unit.size() : Rf_xlength(unit_of_row));
-  const auto fold_of = [&](int32_t row) { return of_unit[units == nullptr ? row : units[row] - 1]; };
-
-  Rcpp::List tests(hb::Min<R_xlen_t>(folds, static_cast<R_xlen_t>(of_unit.size())));
-  std::vector<R_xlen_t> counts(tests.size() + 1);
-  for (int32_t row = 0; row < rows; ++row) ++counts[fold_of(row)];
-  std::vector<int32_t*> next(counts.size());
+  const int64_t rows = units == nullptr ? of_unit.size() : Rf_xlength(unit_of_row);
+  Rcpp::List tests(hb::Min<R_xlen_t>(folds, of_unit.size()));
+  hb::CountingSort by_fold(threads, rows, tests.size() + 1, [units, fold = of_unit.data()](int64_t row) {
+    return fold[units == nullptr ? row : units[row] - 1];
+  });
+  std::vector<int32_t*> rows_of(tests.size() + 1);
   for (R_xlen_t k = 0; k < tests.size(); ++k) {
-    auto test = hb::r::Uninitialised<Rcpp::IntegerVector>(counts[k + 1]);
-    next[k + 1] = test.begin();
+    auto test = hb::r::Uninitialised<Rcpp::IntegerVector>(by_fold.Count(k + 1));
+    rows_of[k + 1] = test.begin();
     tests[k] = test;
   }
-  for (int32_t row = 0; row < rows; ++row) {
-    if (fold_of(row) > 0) *next[fold_of(row)]++ = row + 1;
-  }
+  by_fold.Scatter([&](int64_t row, int64_t fold, int64_t position) {
+    if (fold > 0) rows_of[fold][position - by_fold.Begin(fold)] = static_cast<int32_t>(row + 1);
+  });
   return tests;
 }
 

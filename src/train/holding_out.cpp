@@ -1,10 +1,9 @@
 #include "train/holding_out.h"
 
 #include <algorithm>
-#include <numeric>
 
+#include "runtime/counting_sort.h"
 #include "runtime/random.h"
-#include "runtime/thread_pool.h"
 
 namespace hb {
 namespace {
@@ -33,16 +32,9 @@ class Buckets {
   std::vector<int64_t> first_{0};
 };
 
-template <class Visit>
-void ForEachUnit(int64_t units, Visit visit) {
-  RunRanges(1, units, 1 << 16, [&](int64_t begin, int64_t end, int /*worker*/) {
-    for (int64_t unit = begin; unit < end; ++unit) visit(unit);
-  });
-}
-
 }  // namespace
 
-std::vector<int32_t> DealUnits(const Deal& deal, int threads) {
+Buffer<int32_t> DealUnits(const Deal& deal, int threads) {
   const Buckets buckets(deal);
   std::vector<int64_t> first_not_taken;
   int64_t units = 0;
@@ -50,25 +42,24 @@ std::vector<int32_t> DealUnits(const Deal& deal, int threads) {
     first_not_taken.push_back(units + deal.taken[stratum]);
     units += deal.sizes[stratum];
   }
-  std::vector<int64_t> begins(buckets.Count() + 1);
-  ForEachUnit(units, [&](int64_t unit) { ++begins[buckets.Of(unit) + 1]; });
-  std::partial_sum(begins.begin(), begins.end(), begins.begin());
-  std::vector<int32_t> by_bucket(units);
-  std::vector<int64_t> next = begins;
-  ForEachUnit(units, [&](int64_t unit) { by_bucket[next[buckets.Of(unit)]++] = static_cast<int32_t>(unit); });
+  const Context host{Context::kCpu, threads};
+  CountingSort sort(threads, units, buckets.Count(), [&](int64_t unit) { return buckets.Of(unit); });
+  const Buffer<int32_t> by_bucket(host, units);
+  sort.Scatter([to = by_bucket.data()](int64_t unit, int64_t /*bucket*/, int64_t position) {
+    to[position] = static_cast<int32_t>(unit);
+  });
 
-  std::vector<int32_t> folds(units);
+  Buffer<int32_t> folds(host, units);
   RunRanges(threads, buckets.Count(), 16, [&](int64_t first, int64_t end, int /*worker*/) {
     std::vector<std::pair<uint64_t, int32_t>> drawn;
     for (int64_t bucket = first; bucket < end; ++bucket) {
       drawn.clear();
-      for (int64_t at = begins[bucket]; at < begins[bucket + 1]; ++at) {
-        drawn.emplace_back(buckets.DrawOf(by_bucket[at]), by_bucket[at]);
-      }
+      const int32_t* members = by_bucket.data() + sort.Begin(bucket);
+      for (int64_t i = 0; i < sort.Count(bucket); ++i) drawn.emplace_back(buckets.DrawOf(members[i]), members[i]);
       std::sort(drawn.begin(), drawn.end());
-      auto place = static_cast<int32_t>(begins[bucket]);
+      auto place = static_cast<int32_t>(sort.Begin(bucket));
       for (const auto& [draw, unit] : drawn) {
-        if (place < first_not_taken[buckets.StratumOf(unit)]) folds[unit] = place % deal.folds + 1;
+        folds.data()[unit] = place < first_not_taken[buckets.StratumOf(unit)] ? place % deal.folds + 1 : 0;
         ++place;
       }
     }

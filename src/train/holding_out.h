@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "runtime/buffer.h"
+
 namespace hb {
 
 struct Deal {
@@ -16,6 +18,6 @@ struct Deal {
 
 // Each unit's fold from 1, or 0 for none. The strata are shuffled and dealt one after the other, so the folds' shares
 // of one that is taken whole differ by at most a unit.
-std::vector<int32_t> DealUnits(const Deal& deal, int threads);
+Buffer<int32_t> DealUnits(const Deal& deal, int threads);
 
 }  // namespace hb

@@ -141,3 +141,16 @@ test_that("threads beyond the number of folds change no result", {
     expect_identical(validate(threads), expected)
   }
 })
+
+test_that("rows that several threads deal are spread by class, and each gets its own prediction", {
+  skip_on_cran()
+  set.seed(2)
+  share <- sample(rep(c(0.1, 0.5, 0.9), c(120000, 60000, 30000)))
+  validate <- function(threads) {
+    hb_cv(cbind(share), share, objective = "logistic", trees = 3, folds = 3, seed = 1, threads = threads)
+  }
+  validated <- validate(3)
+  expect_identical(as.vector(table(validated$fold, share > 0.5)), rep(c(60000L, 10000L), each = 3))
+  expect_gt(cor(validated$predictions, share), 0.99)
+  expect_identical(validate(1)[c("fold", "predictions")], validated[c("fold", "predictions")])
+})

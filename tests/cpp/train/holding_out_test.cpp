@@ -29,14 +29,14 @@ std::vector<int32_t> DealtPlainly(const Deal& deal, const std::vector<int32_t>& 
 }
 
 TEST(HoldingOut, DealsEachStratumInTheOrderOfItsDraws) {
-  std::vector<int32_t> strata(30001, 1);
-  const Deal whole{nullptr, {30001}, {30001}, 5, 7};
-  EXPECT_EQ(DealUnits(whole, 3), DealtPlainly(whole, strata));
+  std::vector<int32_t> strata(300001, 1);
+  const Deal whole{nullptr, {300001}, {300001}, 5, 7};
+  EXPECT_EQ(DealUnits(whole, 3).ToHost(), DealtPlainly(whole, strata));
 
   for (size_t unit = 0; unit < strata.size(); unit += 3) strata[unit] = 4;
   strata[0] = 2;
-  const Deal uneven{strata.data(), {20000, 1, 0, 10000}, {4000, 0, 0, 10000}, 3, 8};
-  for (const int threads : {1, 4}) EXPECT_EQ(DealUnits(uneven, threads), DealtPlainly(uneven, strata));
+  const Deal uneven{strata.data(), {200000, 1, 0, 100000}, {40000, 0, 0, 100000}, 3, 8};
+  for (const int threads : {1, 4}) EXPECT_EQ(DealUnits(uneven, threads).ToHost(), DealtPlainly(uneven, strata));
 }
 
 }  // namespace
