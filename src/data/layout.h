@@ -46,6 +46,7 @@ struct alignas(8) Cell {
     return bytes;
   }
 
+  // Not for a cell in a list, which has no width.
   HB_INLINE Decoder MakeDecoder() const { return {Shift(), LowMask(), storage == Storage::kTwoBytes ? 254 : ~0U >> 1}; }
   HB_INLINE uint32_t Decode(uint32_t fetched) const { return MakeDecoder().Symbol(fetched); }
 

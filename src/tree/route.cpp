@@ -26,9 +26,10 @@ class RouteTable {
         continue;
       }
       const Cell cell = partition.cells[split.feature];
+      if (cell.InList()) return std::nullopt;
       table.entries_.push_back({cell, cell.MakeDecoder(), split.left, static_cast<uint32_t>(symbols)});
       symbols += split.missing_symbol + 1;
-      if (cell.InList() || 2 * symbols > partition.page.rows * growth.trees) return std::nullopt;
+      if (2 * symbols > partition.page.rows * growth.trees) return std::nullopt;
     }
 
     table.goes_right_.resize(symbols);
