@@ -16,15 +16,15 @@ class CountingSort {
  public:
   CountingSort(int threads, int64_t n, int64_t keys, KeyOf key_of)
       : n_(n),
-        keys_(keys),
         parts_(static_cast<int>(Clamp<int64_t>(n / Max(kPiece, keys), 1, threads))),
         key_of_(key_of),
         stride_(keys + kGap),
         next_(parts_ * stride_),
         begins_(keys + 1) {
-    Advance([](int64_t /*item*/, int64_t /*key*/, int64_t /*count*/) {});
+    // While the counters start from 0, placing the items nowhere counts them.
+    Scatter([](int64_t /*item*/, int64_t /*key*/, int64_t /*count*/) {});
     int64_t position = 0;
-    for (int64_t key = 0; key < keys_; ++key) {
+    for (int64_t key = 0; key < keys; ++key) {
       for (int part = 0; part < parts_; ++part) position += std::exchange(next_[part * stride_ + key], position);
       begins_[key + 1] = position;
     }
@@ -36,15 +36,6 @@ class CountingSort {
   // Calls place(item, key, position) for each item, from several threads. It uses the sort up.
   template <class Place>
   void Scatter(Place place) {
-    Advance(place);
-  }
-
- private:
-  static constexpr int64_t kPiece = 65536;
-  static constexpr int64_t kGap = 16;  // Two parts' counters share no cache line.
-
-  template <class Visit>
-  void Advance(Visit visit) {
     RunTasks(parts_, parts_, [&](int64_t part, int /*worker*/) {
       const KeyOf key_of = key_of_;
       int64_t* next = next_.data() + part * stride_;
@@ -52,14 +43,17 @@ class CountingSort {
       for (int64_t item = n_ * part / parts_; item < end; PollInterrupt()) {
         for (const int64_t stop = Min(end, item + kPiece); item < stop; ++item) {
           const int64_t key = key_of(item);
-          visit(item, key, next[key]++);
+          place(item, key, next[key]++);
         }
       }
     });
   }
 
+ private:
+  static constexpr int64_t kPiece = 65536;
+  static constexpr int64_t kGap = 16;  // Two parts' counters share no cache line.
+
   int64_t n_;
-  int64_t keys_;
   int parts_;
   KeyOf key_of_;
   int64_t stride_;
