@@ -6,7 +6,7 @@
 `fit_s` runs from the host's float64 data to the finished model, binning included,
 after a warm-up fit that creates the CUDA context; `boost_s` is a second fit on the
 same data object. Settings: learning rate 0.1,
-255 or 256 bins, L2 penalty 1, minimum child hessian 1, no sampling.
+255 or 256 bins unless the workload says otherwise, L2 penalty 1, minimum child hessian 1, no sampling.
 """
 
 import json
@@ -45,7 +45,10 @@ def xgboost_params(meta: Meta, device: str, threads: int) -> dict[str, Any]:
     return dict(
         objective=objective[meta["task"]],
         device=device,
-        max_depth=meta["depth"],
+        max_depth=meta.get("depth", 0),
+        max_leaves=meta.get("leaves", 0),
+        grow_policy="lossguide" if "leaves" in meta else "depthwise",
+        max_bin=meta.get("bins", 256),
         eta=0.1,
         num_class=meta.get("classes", 0),
         nthread=threads,
@@ -59,7 +62,14 @@ def xgboost(
 
     params, types = xgboost_params(meta, device, threads), xgboost_types(meta)
     data = xgb.QuantileDMatrix(
-        x, y, weight=weights, qid=query, feature_types=types, enable_categorical=True, nthread=threads
+        x,
+        y,
+        weight=weights,
+        qid=query,
+        feature_types=types,
+        enable_categorical=True,
+        max_bin=params["max_bin"],
+        nthread=threads,
     )
     while True:
         model = xgb.train(params, data, meta["rounds"])
@@ -75,9 +85,10 @@ def lightgbm(
     params = dict(
         objective=objective[meta["task"]],
         device_type=device,
-        max_depth=meta["depth"],
+        max_depth=meta.get("depth", -1),
         learning_rate=0.1,
-        num_leaves=2 ** meta["depth"],
+        num_leaves=meta.get("leaves") or 2 ** meta["depth"],
+        max_bin=meta.get("bins", 255),
         min_data_in_leaf=1,
         min_sum_hessian_in_leaf=1,
         lambda_l2=1,

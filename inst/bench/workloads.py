@@ -4,7 +4,7 @@
     workloads.py DIR [--scale 0.05] [--rounds 0.1] [NAME...]
 
 The content is synthetic; each shape follows a public data set. DIR/NAME holds:
-  meta.json             task, rows, cols, rounds, depth, classes, factors, test_rows
+  meta.json             task, rows, cols, rounds, depth or leaves, bins, classes, factors, test_rows
   {train,test}.x        float64, column-major, as R stores a matrix; factors as codes from 0
   {train,test}.{p,i,v}  instead of .x for `sparse`: the slots of a dgCMatrix (int32, int32, float64)
   {train,test}.y        float64
@@ -41,6 +41,11 @@ SHAPES: dict[str, dict[str, Any]] = {
     "deep": dict(task="binary", rows=2_000_000, cols=40, rounds=30, depth=14),
     "levels": dict(task="binary", rows=2_000_000, cols=8, rounds=50, depth=8, factors=[5000, 2000, 40]),
     "medium": dict(task="regression", rows=150_000, cols=100, rounds=200, depth=6),
+    "narrow": dict(task="binary", rows=30_000_000, cols=4, rounds=100, depth=6),
+    "genes": dict(task="binary", rows=2_000, cols=50_000, rounds=50, depth=6, test_rows=1_000),
+    "ids": dict(task="binary", rows=2_000_000, cols=8, rounds=20, depth=8, factors=[100_000, 20_000, 1000]),
+    "leafwise": dict(task="binary", rows=2_000_000, cols=40, rounds=50, leaves=255),
+    "fine": dict(task="binary", rows=2_000_000, cols=40, rounds=100, depth=8, bins=1024),
 }
 ALL = WORKLOADS | SHAPES
 
@@ -90,8 +95,8 @@ def sparse_matrix(n: int, cols: int, rng: np.random.Generator) -> Any:
 def write(name: str, root: Path, scale: float, rounds: float) -> None:
     meta = dict(ALL[name])
     meta["rounds"] = max(10, int(meta["rounds"] * rounds))
-    meta["rows"] = max(10_000, int(meta["rows"] * scale))
-    meta["test_rows"] = max(50_000, int(200_000 * scale)) if name != "wide" else meta["rows"] // 8
+    meta["rows"] = max(min(10_000, meta["rows"]), int(meta["rows"] * scale))
+    meta.setdefault("test_rows", max(50_000, int(200_000 * scale)) if name != "wide" else meta["rows"] // 8)
     n, cols, rng = meta["rows"] + meta["test_rows"], meta["cols"], np.random.default_rng(3)
     if name == "sparse":
         x = sparse_matrix(n, cols, rng)
