@@ -133,8 +133,8 @@ engine_boost <- function(binned, targets, settings, watched, threads, callbacks,
     .Call(`_histboost_engine_boost`, binned, targets, settings, watched, threads, callbacks, init)
 }
 
-engine_cross_validate <- function(binned, folds, workspaces, settings, threads, callbacks) {
-    .Call(`_histboost_engine_cross_validate`, binned, folds, workspaces, settings, threads, callbacks)
+engine_cross_validate <- function(binned, contenders, workspaces, threads, callbacks) {
+    .Call(`_histboost_engine_cross_validate`, binned, contenders, workspaces, threads, callbacks)
 }
 
 engine_deal_rows <- function(unit_of_row, strata, sizes, taken, folds, seed, threads) {

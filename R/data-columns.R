@@ -86,7 +86,7 @@ encode_column <- function(column, features, j, kept, name) {
     return(list(values = rep(NA_real_, length(column))))
   }
   if (kind %in% c("factor", "ordered")) {
-    return(encode_labels(column, features$detail[[j]], kept, features$label_order[[j]]))
+    return(encode_labels(column, features$detail[[j]], kept, features$label_index[[j]]))
   }
   if (is_view(column) && kind == "difftime" && features$detail[[j]] != "secs") {
     column <- column$in_r()

@@ -1,7 +1,8 @@
 # Columns of labels: factors, character vectors and Arrow's dictionaries.
 
 # The column's distinct `labels`, and encode(numbers), which takes a code for each label and gives the engine's input.
-coded_labels <- function(column) {
+# A caller that has already converted a factor's levels can pass them.
+coded_labels <- function(column, factor_labels = as_utf8(levels(column))) {
   if (is_view(column)) {
     labels <- unique(as.character(unlist(lapply(column$chunks, `[[`, "labels"))))
     encode <- function(numbers) {
@@ -11,7 +12,7 @@ coded_labels <- function(column) {
     return(list(labels = labels, encode = encode))
   }
   if (is.factor(column)) {
-    return(list(labels = as_utf8(levels(column)), encode = function(numbers) list(values = column, recode = numbers)))
+    return(list(labels = factor_labels, encode = function(numbers) list(values = column, recode = numbers)))
   }
   column <- as.character(column)
   distinct <- unique(column)
@@ -49,30 +50,53 @@ ordered_labels <- function(column) setdiff(coded_labels(column)$labels, NA)
 
 many_labels <- 1000
 
-# Adds the order of the labels of each large factor, so that a few rows can be encoded without reading them all.
-with_label_order <- function(features) {
+# Adds an index for each large factor. It has the `order` of the labels, so that a few rows can be encoded without
+# reading them all, and it remembers how the last column's levels `matched`, since the next usually has the same.
+with_label_indexes <- function(features) {
   is_large <- lengths(features$detail) > many_labels
   if (any(is_large)) {
-    features$label_order <- vector("list", length(is_large))
-    features$label_order[is_large] <- lapply(features$detail[is_large], order, method = "radix")
+    new_index <- function(labels) list2env(list(order = order(labels, method = "radix")), parent = emptyenv())
+    features$label_index <- vector("list", length(is_large))
+    features$label_index[is_large] <- lapply(features$detail[is_large], new_index)
   }
   features
 }
 
+# The `labels`, their `numbers` among `levels` from 0 or else -1, and which are `unknown`.
+match_labels <- function(labels, levels, index) {
+  # match() takes time for each of the levels, and a binary search only for each of the labels.
+  is_few <- !is.null(index) && 20 * length(labels) < length(levels)
+  find <- if (is_few) function(labels, levels) engine_find_labels(labels, levels, index$order) else match
+  numbers <- match_stored(labels, levels, find) - 1L
+  list(
+    labels = labels,
+    numbers = replace(numbers, is.na(numbers), -1L),
+    unknown = which(is.na(numbers) & !is.na(labels))
+  )
+}
+
+match_factor <- function(column, levels, index) {
+  if (is.null(index$matched) || !identical(levels(column), index$matched$given)) {
+    index$matched <- c(match_labels(coded_labels(column)$labels, levels, index), list(given = levels(column)))
+  }
+  index$matched
+}
+
 # The column's `values` and `recode` for the engine, and the `unseen` labels: those that occur but that the model lacks.
-encode_labels <- function(column, levels, kept, label_order = NULL) {
+encode_labels <- function(column, levels, kept, index = NULL) {
   if (is.factor(column) && nlevels(column) > max(many_labels, length(column))) {
     column <- levels(column)[column]
   }
-  coded <- coded_labels(column)
-  # match() takes time for each of the levels, and a binary search only for each of the labels.
-  is_few <- !is.null(label_order) && 20 * length(coded$labels) < length(levels)
-  find <- if (is_few) function(labels, levels) engine_find_labels(labels, levels, label_order) else match
-  numbers <- match_stored(coded$labels, levels, find) - 1L
-  unknown <- is.na(numbers) & !is.na(coded$labels)
-  encoded <- coded$encode(replace(numbers, is.na(numbers), -1L))
-  if (any(unknown)) {
-    encoded$unseen <- coded$labels[unknown & labels_occur(coded, length(column), kept)]
+  if (is.factor(column) && !is.null(index)) {
+    matched <- match_factor(column, levels, index)
+    coded <- coded_labels(column, matched$labels)
+  } else {
+    coded <- coded_labels(column)
+    matched <- match_labels(coded$labels, levels, index)
+  }
+  encoded <- coded$encode(matched$numbers)
+  if (length(matched$unknown) > 0) {
+    encoded$unseen <- coded$labels[matched$unknown[labels_occur(coded, length(column), kept)[matched$unknown]]]
   }
   encoded
 }

@@ -123,14 +123,17 @@ choose_settings <- function(problem, watches, passes) {
 
 # If time runs out on one candidate, the others could not be compared with it, and the final fit needs the time more.
 try_candidates <- function(problem, candidates, watches, rate) {
+  plan_of <- function(k) {
+    deadline <- deadline_for(problem, 1 / (length(candidates) - k + 3))
+    settings <- replace(candidates[[k]], "learning_rate", rate)
+    new_plan(settings, automatic$search_rounds, deadline, watches, automatic$search_patience)
+  }
+  if (can_run_abreast(problem, watches)) {
+    return(run_trials_abreast(problem, lapply(seq_along(candidates), plan_of)))
+  }
   trials <- list()
   for (k in seq_along(candidates)) {
-    settings <- replace(candidates[[k]], "learning_rate", rate)
-    deadline <- deadline_for(problem, 1 / (length(candidates) - k + 3))
-    trials[[k]] <- run_trial(
-      problem,
-      new_plan(settings, automatic$search_rounds, deadline, watches, automatic$search_patience)
-    )
+    trials[[k]] <- run_trial(problem, plan_of(k))
     if (trials[[k]]$timed_out && is_timed(problem)) break
   }
   trials

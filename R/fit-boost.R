@@ -29,19 +29,22 @@ boost_folds <- function(problem, plan, workspaces = 1L, ...) UseMethod("boost_fo
 
 #' @export
 boost_folds.default <- function(problem, plan, workspaces = 1L, folds = list(problem), saver = NULL, ...) {
-  folds <- rep_len(folds, length(plan$watches))
-  inputs <- Map(function(fold, watch) engine_inputs(fold, plan, watch), folds, plan$watches)
-  observers <- observe(folds, plan, inputs, saver)
-  settings <- engine_settings(folds[[1]], plan)
-  grown <- engine(engine_cross_validate(
-    problem$binned$pointer,
-    inputs,
-    workspaces,
-    settings,
-    problem$threads,
-    observers
-  ))
-  c(grown, list(position_bias = lapply(inputs, `[[`, "position_bias")))
+  boost_abreast(problem, list(plan), workspaces, folds, saver)[[1]]
+}
+
+# Like `boost_folds()`, for several plans at once. Each gets the result that it would get alone. A GPU grows all their
+# models abreast, which on small data takes little longer than one of them.
+boost_abreast <- function(problem, plans, workspaces = length(plans), folds = list(problem), saver = NULL) {
+  contenders <- lapply(plans, function(plan) {
+    list(
+      folds = Map(function(fold, watch) engine_inputs(fold, plan, watch), folds, plan$watches),
+      settings = engine_settings(folds[[1]], plan)
+    )
+  })
+  first <- contenders[[1]]$folds
+  observers <- observe(rep_len(folds, length(first)), plans[[1]], first, saver)
+  grown <- engine(engine_cross_validate(problem$binned$pointer, contenders, workspaces, problem$threads, observers))
+  Map(function(own, of) c(own, list(position_bias = lapply(of$folds, `[[`, "position_bias"))), grown, contenders)
 }
 
 # `problems` and `inputs` have an element for each fold. The progress bar closes when `frame` ends.

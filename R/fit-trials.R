@@ -6,7 +6,7 @@ run_trial <- function(problem, plan) {
   before <- problem$start$rounds
   seconds <- seconds_left(problem)
   if (is.null(plan$watches[[1]]$source)) {
-    trial <- boost_folds(problem, plan)[c("rounds", "history", "start_values", "timed_out")]
+    trial <- boost_folds(problem, plan)[trial_fields]
   } else {
     run <- boost(problem, plan)
     values <- function(is_wanted) run$history$value[is_wanted(run$history$round, before)]
@@ -14,6 +14,30 @@ run_trial <- function(problem, plan) {
   }
   grown <- length(trial$history) / length(problem$metrics$name) * length(plan$watches)
   c(trial, list(added = trial$rounds - before, seconds_per_round = (seconds - seconds_left(problem)) / grown))
+}
+
+trial_fields <- c("rounds", "history", "start_values", "timed_out")
+
+# The trials of plans that `can_run_abreast()`. They are not timed.
+run_trials_abreast <- function(problem, plans) {
+  lapply(boost_abreast(problem, plans), function(grown) {
+    c(grown[trial_fields], list(added = grown$rounds - problem$start$rounds))
+  })
+}
+
+# Only a GPU gains from it, and only on small data, where the memory for all the models is not a concern. Variants such as
+# checkpoints follow one trial at a time, and a caller's own functions may count on being called in turn.
+can_run_abreast <- function(problem, watches) {
+  all(
+    problem$binned$where$name != "cpu",
+    problem$binned$rows * problem$response$outputs <= 2e5,
+    is.null(getOption("histboost.gpu_memory")),
+    identical(class(problem), "hb_problem"),
+    !is_timed(problem),
+    is.null(watches[[1]]$source),
+    is.null(family_of(problem$response)$derivatives),
+    all(nzchar(problem$metrics$measure))
+  )
 }
 
 # The first metric at the best round, signed so that lower is better.

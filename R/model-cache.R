@@ -28,7 +28,7 @@ check_model <- function(model, name) {
   entry$migrated %||% model
 }
 
-# The `forest` for the engine, and the `features` with the `label_order` of large factors. The model has been checked.
+# The `forest` for the engine, and the `features` with the `label_index` of large factors. The model has been checked.
 prepared_model <- function(model) {
   entry <- find_entry(model)
   if (!identical(model$forest, entry$forest) || !identical(model$features, entry$features)) {
@@ -37,7 +37,7 @@ prepared_model <- function(model) {
   if (is.null(entry$prepared)) {
     entry$prepared <- list(
       forest = engine(engine_prepare_forest(entry$forest)),
-      features = with_label_order(entry$features)
+      features = with_label_indexes(entry$features)
     )
   }
   entry$prepared

@@ -372,17 +372,16 @@ BEGIN_RCPP
 END_RCPP
 }
 // engine_cross_validate
-Rcpp::List engine_cross_validate(SEXP binned, const Rcpp::List& folds, int workspaces, const Rcpp::List& settings, int threads, const Rcpp::List& callbacks);
-RcppExport SEXP _histboost_engine_cross_validate(SEXP binnedSEXP, SEXP foldsSEXP, SEXP workspacesSEXP, SEXP settingsSEXP, SEXP threadsSEXP, SEXP callbacksSEXP) {
+Rcpp::List engine_cross_validate(SEXP binned, const Rcpp::List& contenders, int workspaces, int threads, const Rcpp::List& callbacks);
+RcppExport SEXP _histboost_engine_cross_validate(SEXP binnedSEXP, SEXP contendersSEXP, SEXP workspacesSEXP, SEXP threadsSEXP, SEXP callbacksSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type binned(binnedSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type folds(foldsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type contenders(contendersSEXP);
     Rcpp::traits::input_parameter< int >::type workspaces(workspacesSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type settings(settingsSEXP);
     Rcpp::traits::input_parameter< int >::type threads(threadsSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type callbacks(callbacksSEXP);
-    rcpp_result_gen = Rcpp::wrap(engine_cross_validate(binned, folds, workspaces, settings, threads, callbacks));
+    rcpp_result_gen = Rcpp::wrap(engine_cross_validate(binned, contenders, workspaces, threads, callbacks));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -836,7 +835,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_histboost_engine_binned_margins", (DL_FUNC) &_histboost_engine_binned_margins, 4},
     {"_histboost_engine_fingerprint", (DL_FUNC) &_histboost_engine_fingerprint, 3},
     {"_histboost_engine_boost", (DL_FUNC) &_histboost_engine_boost, 7},
-    {"_histboost_engine_cross_validate", (DL_FUNC) &_histboost_engine_cross_validate, 6},
+    {"_histboost_engine_cross_validate", (DL_FUNC) &_histboost_engine_cross_validate, 5},
     {"_histboost_engine_deal_rows", (DL_FUNC) &_histboost_engine_deal_rows, 7},
     {"_histboost_engine_join_folds", (DL_FUNC) &_histboost_engine_join_folds, 5},
     {"_histboost_engine_evaluate", (DL_FUNC) &_histboost_engine_evaluate, 6},

@@ -89,6 +89,21 @@ hb::Boosted AsStart(SEXP init, int outputs) {
   return start;
 }
 
+hb::Contender AsContender(const Rcpp::List& list, bool is_saved) {
+  hb::Contender contender{hb::r::AsSettings(list["settings"]), {}};
+  const int outputs = contender.settings.options.outputs;
+  for (const Rcpp::List fold : Rcpp::List(list["folds"])) {
+    if (contender.folds.empty()) {
+      contender.result.first_fold = AsStart(fold["init"], outputs);
+    } else if (is_saved || contender.settings.resumes) {
+      contender.result.other_folds.push_back(AsStart(fold["init"], outputs));
+    }
+    contender.folds.push_back({hb::r::AsTargets(fold["targets"], outputs), AsEvalSet(fold["watched"], outputs),
+                               Rcpp::as<std::vector<double>>(fold["parameters"])});
+  }
+  return contender;
+}
+
 template <class Fit>
 void SalvageOnInterrupt(const hb::Boosted& model, const Rcpp::Function& salvage, Fit fit) {
   try {
@@ -183,36 +198,33 @@ Rcpp::List engine_boost(SEXP binned, const Rcpp::List& targets, const Rcpp::List
   return FromBoosted(model);
 }
 
-// Like engine_boost(), for folds that each have their own `targets`, `watched` rows, `init` and `parameters`. `salvage`
-// gets the first fold, and so does the result's `forest`. The folds together may use `workspaces` times the histogram
-// memory of one fit.
+// Like engine_boost(), for `contenders` that each have `settings` and `folds`. Each fold has its own `targets`,
+// `watched` rows, `init` and `parameters`. The callbacks get the first contender, `salvage` only its first fold. Each
+// result's `forest` is its first fold's. All the folds together may use `workspaces` times the histogram memory of one
+// fit.
 // [[Rcpp::export(rng = false)]]
-Rcpp::List engine_cross_validate(SEXP binned, const Rcpp::List& folds, int workspaces, const Rcpp::List& settings,
-                                 int threads, const Rcpp::List& callbacks) {
+Rcpp::List engine_cross_validate(SEXP binned, const Rcpp::List& contenders, int workspaces, int threads,
+                                 const Rcpp::List& callbacks) {
   const hb::InterruptScope interruptible(hb::r::CheckInterrupt);
   const hb::BinnedData& data = AsBinned(binned, threads);
-  hb::BoostSettings boosting = hb::r::AsSettings(settings);
-  boosting.histograms.bytes *= workspaces;
-  const int outputs = boosting.options.outputs;
-  std::vector<hb::Fold> list;
-  hb::CrossValidated result;
-  const bool needs_all = boosting.resumes || static_cast<SEXP>(callbacks["save"]) != R_NilValue;
-  for (const Rcpp::List fold : folds) {
-    if (list.empty()) {
-      result.first_fold = AsStart(fold["init"], outputs);
-    } else if (needs_all) {
-      result.other_folds.push_back(AsStart(fold["init"], outputs));
-    }
-    list.push_back({hb::r::AsTargets(fold["targets"], outputs), AsEvalSet(fold["watched"], outputs),
-                    Rcpp::as<std::vector<double>>(fold["parameters"])});
+  const bool is_saved = static_cast<SEXP>(callbacks["save"]) != R_NilValue;
+  std::vector<hb::Contender> all;
+  for (const Rcpp::List contender : contenders) all.push_back(AsContender(contender, is_saved));
+  hb::HistogramBudget histograms;
+  histograms.bytes *= workspaces;
+  const hb::CrossValidated& first = all[0].result;
+  const Observer observer(callbacks, first.first_fold, &first);
+  SalvageOnInterrupt(first.first_fold, callbacks["salvage"],
+                     [&] { hb::CrossValidate(data, histograms, observer, &all); });
+  observer.Save(first.first_fold.rounds);
+  Rcpp::List results(all.size());
+  for (R_xlen_t k = 0; k < results.size(); ++k) {
+    const hb::CrossValidated& result = all[k].result;
+    Rcpp::List grown = FromBoosted(result.first_fold);
+    grown["history"] = result.history;
+    grown["parameters"] = result.parameters;
+    grown["margins"] = result.margins;
+    results[k] = grown;
   }
-  const Observer observer(callbacks, result.first_fold, &result);
-  SalvageOnInterrupt(result.first_fold, callbacks["salvage"],
-                     [&] { hb::CrossValidate(data, list, boosting, observer, &result); });
-  observer.Save(result.first_fold.rounds);
-  Rcpp::List grown = FromBoosted(result.first_fold);
-  grown["history"] = result.history;
-  grown["parameters"] = result.parameters;
-  grown["margins"] = result.margins;
-  return grown;
+  return results;
 }

@@ -182,7 +182,7 @@ BinnedData EmptyPages(const Context& context, const Source& source, const std::s
   data.layout = ChooseLayout(features, data.all_rows, entries, is_whole ? options.longest_short_list : -1);
   const int64_t row_bytes = data.layout.row_bytes;
   const int64_t other_bytes = ListBytes(source, data.layout) + int64_t{8} * cuts->TotalBins();
-  const PagePlan plan = PlanPages(context, source.rows, row_bytes, other_bytes, options);
+  const PagePlan plan = PlanPages(context, source.rows, data.layout, other_bytes, options);
   if (plan.resident_rows < source.rows) data.layout = ChooseLayout(features, data.all_rows, entries, -1);
   RequireMemory(context, static_cast<double>(plan.resident_rows * row_bytes + other_bytes), "binning the data");
   data.features = {context, features};

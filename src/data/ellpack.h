@@ -15,6 +15,22 @@ struct ListRange {
   int64_t end;
 };
 
+// One feature's cells in a page, whether they lie in its rows or in a copy by columns.
+struct alignas(16) CellColumn {
+  const uint8_t* first;
+  uint32_t step;  // In bytes, from row to row.
+  Storage storage;
+
+  HB_INLINE bool InList() const { return Cell{0, storage}.InList(); }
+
+  HB_INLINE uint32_t Read(uint32_t row) const {
+    const uint8_t* at = first + uint64_t{row} * step;
+    const auto within_word = static_cast<int32_t>(reinterpret_cast<uintptr_t>(at) % 4);
+    const Cell cell{within_word, InList() ? Storage::kByte : storage};
+    return cell.Read(at - within_word);
+  }
+};
+
 struct PageView {
   int64_t first_row = 0;
   int64_t rows = 0;
@@ -23,8 +39,17 @@ struct PageView {
   const ListRange* lists = nullptr;     // For each feature; null if no feature is in a list.
   const uint32_t* list_rows = nullptr;  // Within the page.
   const uint16_t* list_symbols = nullptr;
+  // If not null, a ColumnCopy of the cells. Those at offset k of the rows start at k * column_bytes.
+  const uint8_t* columns = nullptr;
+  int64_t column_bytes = 0;
 
   HB_INLINE const uint8_t* Row(int64_t row) const { return cells + row * row_bytes; }
+
+  // Not for a cell in a list.
+  HB_INLINE CellColumn ColumnOf(Cell cell) const {
+    if (columns == nullptr) return {cells + cell.offset, static_cast<uint32_t>(row_bytes), cell.storage};
+    return {columns + cell.offset * column_bytes, static_cast<uint32_t>(cell.Bytes()), cell.storage};
+  }
 };
 
 struct Page {

@@ -9,7 +9,7 @@ Storage RowStorage(const Feature& feature) {
   const int64_t symbols = Symbols(feature);
   if (symbols <= 16) return Storage::kLowNibble;
   if (symbols <= 256) return Storage::kByte;
-  if (symbols <= 510) return Storage::kTwoBytes;
+  if (symbols <= kMostByteSymbols) return Storage::kTwoBytes;
   return symbols <= 65536 ? Storage::kShort : Storage::kWord;
 }
 

@@ -39,6 +39,9 @@ struct alignas(8) Cell {
 
   HB_INLINE bool InList() const { return storage >= Storage::kLongList; }
 
+  // The bytes that it lies in. Not for a cell in a list.
+  HB_INLINE int Bytes() const { return storage <= Storage::kByte ? 1 : storage == Storage::kWord ? 4 : 2; }
+
   // The aligned four bytes of the row that hold this cell.
   HB_INLINE uint32_t Fetch(const uint8_t* row) const {
     uint32_t bytes = 0;
@@ -90,6 +93,7 @@ struct ByteColumn {
 };
 
 constexpr int kBytesPerGroup = 32;
+constexpr int kMostByteSymbols = 510;  // Of a feature in the byte columns.
 
 struct Layout {
   std::vector<Cell> cells;           // For each feature.

@@ -1,12 +1,21 @@
 #include "data/paging.h"
 
 #include "runtime/gpu.h"
+#include "runtime/sort.h"
 
 namespace hb {
 namespace {
 
 // The least that boosting stores per row: a label, a margin, a gradient, a tag and a list entry.
 constexpr int64_t kStateBytes = 32;
+// Under a cap, labels and margins go to the host before any cells do, since they are read once a round and the cells
+// once a level. This is the rest of the state, with that of queries.
+constexpr int64_t kBusyStateBytes = 24;
+// The histograms of a tree of depth 8, and a third more.
+constexpr double kWorkspaceBytesPerSlot = 256 * 16;
+
+// A page's copy should take longer than launching its kernels.
+constexpr int64_t kUsualStreamedPageBytes = int64_t{8} << 20;
 constexpr int64_t kMostStreamedPageBytes = int64_t{128} << 20;
 
 // Streams pages to the device. The destructor orders pending copies before later work, even after an exception.
@@ -46,18 +55,30 @@ class PageCopier {
 
 }  // namespace
 
-// Per-row state is read more often than the cells, so it gets device memory first.
-PagePlan PlanPages(const Context& context, int64_t rows, int64_t row_bytes, int64_t other_bytes,
+PagePlan PlanPages(const Context& context, int64_t rows, const Layout& layout, int64_t other_bytes,
                    const BinningOptions& options) {
-  if (!HasOwnMemory(context)) return {rows, 0};
-  const int64_t fixed = other_bytes + kStateBytes * (rows + options.other_rows);
-  const int64_t room = RoomForData(context, fixed + rows * row_bytes);
+  const int64_t row_bytes = layout.row_bytes;
+  if (!HasOwnMemory(context) || row_bytes == 0) return {rows, 0};
+  const bool is_capped = IsCapped(context);
+  const int64_t fixed = other_bytes + (is_capped ? kBusyStateBytes : kStateBytes) * (rows + options.other_rows);
+  const int64_t wanted = fixed + rows * row_bytes;
+  // A fit that sorts can also have the room of the busy state, by moving that to the host.
+  const double for_sorting = static_cast<double>(
+      WorkspaceUnderCap(context, kSortingBytesPerRow * static_cast<double>(rows)) - kBusyStateBytes * rows);
+  const double for_histograms = kWorkspaceBytesPerSlot * layout.slots;
+  // Smaller batches of histograms cost less than streaming, down to a sixteenth of the memory.
+  const double least_workspace = Max(for_sorting, Min(for_histograms, static_cast<double>(wanted) / 16));
+  if (RoomForData(context, wanted, least_workspace) == wanted) return {rows, 0};
+  const int64_t room = RoomForData(context, wanted, Max(for_sorting, for_histograms));
   // Without a cap the state must stay on the device. If it does not fit, the caller's memory check fails.
-  if (room >= fixed + rows * row_bytes || (room <= fixed && !IsCapped(context))) return {rows, 0};
-  const int64_t spare = IsCapped(context) ? room - fixed : (room - fixed) / 4 * 3;
-  const int64_t page_bytes = Min((IsCapped(context) ? room : spare) / 16, int64_t{kMostStreamedPageBytes});
-  const int64_t page_rows = Clamp<int64_t>(page_bytes / Max<int64_t>(row_bytes, 1), 1, options.page_rows);
-  if (rows <= 2 * page_rows || row_bytes == 0) return {rows, 0};
+  if (room <= fixed && !is_capped) return {rows, 0};
+  const int64_t spare = is_capped ? room - fixed : (room - fixed) / 4 * 3;
+  // The two buffers for streamed pages displace cells, so they are a small part of what is streamed.
+  const int64_t page_bytes =
+      Min(Clamp((wanted - room) / 16, int64_t{kUsualStreamedPageBytes}, int64_t{kMostStreamedPageBytes}),
+          (is_capped ? room : spare) / 16);
+  const int64_t page_rows = Clamp<int64_t>(page_bytes / row_bytes, 1, options.page_rows);
+  if (rows <= 2 * page_rows) return {rows, 0};
   return {Max<int64_t>(spare / row_bytes - 2 * page_rows, 0), page_rows};
 }
 

@@ -12,8 +12,8 @@ struct PagePlan {
   int64_t streamed_page_rows = 0;  // The rest are on the host, in pages of this many rows.
 };
 
-// `other_bytes` must are on the device whatever the plan.
-PagePlan PlanPages(const Context& context, int64_t rows, int64_t row_bytes, int64_t other_bytes,
+// `other_bytes` must be on the device whatever the plan.
+PagePlan PlanPages(const Context& context, int64_t rows, const Layout& layout, int64_t other_bytes,
                    const BinningOptions& options);
 
 // Calls visit(number, cells) for each page in order, with its cells on the device. A host page is copied while the

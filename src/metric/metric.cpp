@@ -3,36 +3,38 @@
 #include "objective/risk_sets.h"
 #include "runtime/collective.h"
 #include "runtime/error.h"
-#include "stats/summaries.h"
 
 namespace hb {
 namespace {
 
+// A ranking metric has neither function.
 struct Measure {
   const char* name;
-  RowMetric* over_rows;  // Null for ranking metrics.
   bool higher_is_better;
-  bool orders_rows = false;
+  PointwiseMetric* pointwise = nullptr;
+  OrderMetric* of_order = nullptr;
+
+  bool IsByQuery() const { return pointwise == nullptr && of_order == nullptr; }
 };
 
 constexpr Measure kMeasures[] = {
-    {"rmse", RootMeanSquaredError, false},
-    {"mae", MeanAbsoluteError, false},
-    {"pinball", PinballLoss, false},
-    {"deviance", MeanDeviance, false},
-    {"logloss", LogLoss, false},
-    {"error", ErrorRate, false},
-    {"brier", BrierScore, false},
-    {"auc", AreaUnderRoc, true, true},
-    {"aucpr", AveragePrecision, true, true},
-    {"gini", NormalisedGini, true, true},
-    {"concordance", Concordance, true, true},
-    {"ndcg", nullptr, true},
-    {"map", nullptr, true},
-    {"mrr", nullptr, true},
-    {"precision", nullptr, true},
-    {"recall", nullptr, true},
-    {"err", nullptr, true},
+    {"rmse", false, RootMeanSquaredError},
+    {"mae", false, MeanAbsoluteError},
+    {"pinball", false, PinballLoss},
+    {"deviance", false, MeanDeviance},
+    {"logloss", false, LogLoss},
+    {"error", false, ErrorRate},
+    {"brier", false, BrierScore},
+    {"auc", true, nullptr, AreaUnderRoc},
+    {"aucpr", true, nullptr, AveragePrecision},
+    {"gini", true, nullptr, NormalisedGini},
+    {"concordance", true, nullptr, Concordance},
+    {"ndcg", true},
+    {"map", true},
+    {"mrr", true},
+    {"precision", true},
+    {"recall", true},
+    {"err", true},
 };
 
 const Measure& MeasureOf(const Metric& metric) {
@@ -42,7 +44,7 @@ const Measure& MeasureOf(const Metric& metric) {
   Fail("There is no metric named '", metric.measure, "'.");
 }
 
-bool IsByQuery(const Metric& metric) { return !metric.custom && MeasureOf(metric).over_rows == nullptr; }
+bool IsByQuery(const Metric& metric) { return !metric.custom && MeasureOf(metric).IsByQuery(); }
 
 // Gathers the rows of all processes, column by column.
 Buffer<double> Pooled(const Context& context, const double* own, int64_t rows, int64_t columns) {
@@ -55,7 +57,7 @@ Buffer<double> Pooled(const Context& context, const double* own, int64_t rows, i
 }
 
 // A metric such as AUC is not a sum over rows, so each process computes it from all the rows.
-double OfPooledRows(const Context& context, RowMetric* metric, TargetView y, Predictions predictions) {
+double OfPooledRows(const Context& context, OrderMetric* metric, TargetView y, Predictions predictions) {
   const int64_t rows = TotalAcrossProcesses(context, y.rows);
   const bool has_bounds = TotalAcrossProcesses(context, y.label_stride) > 0;
   const Buffer<double> labels = Pooled(context, y.labels, y.rows, has_bounds ? 2 : 1);
@@ -73,7 +75,33 @@ double OfPooledRows(const Context& context, RowMetric* metric, TargetView y, Pre
 double PartialDeviance(const Context& context, const Targets& targets, const Predictions& predictions) {
   const TargetView y = targets.View();
   if (targets.risk_sets == nullptr) targets.risk_sets = std::make_shared<RiskSets>(context, y, predictions.efron);
-  return -2 * targets.risk_sets->LogLikelihood(predictions.margins) / TotalWeight(context, y.weights, y.rows);
+  return -2 * targets.risk_sets->LogLikelihood(predictions.margins) / targets.TotalWeight(context);
+}
+
+// Leaves the pointwise metrics' values missing.
+std::vector<double> EvaluateOthers(const Context& context, const Evaluation& evaluation, const RankingRules& rules) {
+  const Targets& targets = *evaluation.targets;
+  const Predictions& predictions = evaluation.predictions;
+  std::vector<Metric> ranking;
+  std::copy_if(evaluation.metrics->begin(), evaluation.metrics->end(), std::back_inserter(ranking), IsByQuery);
+  const std::vector<Buffer<double>> by_query = EvaluateQueries(context, ranking, targets, predictions.margins, rules);
+  auto next = by_query.begin();
+  const auto value_of = [&](const Metric& metric) {
+    if (metric.custom) {
+      return metric.custom(Download(context, predictions.margins, targets.View().rows * predictions.outputs),
+                           Download(context, predictions.parameters, predictions.n_parameters));
+    }
+    if (IsPointwise(metric, predictions.distribution)) return kMissing;
+    if (IsByQuery(metric)) return MeanOverQueries(context, targets, (next++)->data());
+    OrderMetric* const of_order = MeasureOf(metric).of_order;
+    if (of_order == nullptr) return PartialDeviance(context, targets, predictions);
+    return context.distributed ? OfPooledRows(context, of_order, targets.View(), predictions)
+                               : of_order(context, targets.View(), predictions);
+  };
+  std::vector<double> values;
+  values.reserve(evaluation.metrics->size());
+  for (const Metric& metric : *evaluation.metrics) values.push_back(value_of(metric));
+  return values;
 }
 
 }  // namespace
@@ -124,7 +152,7 @@ Predictions PredictionsBuilder::Of(const double* margins, const std::vector<doub
 std::vector<MetricFacts> BuiltInMetrics() {
   std::vector<MetricFacts> metrics;
   for (const Measure& measure : kMeasures)
-    metrics.push_back({measure.name, measure.higher_is_better, measure.over_rows == nullptr});
+    metrics.push_back({measure.name, measure.higher_is_better, measure.IsByQuery()});
   return metrics;
 }
 
@@ -132,29 +160,28 @@ bool HigherIsBetter(const Metric& metric) {
   return metric.custom ? metric.maximise : MeasureOf(metric).higher_is_better;
 }
 
+bool IsPointwise(const Metric& metric, Distribution distribution) {
+  if (metric.custom || (metric.measure == "deviance" && distribution == Distribution::kCox)) return false;
+  return MeasureOf(metric).pointwise != nullptr;
+}
+
+std::vector<std::vector<double>> EvaluateTogether(const Context& context, const std::vector<Evaluation>& evaluations,
+                                                  const RankingRules& rules) {
+  std::vector<std::vector<double>> values;
+  values.reserve(evaluations.size());
+  for (const Evaluation& evaluation : evaluations) values.push_back(EvaluateOthers(context, evaluation, rules));
+  const std::vector<Metric>& metrics = *evaluations[0].metrics;
+  for (size_t m = 0; m < metrics.size(); ++m) {
+    if (!IsPointwise(metrics[m], evaluations[0].predictions.distribution)) continue;
+    const std::vector<double> by_model = MeasureOf(metrics[m]).pointwise(context, evaluations);
+    for (size_t k = 0; k < values.size(); ++k) values[k][m] = by_model[k];
+  }
+  return values;
+}
+
 std::vector<double> Evaluate(const Context& context, const std::vector<Metric>& metrics, const Targets& targets,
                              const Predictions& predictions, const RankingRules& rules) {
-  std::vector<Metric> ranking;
-  std::copy_if(metrics.begin(), metrics.end(), std::back_inserter(ranking), IsByQuery);
-  const std::vector<Buffer<double>> by_query = EvaluateQueries(context, ranking, targets, predictions.margins, rules);
-  auto next = by_query.begin();
-  const auto value_of = [&](const Metric& metric) {
-    if (metric.custom) {
-      return metric.custom(Download(context, predictions.margins, targets.View().rows * predictions.outputs),
-                           Download(context, predictions.parameters, predictions.n_parameters));
-    }
-    if (IsByQuery(metric)) return MeanOverQueries(context, targets, (next++)->data());
-    if (metric.measure == "deviance" && predictions.distribution == Distribution::kCox)
-      return PartialDeviance(context, targets, predictions);
-    const Measure& measure = MeasureOf(metric);
-    if (measure.orders_rows && context.distributed)
-      return OfPooledRows(context, measure.over_rows, targets.View(), predictions);
-    return measure.over_rows(context, targets.View(), predictions);
-  };
-  std::vector<double> values;
-  values.reserve(metrics.size());
-  for (const Metric& metric : metrics) values.push_back(value_of(metric));
-  return values;
+  return EvaluateTogether(context, {{&metrics, &targets, predictions}}, rules)[0];
 }
 
 }  // namespace hb

@@ -67,6 +67,21 @@ bool HigherIsBetter(const Metric& metric);
 std::vector<double> Evaluate(const Context& context, const std::vector<Metric>& metrics, const Targets& targets,
                              const Predictions& predictions, const RankingRules& rules = {});
 
+// One model's predictions, and the metrics wanted for them.
+struct Evaluation {
+  const std::vector<Metric>* metrics;
+  const Targets* targets;
+  Predictions predictions;
+};
+
+// Like Evaluate(), for models with the same kind of objective and the same measures. A GPU computes each pointwise
+// metric for all of them at once.
+std::vector<std::vector<double>> EvaluateTogether(const Context& context, const std::vector<Evaluation>& evaluations,
+                                                  const RankingRules& rules = {});
+
+// Whether it is a mean of one loss for each row. The other built-in metrics sort the rows.
+bool IsPointwise(const Metric& metric, Distribution distribution);
+
 // Each ranking metric's value for each query, from one sort.
 std::vector<Buffer<double>> EvaluateQueries(const Context& context, const std::vector<Metric>& metrics,
                                             const Targets& targets, const double* scores, const RankingRules& rules);
@@ -77,8 +92,10 @@ std::vector<uint32_t> FirstRows(const Context& context, const QueryGroups& group
 double MeanOverQueries(const Context& context, const Targets& targets, const double* values);
 
 // Each is NaN where it is undefined, as AUC is unless both classes occur. hb_evaluate()'s help page defines them.
-using RowMetric = double(const Context& context, TargetView y, Predictions predictions);
-RowMetric RootMeanSquaredError, MeanAbsoluteError, PinballLoss, MeanDeviance, LogLoss, ErrorRate, BrierScore,
-    AreaUnderRoc, AveragePrecision, NormalisedGini, Concordance;
+using OrderMetric = double(const Context& context, TargetView y, Predictions predictions);
+OrderMetric AreaUnderRoc, AveragePrecision, NormalisedGini, Concordance;
+
+using PointwiseMetric = std::vector<double>(const Context& context, const std::vector<Evaluation>& of);
+PointwiseMetric RootMeanSquaredError, MeanAbsoluteError, PinballLoss, MeanDeviance, LogLoss, ErrorRate, BrierScore;
 
 }  // namespace hb

@@ -6,30 +6,32 @@
 #include "objective/tweedie.h"
 #include "runtime/exact_sum.h"
 #include "runtime/for_each.h"
-#include "stats/summaries.h"
 
 namespace hb {
 namespace {
+
+using Evaluations = std::vector<Evaluation>;
 
 HB_INLINE double BinaryLogLoss(double margin, double label) {
   const double size = std::fabs(margin);
   return Log1P(Exp(-size)) + size * (margin > 0 ? 1 - label : label);
 }
 
+HB_INLINE bool HasManyClasses(const Predictions& predictions) {
+  return predictions.link == Link::kSoftmax || predictions.distribution == Distribution::kOrdinal;
+}
+
 // One row's prediction.
 struct Predicted {
   const Predictions& all;
-  int64_t rows;
+  const TargetView& y;
   int64_t row;
 
-  HB_INLINE double Margin(int k = 0) const { return all.margins[k * rows + row]; }
+  HB_INLINE double Label() const { return y.labels[row]; }
+  HB_INLINE double Margin(int k = 0) const { return all.margins[k * y.rows + row]; }
 
   HB_INLINE double Response(int k) const {
     return all.link == Link::kLogit ? Sigmoid(Margin(k)) : all.link == Link::kLog ? Exp(Margin(k)) : Margin(k);
-  }
-
-  HB_INLINE bool HasManyClasses() const {
-    return all.link == Link::kSoftmax || all.distribution == Distribution::kOrdinal;
   }
 
   // Calls visit(k, the logarithm of its probability) for the classes from `first` to before `end`.
@@ -47,7 +49,7 @@ struct Predicted {
   HB_INLINE int Classes() const { return all.distribution == Distribution::kOrdinal ? all.classes : all.outputs; }
 
   HB_INLINE double LogLoss(double label) const {
-    if (!HasManyClasses()) return BinaryLogLoss(Margin(), label);
+    if (!HasManyClasses(all)) return BinaryLogLoss(Margin(), label);
     double loss = 0;
     ForClasses(static_cast<int>(label), static_cast<int>(label) + 1, [&](int /*k*/, double log) { loss = -log; });
     return loss;
@@ -56,45 +58,67 @@ struct Predicted {
 
 // The two commonest metrics have vectorised loops, because cross-validation evaluates every row in every round.
 struct BinaryLogLosses : Vectorised {
-  const double* margins;
-  const double* labels;
-
-  HB_INLINE double operator()(int64_t row) const { return BinaryLogLoss(margins[row], labels[row]); }
+  HB_INLINE double operator()(const Predicted& at) const { return BinaryLogLoss(at.Margin(), at.Label()); }
 };
 
 struct SquaredErrors : Vectorised {
-  const double* margins;
-  const double* labels;
-
-  HB_INLINE double operator()(int64_t row) const { return (margins[row] - labels[row]) * (margins[row] - labels[row]); }
+  HB_INLINE double operator()(const Predicted& at) const {
+    return (at.Margin() - at.Label()) * (at.Margin() - at.Label());
+  }
 };
 
-template <class Term>
-double MeanOfTerms(const Context& context, TargetView y, Term term) {
-  const double sum = Sum(context, y.rows, term, y.weights);
-  return sum / TotalWeight(context, y.weights, y.rows);
-}
+struct Scored {
+  Predictions predictions;
+  TargetView y;
+};
 
 template <class Loss>
-double MeanOfRows(const Context& context, TargetView y, Predictions predictions, Loss loss) {
-  return MeanOfTerms(context, y, [=] HB_HOST_DEVICE(int64_t row) { return loss(Predicted{predictions, y.rows, row}); });
+struct LossOfRow : VectorisedLike<Loss> {
+  const Loss& loss;
+  Scored scored;
+
+  HB_INLINE double operator()(int64_t row) const { return loss(Predicted{scored.predictions, scored.y, row}); }
+};
+
+template <class Loss>
+struct LossesOfModel : VectorisedLike<Loss> {
+  Loss loss;
+  const Scored* scored;
+
+  HB_INLINE Series<LossOfRow<Loss>> operator()(int64_t k) const {
+    return {{{}, loss, scored[k]}, scored[k].y.rows, scored[k].y.weights};
+  }
+};
+
+template <class Loss>
+std::vector<double> MeanOfRows(const Context& context, const Evaluations& of, Loss loss) {
+  std::vector<Scored> scored;
+  int64_t longest = 0;
+  for (const Evaluation& evaluation : of) {
+    scored.push_back({evaluation.predictions, evaluation.targets->View()});
+    longest = Max(longest, scored.back().y.rows);
+  }
+  const Buffer<Scored> on_device(context, scored);
+  std::vector<double> means =
+      SumEach(context, on_device.size(), longest, LossesOfModel<Loss>{{}, loss, on_device.data()});
+  for (size_t k = 0; k < of.size(); ++k) means[k] /= of[k].targets->TotalWeight(context);
+  return means;
 }
 
 // The mean of loss(prediction, label, output) over rows and outputs.
 template <class Loss>
-double MeanOfOutputs(const Context& context, TargetView y, Predictions predictions, Loss loss) {
-  return MeanOfRows(context, y, predictions, [=] HB_HOST_DEVICE(const Predicted& at) {
+std::vector<double> MeanOfOutputs(const Context& context, const Evaluations& of, Loss loss) {
+  return MeanOfRows(context, of, [=] HB_HOST_DEVICE(const Predicted& at) {
     double sum = 0;
-    for (int k = 0; k < at.all.outputs; ++k) sum += loss(at, y.Label(at.row, k), k);
+    for (int k = 0; k < at.all.outputs; ++k) sum += loss(at, at.y.Label(at.row, k), k);
     return sum / at.all.outputs;
   });
 }
 
-double MeanSquaredError(const Context& context, TargetView y, Predictions predictions) {
-  if (predictions.outputs == 1 && predictions.link == Link::kIdentity) {
-    return MeanOfTerms(context, y, SquaredErrors{{}, predictions.margins, y.labels});
-  }
-  return MeanOfOutputs(context, y, predictions, [] HB_HOST_DEVICE(const Predicted& at, double label, int k) {
+std::vector<double> MeanSquaredError(const Context& context, const Evaluations& of) {
+  if (of[0].predictions.outputs == 1 && of[0].predictions.link == Link::kIdentity)
+    return MeanOfRows(context, of, SquaredErrors{});
+  return MeanOfOutputs(context, of, [] HB_HOST_DEVICE(const Predicted& at, double label, int k) {
     const double error = at.Response(k) - label;
     return error * error;
   });
@@ -102,19 +126,21 @@ double MeanSquaredError(const Context& context, TargetView y, Predictions predic
 
 }  // namespace
 
-double RootMeanSquaredError(const Context& context, TargetView y, Predictions predictions) {
-  return std::sqrt(MeanSquaredError(context, y, predictions));
+std::vector<double> RootMeanSquaredError(const Context& context, const Evaluations& of) {
+  std::vector<double> errors = MeanSquaredError(context, of);
+  for (double& error : errors) error = std::sqrt(error);
+  return errors;
 }
 
-double MeanAbsoluteError(const Context& context, TargetView y, Predictions predictions) {
-  return MeanOfOutputs(context, y, predictions, [] HB_HOST_DEVICE(const Predicted& at, double label, int k) {
+std::vector<double> MeanAbsoluteError(const Context& context, const Evaluations& of) {
+  return MeanOfOutputs(context, of, [] HB_HOST_DEVICE(const Predicted& at, double label, int k) {
     return std::fabs(at.Response(k) - label);
   });
 }
 
 // Predicted quantiles are sorted, so each output is scored at the probability that matches its rank in the row.
-double PinballLoss(const Context& context, TargetView y, Predictions predictions) {
-  return MeanOfOutputs(context, y, predictions, [] HB_HOST_DEVICE(const Predicted& at, double label, int k) {
+std::vector<double> PinballLoss(const Context& context, const Evaluations& of) {
+  return MeanOfOutputs(context, of, [] HB_HOST_DEVICE(const Predicted& at, double label, int k) {
     int rank = 0;
     for (int other = 0; at.all.link == Link::kSorted && other < at.all.outputs; ++other) {
       rank += at.Margin(other) < at.Margin(k) || (at.Margin(other) == at.Margin(k) && other < k) ? 1 : 0;
@@ -124,19 +150,16 @@ double PinballLoss(const Context& context, TargetView y, Predictions predictions
   });
 }
 
-double LogLoss(const Context& context, TargetView y, Predictions predictions) {
-  if (!Predicted{predictions, y.rows, 0}.HasManyClasses()) {
-    return MeanOfTerms(context, y, BinaryLogLosses{{}, predictions.margins, y.labels});
-  }
-  return MeanOfRows(context, y, predictions,
-                    [=] HB_HOST_DEVICE(const Predicted& at) { return at.LogLoss(y.labels[at.row]); });
+std::vector<double> LogLoss(const Context& context, const Evaluations& of) {
+  if (!HasManyClasses(of[0].predictions)) return MeanOfRows(context, of, BinaryLogLosses{});
+  return MeanOfRows(context, of, [] HB_HOST_DEVICE(const Predicted& at) { return at.LogLoss(at.Label()); });
 }
 
 // Ties go to the first class, which in binary classification is the negative one.
-double ErrorRate(const Context& context, TargetView y, Predictions predictions) {
-  return MeanOfRows(context, y, predictions, [=] HB_HOST_DEVICE(const Predicted& at) {
-    const double label = y.labels[at.row];
-    if (!at.HasManyClasses()) return at.Margin() > 0 ? 1 - label : label;
+std::vector<double> ErrorRate(const Context& context, const Evaluations& of) {
+  return MeanOfRows(context, of, [=] HB_HOST_DEVICE(const Predicted& at) {
+    const double label = at.Label();
+    if (!HasManyClasses(at.all)) return at.Margin() > 0 ? 1 - label : label;
     int likeliest = 0;
     double greatest = -kInfinity;
     const auto consider = [&](int k, double score) {
@@ -152,33 +175,34 @@ double ErrorRate(const Context& context, TargetView y, Predictions predictions) 
   });
 }
 
-double BrierScore(const Context& context, TargetView y, Predictions predictions) {
-  if (predictions.link == Link::kLogit) return MeanSquaredError(context, y, predictions);
-  return MeanOfRows(context, y, predictions, [=] HB_HOST_DEVICE(const Predicted& at) {
+std::vector<double> BrierScore(const Context& context, const Evaluations& of) {
+  if (of[0].predictions.link == Link::kLogit) return MeanSquaredError(context, of);
+  return MeanOfRows(context, of, [=] HB_HOST_DEVICE(const Predicted& at) {
     double sum = 0;
     at.ForClasses(0, at.Classes(), [&](int k, double log) {
-      const double error = Exp(log) - (y.labels[at.row] == k ? 1 : 0);
+      const double error = Exp(log) - (at.Label() == k ? 1 : 0);
       sum += error * error;
     });
     return sum;
   });
 }
 
-double MeanDeviance(const Context& context, TargetView y, Predictions predictions) {
-  if (predictions.distribution == Distribution::kNormal) return MeanSquaredError(context, y, predictions);
-  if (predictions.distribution == Distribution::kTweedie) {
-    return MeanOfOutputs(context, y, predictions, [] HB_HOST_DEVICE(const Predicted& at, double label, int k) {
+std::vector<double> MeanDeviance(const Context& context, const Evaluations& of) {
+  if (of[0].predictions.distribution == Distribution::kNormal) return MeanSquaredError(context, of);
+  if (of[0].predictions.distribution == Distribution::kTweedie) {
+    return MeanOfOutputs(context, of, [] HB_HOST_DEVICE(const Predicted& at, double label, int k) {
       return TweedieDeviance(at.all.power, label, at.Margin(k));
     });
   }
-  if (predictions.distribution == Distribution::kFailureTime) {
-    return MeanOfRows(context, y, predictions, [=] HB_HOST_DEVICE(const Predicted& at) {
-      return 2 * TimeLikelihood{{at.all.time_distribution}, at.all.parameters[0]}.LossOf(y, at.row, at.Margin()).loss;
+  if (of[0].predictions.distribution == Distribution::kFailureTime) {
+    return MeanOfRows(context, of, [=] HB_HOST_DEVICE(const Predicted& at) {
+      return 2 *
+             TimeLikelihood{{at.all.time_distribution}, at.all.parameters[0]}.LossOf(at.y, at.row, at.Margin()).loss;
     });
   }
-  return MeanOfRows(context, y, predictions, [=] HB_HOST_DEVICE(const Predicted& at) {
-    const double label = y.labels[at.row];
-    const bool is_proportion = !at.HasManyClasses() && label > 0 && label < 1;
+  return MeanOfRows(context, of, [=] HB_HOST_DEVICE(const Predicted& at) {
+    const double label = at.Label();
+    const bool is_proportion = !HasManyClasses(at.all) && label > 0 && label < 1;
     return 2 * (at.LogLoss(label) + (is_proportion ? label * Log(label) + (1 - label) * Log(1 - label) : 0));
   });
 }

@@ -25,16 +25,21 @@ struct ResponseScale {
 class Softmax {
  public:
   template <class Margin>
-  HB_INLINE Softmax(int classes, Margin margin) : largest_(margin(0)) {
-    for (int k = 1; k < classes; ++k) largest_ = Max(largest_, margin(k));
-    for (int k = 0; k < classes; ++k) sum_ += Exp(margin(k) - largest_);
+  HB_INLINE Softmax(int classes, Margin margin) {
+    for (int k = 0; k < classes; ++k) Compare(margin(k));
+    for (int k = 0; k < classes; ++k) Add(margin(k));
   }
+
+  // The same in steps, for a loop over many rows: compare all the margins, and then add them all.
+  Softmax() = default;
+  HB_INLINE void Compare(double margin) { largest_ = Max(margin, largest_); }
+  HB_INLINE void Add(double margin) { sum_ += Exp(margin - largest_); }
 
   HB_INLINE double Probability(double margin) const { return Exp(margin - largest_) / sum_; }
   HB_INLINE double LogProbability(double margin) const { return (margin - largest_) - Log(sum_); }
 
  private:
-  double largest_;
+  double largest_ = -kInfinity;
   double sum_ = 0;
 };
 

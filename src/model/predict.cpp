@@ -1,9 +1,10 @@
 #include "model/predict.h"
 
+#include <numeric>
 #include <optional>
 
 #include "model/mask_scorer.h"
-#include "runtime/team.h"
+#include "runtime/for_each.h"
 
 namespace hb {
 namespace {
@@ -19,53 +20,60 @@ struct DeviceForest {
       : nodes(MirrorOf(context, forest.nodes)),
         sets(MirrorOf(context, forest.sets)),
         root(MirrorOf(context, forest.root)),
-        output(MirrorOf(context, forest.output)),
-        baseline(MirrorOf(context, forest.baseline)),
         walker{nodes.data(), sets.data(), root.data(), forest.has_factors} {}
 
   Mirror<PackedNode> nodes;
   Mirror<int32_t> sets;
   Mirror<int32_t> root;
-  Mirror<int32_t> output;
-  Mirror<double> baseline;
   Walker walker;
 };
 
-// A team takes a tile of rows through one tree after another, which keeps both in the cache.
-struct WalkTrees {
-  static constexpr int kTile = kTeamBlockThreads;
-
-  Walker walker;
-  const int32_t* output_of_tree;
-  const double* baseline;
-  int64_t outputs;
-  int64_t trees;
-  CsrView block;
-  int64_t all_rows;
-  const double* offsets;  // These two start at the block's first row.
-  double* margins;
-
-  HB_INLINE void operator()(const Block& team, int64_t item) const {
-    const int64_t output = item % outputs;
-    const int64_t first = item / outputs * kTile;
-    const int64_t count = Min(int64_t{kTile}, block.rows - first);
-    const int64_t at = output * all_rows + first;
-    auto* sums = team.Scratch<double>();
-    for (int64_t i = team.Rank(); i < count; i += team.Size()) {
-      sums[i] = baseline[output] + (offsets == nullptr ? 0 : offsets[at + i]);
-    }
-    for (int64_t tree = 0; tree < trees; ++tree) {
-      if (output_of_tree[tree] != output) continue;
-      if constexpr (Block::kMembers == 1) {
-        walker.AddTree(tree, block, first, count, sums);
-      } else {
-        for (int64_t i = team.Rank(); i < count; i += team.Size())
-          walker.AddLeaves<1>(tree, block, first + i, sums + i);
+// A CPU thread takes a tile of rows through one tree after another, which keeps both in the cache.
+void WalkTiles(const Context& context, const PreparedForest& forest, const Walker& walker, int64_t trees,
+               const CsrView& block, double* margins, int64_t stride) {
+  constexpr int64_t kTile = 256;
+  const int64_t outputs = forest.Outputs();
+  RunRanges(context.threads, DivideUp(block.rows, kTile) * outputs, 1, [&](int64_t begin, int64_t end, int /*worker*/) {
+    for (int64_t item = begin; item < end; ++item) {
+      const int64_t output = item % outputs;
+      const int64_t first = item / outputs * kTile;
+      for (int64_t tree = 0; tree < trees; ++tree) {
+        if (forest.output[tree] == output)
+          walker.AddTree(tree, block, first, Min(kTile, block.rows - first), margins + output * stride + first);
       }
     }
-    for (int64_t i = team.Rank(); i < count; i += team.Size()) margins[at + i] = sums[i];
-  }
+  });
+}
+
+// The two arrays of a TreesByOutput for the first `trees`, one after the other.
+std::vector<int32_t> SortByOutput(const PreparedForest& forest, int64_t trees) {
+  std::vector<int32_t> sorted(forest.Outputs() + 1 + trees);
+  int32_t* roots = sorted.data() + forest.Outputs() + 1;
+  for (int64_t tree = 0; tree < trees; ++tree) ++sorted[forest.output[tree]];
+  std::partial_sum(sorted.data(), roots, sorted.data());
+  for (int64_t tree = trees - 1; tree >= 0; --tree) roots[--sorted[forest.output[tree]]] = forest.root[tree];
+  return sorted;
+}
+
+// A functor, because the host calls nvcc's lambdas through a function pointer.
+struct AddBaseline {
+  double baseline;
+  bool has_offsets;
+  double* margins;
+
+  HB_INLINE void operator()(int64_t row) const { margins[row] = baseline + (has_offsets ? margins[row] : 0); }
 };
+
+Buffer<double> StartingMargins(const Context& context, const PreparedForest& forest, int64_t rows,
+                               const double* offsets) {
+  RequireMemory(context, 8.0 * static_cast<double>(rows * forest.Outputs()), "the predictions");
+  Buffer<double> margins(context, rows * forest.Outputs(), Place::kDeviceIfRoom);
+  const bool has_offsets = offsets != nullptr;
+  if (has_offsets) margins.Upload(offsets);
+  for (int64_t output = 0; output < forest.Outputs(); ++output)
+    ForEach(context, rows, AddBaseline{forest.baseline[output], has_offsets, margins.data() + output * rows}, 1 << 15);
+  return margins;
+}
 
 void FindLeaves(const Context& context, const Walker& walker, int64_t trees, const CsrBlock& block, int64_t all_rows,
                 int32_t* leaves) {
@@ -87,28 +95,23 @@ void Predict(const Context& context, const PreparedForest& forest, const Source&
   const Source used = forest.UsedColumns(source);
   const DeviceForest on_device(context, forest);
   const int64_t trees = forest.TreesInRounds(options.rounds);
-  RequireMemory(context, 8.0 * static_cast<double>(source.rows * forest.Outputs()), "the predictions");
-  const Buffer<double> margins(context, source.rows * forest.Outputs(), Place::kDeviceIfRoom);
-  const Mirror<double> offsets(context, options.offsets, margins.size());
+  const Buffer<int32_t> sorted(context, context.OnGpu() ? SortByOutput(forest, trees) : std::vector<int32_t>());
+  const Buffer<double> margins = StartingMargins(context, forest, source.rows, options.offsets);
   std::optional<MaskScorer> masks;
   if (MaskScorer::Suits(context, forest, trees, used)) masks.emplace(context, forest, trees, source.rows);
   const int64_t block_entries =
       masks && options.block_entries == 0 ? MaskScorer::BlockEntries(context, used) : options.block_entries;
 
-  WalkTrees walk{};
-  walk.walker = on_device.walker;
-  walk.output_of_tree = on_device.output.data();
-  walk.baseline = on_device.baseline.data();
-  walk.outputs = forest.Outputs();
-  walk.trees = masks ? 0 : trees;  // With no tree to walk, it only sets the margins' starting values.
-  walk.all_rows = source.rows;
   ForEachBlock(context, used, 0, source.rows, block_entries, [&](const CsrBlock& block) {
-    walk.block = block.View();
-    walk.offsets = offsets.data() == nullptr ? nullptr : offsets.data() + block.first_row;
-    walk.margins = margins.data() + block.first_row;
-    ForEachTeam<Block>(context, DivideUp(block.rows, WalkTrees::kTile) * forest.Outputs(),
-                       {WalkTrees::kTile * sizeof(double)}, walk);
-    if (masks) masks->AddTrees(walk.block, walk.margins, source.rows);
+    double* of_block = margins.data() + block.first_row;
+    if constexpr (kWithCuda) {
+      if (context.OnGpu()) {
+        const TreesByOutput by_output{sorted.data(), sorted.data() + forest.Outputs() + 1, forest.Outputs()};
+        return gpu::AddTrees(context, on_device.walker, by_output, block, of_block, source.rows);
+      }
+    }
+    if (masks) return masks->AddTrees(block.View(), of_block, source.rows);
+    WalkTiles(context, forest, on_device.walker, trees, block.View(), of_block, source.rows);
   });
   InvertLink(context, options.scale, margins.data(), source.rows, static_cast<int>(forest.Outputs()), out);
 }

@@ -51,4 +51,17 @@ struct Walker {
   }
 };
 
+// The roots of output k's trees, in order, are roots[begins[k]] to before roots[begins[k + 1]].
+struct TreesByOutput {
+  const int32_t* begins;
+  const int32_t* roots;
+  int64_t outputs;
+};
+
+namespace gpu {
+// `margins` starts at the block's first row, and has `stride` between outputs.
+void AddTrees(const Context& context, const Walker& walker, const TreesByOutput& trees, const CsrBlock& block,
+              double* margins, int64_t stride);
+}  // namespace gpu
+
 }  // namespace hb

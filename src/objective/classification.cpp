@@ -66,6 +66,37 @@ class Logistic final : public Objective {
   TargetView targets_;
 };
 
+// A CPU thread takes a tile's rows through one class after another, so that it can vectorise over the rows.
+struct SoftmaxGradients : Vectorised {
+  TargetView y;
+  int classes;
+  const double* margins;
+  Gradient* gradients;
+
+  HB_INLINE void operator()(const Block& team, int64_t tile) const {
+    constexpr int kRows = Block::kWidth / Block::kMembers;
+    const int64_t first = tile * Block::kWidth + team.Rank();
+    if (first >= y.rows) return;
+    const int count = kRows == 1 ? 1 : static_cast<int>(Min(int64_t{kRows}, y.rows - first));
+    Softmax softmax[kRows];
+    double weights[kRows];
+    for (int i = 0; i < count; ++i) weights[i] = y.Weight(first + i);
+    for (int k = 0; k < classes; ++k) {
+      for (int i = 0; i < count; ++i) softmax[i].Compare(margins[k * y.rows + first + i]);
+    }
+    for (int k = 0; k < classes; ++k) {
+      for (int i = 0; i < count; ++i) softmax[i].Add(margins[k * y.rows + first + i]);
+    }
+    for (int k = 0; k < classes; ++k) {
+      for (int i = 0; i < count; ++i) {
+        const double p = softmax[i].Probability(margins[k * y.rows + first + i]);
+        gradients[k * y.rows + first + i] = Gradient::From(weights[i] * (y.labels[first + i] == k ? p - 1 : p),
+                                                           weights[i] * Max(2 * p * (1 - p), double{kLeastHessian}));
+      }
+    }
+  }
+};
+
 class Multinomial final : public Objective {
  public:
   Multinomial(const Context& context, const Targets& targets, const ObjectiveOptions& options)
@@ -102,17 +133,8 @@ class Multinomial final : public Objective {
   }
 
   void Gradients(const double* margins, Gradient* gradients) const override {
-    const TargetView y = targets_;
-    const int classes = classes_;
-    const auto differentiate = [=] HB_HOST_DEVICE(int64_t row) {
-      const Softmax softmax(classes, [&](int k) { return margins[k * y.rows + row]; });
-      for (int k = 0; k < classes; ++k) {
-        const double p = softmax.Probability(margins[k * y.rows + row]);
-        gradients[k * y.rows + row] = Gradient::From(y.Weight(row) * (y.labels[row] == k ? p - 1 : p),
-                                                     y.Weight(row) * Max(2 * p * (1 - p), double{kLeastHessian}));
-      }
-    };
-    ForEach(context_, y.rows, differentiate, 512);
+    ForEachTeam<Block>(context_, DivideUp(targets_.rows, Block::kWidth), {0, nullptr, 2},
+                       SoftmaxGradients{{}, targets_, classes_, margins, gradients});
   }
 
  private:

@@ -43,6 +43,9 @@ class Objective {
   // Null if the leaves keep their Newton steps. The arguments are the most rows and nodes in one round's trees.
   virtual std::unique_ptr<LeafFitter> MakeLeafFitter(int64_t /*rows*/, int64_t /*nodes*/) const { return nullptr; }
 
+  // Whether it has a LeafFitter or a SplitTally. Its trees then cannot grow abreast with another model's.
+  virtual bool FollowsTrees() const { return WantedSplitTally() != nullptr; }
+
   // Where the grower should report each round's splits, or null.
   virtual SplitTally* WantedSplitTally() const { return nullptr; }
 

@@ -26,6 +26,8 @@ class Robust : public Objective {
                                                 nodes);
   }
 
+  bool FollowsTrees() const override { return true; }
+
   int Outputs() const { return static_cast<int>(probs_.size()); }
 
   Buffer<double> Residuals(int output, double location, bool absolute) const {

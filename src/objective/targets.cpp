@@ -1,6 +1,7 @@
 #include "objective/targets.h"
 
 #include "runtime/for_each.h"
+#include "stats/summaries.h"
 
 namespace hb {
 namespace {
@@ -40,6 +41,11 @@ Targets::Targets(const Context& context, const TargetArrays& arrays, int outputs
   queries_ = std::make_unique<QueryCache>(
       context, arrays.queries, GainView{labels_.data(), arrays.gains == arrays.labels ? labels_.data() : gains_.data()},
       rows_);
+}
+
+double Targets::TotalWeight(const Context& context) const {
+  if (IsMissing(total_weight_)) total_weight_ = hb::TotalWeight(context, weights_.data(), rows_);
+  return total_weight_;
 }
 
 }  // namespace hb

@@ -66,6 +66,9 @@ class Targets {
     return view;
   }
 
+  // Over all processes. It is computed once.
+  double TotalWeight(const Context& context) const;
+
   // Null if the rows have no queries.
   QueryCache* Queries() const { return queries_.get(); }
   QueryCache& RequireQueries() const {
@@ -79,6 +82,7 @@ class Targets {
  private:
   int64_t rows_;
   int64_t label_stride_;
+  mutable double total_weight_ = kMissing;
   Mirror<double> labels_;
   Mirror<double> weights_;
   Mirror<double> offsets_;

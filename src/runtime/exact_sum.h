@@ -55,20 +55,18 @@ struct ExactSum {
   }
 };
 
+// The terms term(i) for i in [0, n), each times weights[i] if there are any.
 template <class Term>
-struct SumOfChunk : VectorisedLike<Term> {
+struct Series {
   Term term;
-  const double* weights;
   int64_t n;
-  int64_t chunk_size;
-  int64_t* words;
+  const double* weights;
 
   HB_INLINE double Weighted(int64_t i, double value) const { return weights == nullptr ? value : weights[i] * value; }
 
-  HB_INLINE void operator()(const Block& team, int64_t chunk) const {
+  HB_INLINE void AddChunk(const Block& team, int64_t begin, int64_t end, int64_t* words) const {
     ExactSum own;
-    const int64_t end = Min(n, (chunk + 1) * chunk_size);
-    int64_t i = chunk * chunk_size + team.Rank();
+    int64_t i = begin + team.Rank();
     if constexpr (std::is_base_of_v<Vectorised, Term>) {
       // Computing the terms in a loop of their own lets the compiler vectorise it.
       constexpr int kAhead = 64;
@@ -88,18 +86,46 @@ struct SumOfChunk : VectorisedLike<Term> {
   }
 };
 
-// The sum of term(i) over [0, n), each times weights[i] if there are any. Waits for the device.
+template <class SeriesOf>
+struct SumOfChunk : VectorisedLike<SeriesOf> {
+  SeriesOf series_of;
+  int64_t chunks;  // For each series.
+  int64_t chunk_size;
+  ExactSum* sums;
+
+  HB_INLINE void operator()(const Block& team, int64_t item) const {
+    const auto& series = series_of(item / chunks);
+    const int64_t begin = item % chunks * chunk_size;
+    if (begin < series.n) series.AddChunk(team, begin, Min(series.n, begin + chunk_size), sums[item / chunks].words);
+  }
+};
+
+// The sums of series_of(0) to series_of(count - 1), which have at most `longest` terms. Waits for the device, once.
+template <class SeriesOf>
+std::vector<double> SumEach(const Context& context, int64_t count, int64_t longest, SeriesOf series_of) {
+  const int64_t chunk_size = longest < (1 << 20) ? 2048 : 8192;
+  const int64_t chunks = DivideUp(longest, chunk_size);
+  const Buffer<ExactSum> totals(context, count);
+  totals.Zero();
+  ForEachTeam<Block>(context, count * chunks, {},
+                     SumOfChunk<SeriesOf>{{}, series_of, chunks, chunk_size, totals.data()});
+  SumAcrossProcesses(context, reinterpret_cast<int64_t*>(totals.data()), count * ExactSum::kWords);
+  std::vector<double> sums;
+  for (const ExactSum& total : totals.ToHost()) sums.push_back(total.ToDouble());
+  return sums;
+}
+
+template <class Term>
+struct OnlySeries : VectorisedLike<Term> {
+  Series<Term> series;
+
+  HB_INLINE const Series<Term>& operator()(int64_t /*k*/) const { return series; }
+};
+
+// The sum of one series. Waits for the device.
 template <class Term>
 double Sum(const Context& context, int64_t n, Term term, const double* weights = nullptr) {
-  const int64_t chunk_size = n < (1 << 20) ? 2048 : 8192;
-  const Buffer<int64_t> total(context, ExactSum::kWords);
-  total.Zero();
-  int64_t* words = total.data();
-  ForEachTeam<Block>(context, DivideUp(n, chunk_size), {}, SumOfChunk<Term>{{}, term, weights, n, chunk_size, words});
-  SumAcrossProcesses(context, words, ExactSum::kWords);
-  ExactSum sum;
-  total.DownloadTo(sum.words);
-  return sum.ToDouble();
+  return SumEach(context, 1, n, OnlySeries<Term>{{}, {term, n, weights}})[0];
 }
 
 }  // namespace hb

@@ -16,6 +16,7 @@ namespace hb {
 #ifdef __CUDACC__
 template <class Body>
 __global__ void __launch_bounds__(256) ForEachKernel(int64_t n, Body body) {
+  gpu::AwaitEarlierKernels();
   const int64_t stride = int64_t{gridDim.x} * blockDim.x;
   for (int64_t i = int64_t{blockIdx.x} * blockDim.x + threadIdx.x; i < n; i += stride) body(i);
 }
@@ -28,10 +29,8 @@ void ForEach(const Context& context, int64_t n, Body body, int64_t grain = 4096)
   if (n <= 0) return;
 #ifdef __CUDACC__
   if (context.OnGpu()) {
-    const auto blocks = static_cast<unsigned>(Min<int64_t>(DivideUp(n, 256), 1 << 20));
-    ForEachKernel<<<blocks, 256, 0, gpu::Use(context.device).stream>>>(n, body);
-    gpu::CheckLaunch();
-    return;
+    const int64_t blocks = Min<int64_t>(DivideUp(n, 256), 1 << 20);
+    return gpu::Launch(gpu::Use(context.device), ForEachKernel<Body>, {blocks, 256}, n, body);
   }
 #endif
   RunRanges(context.threads, n, grain, [&](int64_t begin, int64_t end, int /*worker*/) {

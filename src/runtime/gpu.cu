@@ -78,6 +78,16 @@ int OldestBuiltCapability() {
   return Max(oldest, kLeastCapability);
 }
 
+__global__ void EmptyKernel() {}
+
+// The kernels wait for one another only if they were compiled for Hopper or later, whatever card they run on. Graphs
+// can record the overlap from CUDA 12.3 on.
+bool CanOverlapLaunches() {
+  cudaFuncAttributes attributes{};
+  Check(cudaFuncGetAttributes(&attributes, EmptyKernel), "report its properties");
+  return CUDART_VERSION >= 12030 && attributes.ptxVersion >= 90 && Knob("PDL", 1);
+}
+
 Inventory AskDriver() {
   Inventory inventory;
   inventory.toolkit = std::to_string(CUDART_VERSION / 1000) + "." + std::to_string(CUDART_VERSION % 1000 / 10);
@@ -306,12 +316,17 @@ void RunTogether(int device, int64_t count, const std::function<void(int64_t)>& 
 }
 
 std::function<void()> Record(int device, const std::function<void()>& steps) {
-  const cudaStream_t stream = Use(device).stream;
+  State& state = StateOf(device);
+  const cudaStream_t stream = state.stream;
+  const bool overlaps = CanOverlapLaunches();
   cudaGraph_t graph = nullptr;
   Check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeRelaxed), "record a CUDA graph");
   try {
+    state.overlaps_launches = overlaps;
     steps();
+    state.overlaps_launches = false;
   } catch (...) {
+    state.overlaps_launches = false;
     if (cudaStreamEndCapture(stream, &graph) == cudaSuccess) cudaGraphDestroy(graph);
     throw;
   }

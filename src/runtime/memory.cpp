@@ -36,6 +36,7 @@ int64_t allocations_to_failure = -1;
 int64_t cap = -1;
 bool caps_the_cpu = false;
 int64_t shortfall = 0;
+double wanted_workspace = kInfinity;
 
 // Device arrays that were placed on the host instead. They count towards neither account.
 std::mutex moved_mutex;
@@ -80,9 +81,6 @@ int64_t AvailableOnHost() {
   return available;
 }
 
-// The part of a cap that is reserved for histograms and temporary buffers.
-int64_t Workspace(int64_t capped_at) { return Min(capped_at / 4, 2048 * kMiB); }
-
 int64_t LeftUnderCap(const Context& context) { return Max<int64_t>(cap - BytesHeld(context), 0); }
 
 [[noreturn]] void FailForMemory(const Context& context, double bytes, const char* purpose) {
@@ -123,7 +121,9 @@ int64_t AvailableWithoutCap(const Context& context) {
 
 bool MovesToHost(const Context& context, int64_t bytes, Place place) {
   if (place != Place::kDeviceIfRoom) return place == Place::kHost;
-  if (!IsCapped(context) || (shortfall <= 0 && bytes + Workspace(cap) / 2 <= LeftUnderCap(context))) return false;
+  if (!IsCapped(context) ||
+      (shortfall <= 0 && bytes + WorkspaceUnderCap(context, wanted_workspace) / 2 <= LeftUnderCap(context)))
+    return false;
   shortfall -= bytes;
   return true;
 }
@@ -174,6 +174,7 @@ int64_t AvailableBytes(const Context& context) {
 void CapMemory(int64_t bytes) {
   cap = bytes;
   shortfall = 0;
+  wanted_workspace = kInfinity;
   if constexpr (kWithCuda) gpu::KeepFreedMemory(bytes < 0);
 }
 
@@ -183,17 +184,22 @@ bool HasOwnMemory(const Context& context) { return context.OnGpu() != caps_the_c
 
 bool IsCapped(const Context& context) { return cap >= 0 && HasOwnMemory(context); }
 
-void RequireMemory(const Context& context, double bytes, const char* purpose) {
+int64_t WorkspaceUnderCap(const Context& context, double wanted) {
+  return IsCapped(context) ? static_cast<int64_t>(Min(wanted, static_cast<double>(Min(cap / 4, 2048 * kMiB)))) : 0;
+}
+
+void RequireMemory(const Context& context, double bytes, const char* purpose, double workspace) {
   if (IsCapped(context)) {
-    shortfall = static_cast<int64_t>(bytes) + Workspace(cap) - AvailableBytes(context);
+    wanted_workspace = workspace;
+    shortfall = static_cast<int64_t>(bytes) + WorkspaceUnderCap(context, workspace) - AvailableBytes(context);
   } else if (IsWorthAsking(context, bytes) && bytes > static_cast<double>(AvailableBytes(context))) {
     FailForMemory(context, bytes, purpose);
   }
 }
 
-int64_t RoomForData(const Context& context, int64_t wanted) {
+int64_t RoomForData(const Context& context, int64_t wanted, double workspace) {
   if (!IsWorthAsking(context, static_cast<double>(wanted))) return wanted;
-  return Min(wanted, Max<int64_t>(AvailableBytes(context) - (IsCapped(context) ? Workspace(cap) : 0), 0));
+  return Min(wanted, Max<int64_t>(AvailableBytes(context) - WorkspaceUnderCap(context, workspace), 0));
 }
 
 int64_t Affordable(const Context& context, int64_t wanted, double fraction) {

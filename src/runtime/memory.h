@@ -25,12 +25,16 @@ bool IsCapped(const Context& context);
 // Whether the device has memory of its own, apart from the host's.
 bool HasOwnMemory(const Context& context);
 
+// The part of a cap that is kept for histograms and temporary buffers: `wanted` bytes, but at most a quarter of the
+// cap, and 2 GiB. It is 0 without a cap.
+int64_t WorkspaceUnderCap(const Context& context, double wanted);
+
 // Throws unless `bytes` more are available. `purpose` completes the message, as in "binning the data". Under a cap it
-// does not throw, but places enough of the next kDeviceIfRoom arrays on the host.
-void RequireMemory(const Context& context, double bytes, const char* purpose);
+// does not throw, but places enough of the next kDeviceIfRoom arrays on the host to leave room for the workspace.
+void RequireMemory(const Context& context, double bytes, const char* purpose, double workspace = kInfinity);
 
 // Returns `wanted` bytes, or fewer if the device has less free. Under a cap it leaves room for the workspace.
-int64_t RoomForData(const Context& context, int64_t wanted);
+int64_t RoomForData(const Context& context, int64_t wanted, double workspace);
 
 // Returns `wanted` bytes, or `fraction` of the available memory if that is less.
 int64_t Affordable(const Context& context, int64_t wanted, double fraction);

@@ -15,8 +15,10 @@
 
 #ifdef __CUDA_ARCH__
 #define HB_UNROLL_4 _Pragma("unroll 4")
+#define HB_UNROLL_8 _Pragma("unroll 8")
 #else
 #define HB_UNROLL_4
+#define HB_UNROLL_8
 #endif
 
 namespace hb {

@@ -1,5 +1,5 @@
-// A loop in which a team works on each item. A team is a warp or a block on the GPU, and one thread on the CPU, so code
-// that starts at Rank() and strides by Size() serves both.
+// A loop in which a team works on each item. A team is a thread, a warp or a block on the GPU, and one thread on the
+// CPU, so code that starts at Rank() and strides by Size() serves both.
 #pragma once
 
 #include <algorithm>
@@ -42,6 +42,7 @@ template <int kThreads>
 class Team {
  public:
   static constexpr int kWidth = kThreads;
+  static constexpr int kBlockThreads = kThreads <= 32 ? 256 : kThreads;
 
   HB_INLINE explicit Team(void* scratch) : scratch_(scratch) {}
 
@@ -59,7 +60,7 @@ class Team {
   HB_INLINE void Sync() const {
     if constexpr (kWidth == 32) {
       __syncwarp();
-    } else {
+    } else if constexpr (kWidth > 1) {
       __syncthreads();
     }
   }
@@ -74,7 +75,9 @@ class Team {
   template <class T, class Combine = Plus>
   HB_INLINE T Scan(T value, T* total, Combine combine = {}) const {
     T scanned;
-    if constexpr (kWidth == 32) {
+    if constexpr (kWidth == 1) {
+      *total = scanned = value;
+    } else if constexpr (kWidth == 32) {
       typename cub::WarpScan<T>::TempStorage unused;  // A whole warp scans by shuffles.
       cub::WarpScan<T>(unused).InclusiveScan(value, scanned, combine, *total);
     } else {
@@ -166,13 +169,30 @@ class Team {
     return total;
   }
 
+  // Like PartitionPoint(), but each member tries another index, so there are fewer steps to wait for.
+  template <class Predicate>
+  HB_INLINE int32_t FindPartitionPoint(int32_t n, Predicate is_before) const {
+    if (kMembers == 1) return PartitionPoint(n, is_before);
+    int32_t low = 0;
+    while (n > 0) {
+      const int32_t step = (n + kMembers - 1) / kMembers;
+      const int32_t last = (Rank() + 1) * step - 1;
+      const int32_t skipped = step * Reduce(last < n && is_before(low + last) ? 1 : 0);
+      low += skipped;
+      n = Min(n - skipped, step - 1);
+    }
+    return low;
+  }
+
  private:
   void* scratch_;
 };
 
 constexpr int kTeamBlockThreads = 256;
+using Solo = Team<1>;
 using Warp = Team<32>;
 using Block = Team<kTeamBlockThreads>;
+using LargeBlock = Team<1024>;
 
 // A block's teams keep their scratch in shared memory up to this size, which every supported card has.
 constexpr int64_t kSharedScratchBytes = int64_t{44} * 1024;
@@ -183,19 +203,22 @@ struct TeamOptions {
   int64_t grain = 1;                          // The fewest items worth a CPU thread.
 };
 
-// Global memory for blocks whose scratch does not fit in shared memory; empty if it fits.
-inline Buffer<uint8_t> OverflowScratch(const Context& context, int64_t scratch_bytes) {
-  if (!context.OnGpu() || scratch_bytes <= kSharedScratchBytes) return {};
+// Global memory for blocks whose scratch is more than the `shared_bytes` that they can spare; otherwise empty.
+inline Buffer<uint8_t> OverflowScratch(const Context& context, int64_t scratch_bytes,
+                                       int64_t shared_bytes = kSharedScratchBytes) {
+  if (!context.OnGpu() || scratch_bytes <= shared_bytes) return {};
   const int64_t bytes = RoundUp(scratch_bytes, 16);
-  return {context, bytes * Clamp<int64_t>(Affordable(context, int64_t{64} << 20, 0.2) / bytes, 1, 512)};
+  const int64_t wanted = Min(512 * bytes, int64_t{256} << 20);
+  return {context, bytes * Max<int64_t>(Affordable(context, wanted, 0.2) / bytes, 1)};
 }
 
 #ifdef __CUDACC__
 template <class TeamType, int kLeastBlocks, class Body>
-__global__ void __launch_bounds__(kTeamBlockThreads, kLeastBlocks)
+__global__ void __launch_bounds__(TeamType::kBlockThreads, kLeastBlocks)
     ForEachTeamKernel(int64_t n, int64_t scratch_bytes, uint8_t* overflow, Body body) {
   extern __shared__ int4 shared_scratch[];
-  constexpr int kTeams = kTeamBlockThreads / TeamType::kWidth;
+  gpu::AwaitEarlierKernels();
+  constexpr int kTeams = TeamType::kBlockThreads / TeamType::kWidth;
   const int member_of = threadIdx.x / TeamType::kWidth;
   const TeamType team(overflow != nullptr ? overflow + blockIdx.x * scratch_bytes
                                           : reinterpret_cast<uint8_t*>(shared_scratch) + member_of * scratch_bytes);
@@ -214,16 +237,14 @@ void ForEachTeam(const Context& context, int64_t n, const TeamOptions& options, 
   const int64_t bytes = RoundUp(options.scratch_bytes, 16);
 #ifdef __CUDACC__
   if (context.OnGpu()) {
-    constexpr int kTeams = kTeamBlockThreads / TeamType::kWidth;
+    constexpr int kTeams = TeamType::kBlockThreads / TeamType::kWidth;
     const gpu::Device& device = gpu::Use(context.device);
     uint8_t* overflow = options.overflow != nullptr ? options.overflow->data() : nullptr;
     const int64_t most_blocks = overflow != nullptr ? options.overflow->size() / bytes : device.multiprocessors * 128;
-    const auto blocks = static_cast<unsigned>(Min(DivideUp(n, kTeams), most_blocks));
-    ForEachTeamKernel<TeamType, kLeastBlocks>
-        <<<blocks, kTeamBlockThreads, overflow != nullptr ? 0 : kTeams * bytes, device.stream>>>(n, bytes, overflow,
-                                                                                                 body);
-    gpu::CheckLaunch();
-    return;
+    const gpu::LaunchShape shape{Min(DivideUp(n, kTeams), most_blocks), TeamType::kBlockThreads,
+                                 overflow != nullptr ? 0 : kTeams * bytes};
+    constexpr int kBlocks = TeamType::kBlockThreads > kTeamBlockThreads ? 1 : kLeastBlocks;
+    return gpu::Launch(device, ForEachTeamKernel<TeamType, kBlocks, Body>, shape, n, bytes, overflow, body);
   }
 #endif
   RunRanges(context.threads, n, options.grain, [&](int64_t begin, int64_t end, int /*worker*/) {

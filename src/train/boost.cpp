@@ -7,10 +7,11 @@ namespace hb {
 void BoostFurther(const BinnedData& data, const TargetArrays& arrays, const BoostSettings& settings,
                   const std::optional<EvalSet>& eval_set, const RoundObserver& observer, Boosted* model) {
   HB_ASSERT(model->rounds == 0 || arrays.starts != nullptr);
-  BoostingLoop loop(data, settings, {}, observer);
-  const Booster& booster = loop.Add(arrays, settings, eval_set, model->forest.baseline, model);
-  loop.Run();
-  model->state = booster.ObjectiveState();
+  Trial trial(data, settings);
+  MemoryNeed::Of(data, arrays, settings, eval_set).Require(data.context, "boosting");
+  const Booster& booster = trial.Add(arrays, settings, eval_set, model->forest.baseline, model);
+  RunTrials(data, {&trial}, {}, observer);
+  model->state = booster.Loss().State();
 }
 
 Boosted Boost(const BinnedData& data, const TargetArrays& arrays, const BoostSettings& settings,

@@ -16,9 +16,9 @@ void Boosted::RecordParameters(const Booster& booster) {
   parameters.insert(parameters.end(), latest.begin(), latest.end());
 }
 
-void Boosted::Append(const BinnedData& data, const std::vector<GrownTrees>& grown) {
+void Boosted::Append(const BinnedData& data, const std::vector<GrownTrees>& grown, int32_t place_in_cohort) {
   for (const GrownTrees& trees : grown) {
-    trees.AppendTo(*data.cuts, &forest);
+    trees.AppendTo(*data.cuts, place_in_cohort, &forest);
     ++rounds;
   }
 }

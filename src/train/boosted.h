@@ -18,7 +18,7 @@ struct Boosted {
 
   void Start(const BinnedData& data, const Booster& booster);
   void RecordParameters(const Booster& booster);
-  void Append(const BinnedData& data, const std::vector<GrownTrees>& grown);
+  void Append(const BinnedData& data, const std::vector<GrownTrees>& grown, int32_t place_in_cohort);
   void Keep(int32_t first_rounds);
 };
 

@@ -1,60 +1,35 @@
 #include "train/booster.h"
 
 #include "runtime/error.h"
-#include "runtime/gpu.h"
+#include "runtime/sort.h"
 
 namespace hb {
 namespace {
 
-const TargetArrays& Checked(const BinnedData& data, const TargetArrays& arrays, const BoostSettings& settings,
-                            const std::optional<EvalSet>& eval_set) {
-  if (data.all_rows == 0 || arrays.rows != data.rows)
-    Fail("There must be a response for each row, and at least one row.");
-  if (settings.tree.depth < 1 || settings.tree.depth > kMaxDepth) Fail("`depth` must be from 1 to ", kMaxDepth, ".");
-  RequireMemory(data.context, Booster::LeastBytes(data, arrays, settings, eval_set), "boosting");
-  return arrays;
+// The share of the free memory that histograms may take when it is scarce and no metric needs room to sort.
+constexpr double kShareWithoutSorting = 0.75;
+
+bool SortsToEvaluate(const BoostSettings& settings, const std::optional<EvalSet>& eval_set) {
+  const auto sorts = [&](const Metric& metric) {
+    return !metric.custom && !IsPointwise(metric, DistributionOf(settings.objective));
+  };
+  return eval_set && std::any_of(eval_set->metrics.begin(), eval_set->metrics.end(), sorts);
 }
 
-TreeSettings Adapted(const Context& context, TreeSettings settings, TargetView y, const Objective& objective) {
-  if (settings.max_step == kInfinity) settings.max_step = objective.StepLimit();
-  settings.wide_sums = NeedsWideSums(context, y.weights, y.rows);
-  return settings;
-}
-
-// Every batch of histograms streams the pages again, so use larger batches, unless a metric may need room to sort.
-HistogramBudget Adapted(const BinnedData& data, HistogramBudget budget, const std::optional<EvalSet>& eval_set) {
-  if (data.IsStreamed() && !eval_set) budget.fraction_of_free = 0.75;
-  return budget;
+bool SortsToStart(const BoostSettings& settings, const TargetArrays& arrays) {
+  const Distribution distribution = DistributionOf(settings.objective);
+  return arrays.queries != nullptr ||
+         (distribution != Distribution::kNormal && distribution != Distribution::kClasses &&
+          distribution != Distribution::kTweedie);
 }
 
 }  // namespace
 
-Booster::Booster(const BinnedData& data, const TargetArrays& arrays, const BoostSettings& settings,
-                 const std::optional<EvalSet>& eval_set, std::vector<double> baseline)
-    : targets_(data.context, Checked(data, arrays, settings, eval_set), settings.options.outputs),
-      objective_(MakeObjective(data.context, settings.objective, targets_, settings.options)),
-      baseline_(baseline.empty() ? objective_->Baseline() : std::move(baseline)),
-      margins_(StartingMargins(data.context, arrays, targets_.View(), baseline_)),
-      grower_(data, Adapted(data.context, settings.tree, targets_.View(), *objective_), settings.options.outputs,
-              Adapted(data, settings.histograms, eval_set), settings.constraints, objective_.get()),
-      downloader_(grower_.MakeDownloader()) {
-  if (eval_set) {
-    monitor_ = std::make_unique<EvalMonitor>(
-        data, *eval_set, PredictionsBuilder(data.context, settings.objective, settings.options), baseline_, &grower_);
-  }
-  run_round_ = [this] {
-    objective_->Gradients(margins_.data(), grower_.Gradients());
-    grower_.Grow(margins_.data());
-  };
-  // A round is dozens of short kernel launches. In a CUDA graph each costs about a quarter as much.
-  if constexpr (kWithCuda) {
-    if (data.context.OnGpu() && settings.rounds >= 8 && !grower_.Waits() && !HasArraysOnHost())
-      run_round_ = gpu::Record(data.context.device, run_round_);
-  }
-}
-
-double Booster::LeastBytes(const BinnedData& data, const TargetArrays& arrays, const BoostSettings& settings,
-                           const std::optional<EvalSet>& eval_set) {
+MemoryNeed MemoryNeed::Of(const BinnedData& data, const TargetArrays& arrays, const BoostSettings& settings,
+                          const std::optional<EvalSet>& eval_set) {
+  if (data.all_rows == 0 || arrays.rows != data.rows)
+    Fail("There must be a response for each row, and at least one row.");
+  if (settings.tree.depth < 1 || settings.tree.depth > kMaxDepth) Fail("`depth` must be from 1 to ", kMaxDepth, ".");
   const int outputs = settings.options.outputs;
   // One double for each margin and computed weight, and on a GPU for each copied target. Queries add two 4-byte row
   // numbers per row.
@@ -64,15 +39,36 @@ double Booster::LeastBytes(const BinnedData& data, const TargetArrays& arrays, c
     return 8.0 * static_cast<double>(y.rows) *
            (outputs + made + (data.context.OnGpu() ? copied : 0) + (y.queries != nullptr ? 1 : 0));
   };
-  return bytes_of(arrays) + (eval_set ? bytes_of(eval_set->targets) : 0) +
-         Grower::LeastBytes(data, settings.tree, outputs);
+  constexpr double kSmallBuffers = 1 << 20;
+  MemoryNeed need;
+  need.rows = bytes_of(arrays) + (eval_set ? bytes_of(eval_set->targets) : 0);
+  need.trees = Grower::LeastBytes(data, settings.tree, outputs);
+  need.workspace = Grower::HistogramBytes(data, settings.tree, outputs) / kShareWithoutSorting + kSmallBuffers;
+  if (SortsToEvaluate(settings, eval_set)) need.workspace = kInfinity;
+  if (SortsToStart(settings, arrays))
+    need.setup = Max(kSortingBytesPerRow * static_cast<double>(data.rows) - need.trees, 0.0);
+  return need;
 }
 
-void Booster::Grow(int32_t round) {
-  objective_->StartRound(round);
-  grower_.StartRound(round);
-  run_round_();
-  downloader_.Add(round);
+Booster::Booster(const BinnedData& data, const TargetArrays& arrays, const BoostSettings& settings,
+                 const std::optional<EvalSet>& eval_set, std::vector<double> baseline)
+    : settings_(settings),
+      need_(MemoryNeed::Of(data, arrays, settings, eval_set)),
+      targets_(data.context, arrays, settings.options.outputs),
+      objective_(MakeObjective(data.context, settings.objective, targets_, settings_.options)),
+      baseline_(baseline.empty() ? objective_->Baseline() : std::move(baseline)),
+      margins_(StartingMargins(data.context, arrays, targets_.View(), baseline_)) {
+  if (settings.tree.max_step == kInfinity) settings_.tree.max_step = objective_->StepLimit();
+  settings_.tree.wide_sums = NeedsWideSums(data.context, targets_.View().weights, data.rows);
+  if (objective_->FollowsTrees()) need_.workspace = kInfinity;
+  // Every batch of histograms streams the pages again, so they should be large.
+  if ((data.IsStreamed() || IsCapped(data.context)) && !SortsToEvaluate(settings, eval_set))
+    settings_.histograms.fraction_of_free = kShareWithoutSorting;
+  if (eval_set) {
+    monitor_ = std::make_unique<EvalMonitor>(data, *eval_set,
+                                             PredictionsBuilder(data.context, settings.objective, settings.options),
+                                             baseline_, margins_.data());
+  }
 }
 
 }  // namespace hb

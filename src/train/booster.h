@@ -1,4 +1,4 @@
-// One fit's state on the device, from round to round.
+// One model's state on the device, from round to round. A Cohort grows its trees.
 #pragma once
 
 #include <optional>
@@ -22,6 +22,27 @@ struct BoostSettings {
   HistogramBudget histograms;
 };
 
+// What boosting takes of a device's memory. The figures of several models add up.
+struct MemoryNeed {
+  double rows = 0;   // For targets and margins.
+  double trees = 0;  // For the grower, with the smallest batches.
+  // These two are wanted if there is room: for histograms and metrics, and before the first round for the objective.
+  double workspace = 0;
+  double setup = 0;
+
+  static MemoryNeed Of(const BinnedData& data, const TargetArrays& arrays, const BoostSettings& settings,
+                       const std::optional<EvalSet>& eval_set);
+
+  MemoryNeed operator+(const MemoryNeed& other) const {
+    return {rows + other.rows, trees + other.trees, workspace + other.workspace, setup + other.setup};
+  }
+
+  // Call it before making the boosters.
+  void Require(const Context& context, const char* purpose) const {
+    RequireMemory(context, rows + trees, purpose, workspace + setup);
+  }
+};
+
 class Booster {
  public:
   // The data, arrays and evaluation set must outlive it. If `baseline` is empty, it is fitted.
@@ -31,32 +52,29 @@ class Booster {
   Booster& operator=(const Booster&) = delete;
   ~Booster() = default;
 
-  static double LeastBytes(const BinnedData& data, const TargetArrays& arrays, const BoostSettings& settings,
-                           const std::optional<EvalSet>& eval_set);
+  // As they were given, but suited to the objective and the data.
+  const BoostSettings& Settings() const { return settings_; }
+  const MemoryNeed& Need() const { return need_; }
+  const Objective& Loss() const { return *objective_; }
+  double* Margins() const { return margins_.data(); }
 
-  // The steps of a round, in order. Grow() never allocates on a GPU, and needs !Trees().IsFull().
   void BeforeRound() { objective_->BeforeRound(margins_.data()); }
-  void Grow(int32_t round);
   void AfterRound() { objective_->AfterRound(margins_.data()); }
 
-  TreeDownloader& Trees() { return downloader_; }
   const std::vector<double>& Baseline() const { return baseline_; }
   std::vector<double> Parameters() const { return objective_->Parameters(); }
-  std::vector<double> ObjectiveState() const { return objective_->State(); }
 
-  // These need an evaluation set.
-  void Snapshot() { monitor_->Snapshot(margins_.data(), Parameters()); }
-  EvalMonitor& Monitor() { return *monitor_; }
+  // Null without an evaluation set.
+  EvalMonitor* Monitor() const { return monitor_.get(); }
 
  private:
+  BoostSettings settings_;
+  MemoryNeed need_;
   Targets targets_;
   std::unique_ptr<Objective> objective_;
   std::vector<double> baseline_;
   Buffer<double> margins_;
-  Grower grower_;
-  TreeDownloader downloader_;
   std::unique_ptr<EvalMonitor> monitor_;
-  std::function<void()> run_round_;
 };
 
 }  // namespace hb

@@ -1,151 +1,183 @@
 #include "train/boosting_loop.h"
 
-#include "runtime/assert.h"
 #include "runtime/gpu.h"
 #include "runtime/interrupt.h"
 
 namespace hb {
 namespace {
 
-std::vector<double> MeanOfDefined(const std::vector<std::vector<double>>& by_fold) {
-  std::vector<double> means;
-  for (size_t metric = 0; metric < by_fold[0].size(); ++metric) {
-    double sum = 0;
-    double defined = 0;
-    for (const std::vector<double>& values : by_fold) {
-      if (IsMissing(values[metric])) continue;
-      sum += values[metric];
-      ++defined;
-    }
-    means.push_back(defined > 0 ? sum / defined : kMissing);
-  }
-  return means;
+std::vector<Member> MembersOf(const std::vector<Trial*>& trials) {
+  std::vector<Member> members;
+  for (const Trial* trial : trials) members.insert(members.end(), trial->Members().begin(), trial->Members().end());
+  return members;
 }
+
+// Empty if the trials have no evaluation sets.
+std::vector<EvalMonitor*> MonitorsOf(const std::vector<Trial*>& trials) {
+  std::vector<EvalMonitor*> monitors;
+  for (const Member& member : MembersOf(trials)) {
+    if (member.booster->Monitor() != nullptr) monitors.push_back(member.booster->Monitor());
+  }
+  return monitors;
+}
+
+void Snapshot(const std::vector<Trial*>& trials) {
+  const std::vector<EvalMonitor*> monitors = MonitorsOf(trials);
+  if (monitors.empty()) return;
+  for (const Member& member : MembersOf(trials)) member.booster->Monitor()->SetParameters(member.booster->Parameters());
+  EvalMonitor::Snapshot(monitors);
+}
+
+// Each trial's metrics for the last snapshot.
+std::vector<Trial::Values> ComputeMetrics(const std::vector<Trial*>& trials) {
+  const std::vector<EvalMonitor*> monitors = MonitorsOf(trials);
+  const Trial::Values all =
+      monitors.empty() ? Trial::Values(MembersOf(trials).size()) : EvalMonitor::ComputeMetrics(monitors);
+  std::vector<Trial::Values> by_trial;
+  auto next = all.begin();
+  for (const Trial* trial : trials) {
+    const auto first = std::exchange(next, next + static_cast<int64_t>(trial->Members().size()));
+    by_trial.emplace_back(first, next);
+  }
+  return by_trial;
+}
+
+std::deque<Cohort> MakeCohorts(const BinnedData& data, const std::vector<Member>& members, bool abreast) {
+  // The objectives' temporary buffers are gone by now, so under a cap the growers' arrays are placed afresh.
+  MemoryNeed need;
+  for (const Member& member : members) need = need + member.booster->Need();
+  if (IsCapped(data.context)) RequireMemory(data.context, need.trees, "boosting", need.workspace);
+  std::deque<Cohort> cohorts;
+  for (const std::vector<Member>& group : Cohort::Group(data, members, abreast)) cohorts.emplace_back(data, group);
+  return cohorts;
+}
+
+class BoostingLoop {
+ public:
+  BoostingLoop(const BinnedData& data, const std::vector<Trial*>& trials, Schedule schedule,
+               const RoundObserver& observer)
+      : data_(data),
+        schedule_(schedule),
+        observer_(observer),
+        first_round_(trials[0]->FirstRound()),
+        growing_(trials),
+        cohorts_(MakeCohorts(data, MembersOf(trials), schedule.grows_at_once && data.context.OnGpu())),
+        columns_(data) {
+    for (Cohort& cohort : cohorts_) cohort.Start(columns_);
+  }
+
+  void Run() {
+    WeighStarts();
+    try {
+      EndTrials([](const Trial* trial) { return trial->MostRounds() == 0; });
+      const bool evaluates = !MonitorsOf(growing_).empty();
+      const bool overlaps =
+          schedule_.grows_at_once && schedule_.overlaps &&
+          std::all_of(cohorts_.begin(), cohorts_.end(), std::mem_fn(&Cohort::MayGrowWhileDownloading));
+      const auto is_over = [&](const Trial* trial) { return trial->IsOver(rounds_added_); };
+      while (!growing_.empty()) {
+        GrowRound();
+        // With nothing to evaluate, a GPU runs a batch of short rounds before the host waits for it.
+        if (!evaluates && rounds_added_ < growing_[0]->MostRounds() && !cohorts_[0].IsFull()) continue;
+        is_round_open_ = true;
+        if (overlaps && std::none_of(growing_.begin(), growing_.end(), is_over)) continue;
+        CloseRound();
+        EndTrials(is_over);
+      }
+    } catch (...) {
+      StoreTrees();
+      throw;
+    }
+  }
+
+ private:
+  void WeighStarts() {
+    std::vector<Trial*> weighed;
+    for (Trial* trial : growing_) {
+      for (const Member& member : trial->Members()) {
+        if (member.model != nullptr) member.model->Start(data_, *member.booster);
+      }
+      if (trial->WeighsStart()) weighed.push_back(trial);
+    }
+    Snapshot(weighed);
+    const std::vector<Trial::Values> values = ComputeMetrics(weighed);
+    for (size_t k = 0; k < weighed.size(); ++k) weighed[k]->RecordStart(values[k]);
+  }
+
+  void GrowRound() {
+    const std::vector<Member> members = MembersOf(growing_);
+    for (const Member& member : members) member.booster->BeforeRound();
+    GrowTrees();
+    for (Cohort& cohort : cohorts_) cohort.Queue(first_round_ + rounds_added_);
+    ++rounds_added_;
+    for (const Member& member : members) {
+      member.booster->AfterRound();
+      if (member.model != nullptr) member.model->RecordParameters(*member.booster);
+    }
+    Snapshot(growing_);
+  }
+
+  // Meanwhile a GPU closes the round before, if that is still open.
+  void GrowTrees() {
+    const auto count = static_cast<int64_t>(cohorts_.size());
+    const auto grow = [&](int64_t k) { cohorts_[k].Grow(first_round_ + rounds_added_); };
+    if constexpr (kWithCuda) {
+      if (schedule_.grows_at_once && data_.context.OnGpu())
+        return gpu::RunTogether(data_.context.device, count, grow, [&] { CloseRound(); });
+    }
+    if (schedule_.grows_at_once) return RunSideBySide(data_.context.threads, count, grow);
+    for (int64_t k = 0; k < count; ++k) grow(k);
+  }
+
+  void StoreTrees() {
+    for (Cohort& cohort : cohorts_) cohort.Store();
+  }
+
+  // Evaluates and reports the open round, if there is one.
+  void CloseRound() {
+    if (!std::exchange(is_round_open_, false)) return;
+    // The earlier rounds' trees are stored first, while a GPU is still working on the latest.
+    StoreTrees();
+    for (Cohort& cohort : cohorts_) cohort.Download();
+    // Folds are usually closed while the next round grows. A single fit is not, and would keep a GPU waiting here.
+    if (growing_[0]->HasFolds()) StoreTrees();
+    const std::vector<Trial::Values> values = ComputeMetrics(growing_);
+    const std::vector<double> first_means = growing_[0]->Record(rounds_added_, values[0]);
+    for (size_t k = 1; k < growing_.size(); ++k) growing_[k]->Record(rounds_added_, values[k]);
+    if (observer_) observer_(rounds_added_, first_means);
+    PollInterrupt();
+  }
+
+  template <class Ends>
+  void EndTrials(Ends ends) {
+    for (Trial* trial : std::exchange(growing_, {})) {
+      if (!ends(trial)) {
+        growing_.push_back(trial);
+        continue;
+      }
+      for (Cohort& cohort : cohorts_) {
+        for (const Member& member : trial->Members()) cohort.Retire(member.booster);
+      }
+      trial->Finish(rounds_added_);
+    }
+  }
+
+  const BinnedData& data_;
+  Schedule schedule_;
+  const RoundObserver& observer_;
+  int32_t first_round_;
+  std::vector<Trial*> growing_;
+  std::deque<Cohort> cohorts_;
+  ColumnCopy columns_;  // It comes last, so that it takes only memory that is spare.
+  int32_t rounds_added_ = 0;
+  bool is_round_open_ = false;  // CloseRound() has yet to download and report the last round.
+};
 
 }  // namespace
 
-BoostingLoop::BoostingLoop(const BinnedData& data, const BoostSettings& settings, FoldSchedule folds,
-                           const RoundObserver& observer)
-    : data_(data), settings_(settings), folds_(folds), observer_(observer), stopping_(data.context, settings) {}
-
-Booster& BoostingLoop::Add(const TargetArrays& arrays, const BoostSettings& settings,
-                           const std::optional<EvalSet>& eval_set, const std::vector<double>& baseline,
-                           Boosted* model) {
-  HB_ASSERT(!eval_set || !eval_set->metrics.empty());
-  if (boosters_.empty()) {
-    HB_ASSERT(model != nullptr);
-    first_round_ = model->rounds;
-    first_metric_ = eval_set ? eval_set->metrics.data() : nullptr;
-  }
-  outputs_.push_back({model, {}});
-  return boosters_.emplace_back(data_, arrays, settings, eval_set, baseline);
-}
-
-void BoostingLoop::Run() {
-  for (size_t k = 0; k < boosters_.size(); ++k) {
-    if (outputs_[k].model != nullptr) outputs_[k].model->Start(data_, boosters_[k]);
-  }
-  Boosted& first_model = *outputs_[0].model;
-  // Early stopping may keep the model that it starts from.
-  if (first_metric_ != nullptr && (settings_.resumes || (first_round_ > 0 && settings_.patience > 0))) {
-    for (Booster& booster : boosters_) booster.Snapshot();
-    first_model.start_values = MeanOfDefined(EvaluateRound());
-  }
-  try {
-    for (bool is_over = settings_.rounds == 0; !is_over;) {
-      GrowRound();
-      // With nothing to evaluate, a GPU runs a batch of short rounds before the host waits for it.
-      if (first_metric_ == nullptr && rounds_added_ < settings_.rounds && !boosters_[0].Trees().IsFull()) continue;
-      DownloadTrees();
-      is_round_open_ = true;
-      if (folds_.overlaps && !stopping_.IsOver(rounds_added_)) continue;
-      CloseRound();
-      is_over = stopping_.IsOver(rounds_added_);
-    }
-  } catch (...) {
-    StoreTrees();
-    throw;
-  }
-  StoreTrees();
-  for (Booster& booster : boosters_) booster.Trees().Collect();  // This reports an overflow in discarded trees.
-  first_model.timed_out = !stopping_.IsComplete(rounds_added_);
-  if (first_metric_ != nullptr && !first_model.timed_out) stopping_.RequireValue(*first_metric_);
-  for (const Output& output : outputs_) {
-    if (output.model != nullptr) output.model->Keep(first_round_ + stopping_.RoundsToKeep(rounds_added_));
-  }
-}
-
-void BoostingLoop::GrowRound() {
-  for (Booster& booster : boosters_) booster.BeforeRound();
-  GrowTrees();
-  ++rounds_added_;
-  for (size_t k = 0; k < boosters_.size(); ++k) {
-    boosters_[k].AfterRound();
-    if (outputs_[k].model != nullptr) outputs_[k].model->RecordParameters(boosters_[k]);
-    if (first_metric_ != nullptr) boosters_[k].Snapshot();
-  }
-}
-
-// It also closes the round before, if that is still open. A GPU does both at the same time.
-void BoostingLoop::GrowTrees() {
-  const auto count = static_cast<int64_t>(boosters_.size());
-  const auto grow = [&](int64_t k) { boosters_[k].Grow(first_round_ + rounds_added_); };
-  if constexpr (kWithCuda) {
-    if (folds_.grows_at_once && data_.context.OnGpu()) {
-      return gpu::RunTogether(data_.context.device, count, grow, [&] { CloseRound(); });
-    }
-  }
-  CloseRound();
-  if (folds_.grows_at_once) return RunSideBySide(data_.context.threads, count, grow);
-  for (int64_t k = 0; k < count; ++k) grow(k);
-}
-
-// The earlier rounds' trees are stored first, while a GPU is still working on the latest.
-void BoostingLoop::DownloadTrees() {
-  StoreTrees();
-  for (size_t k = 0; k < boosters_.size(); ++k) {
-    if (outputs_[k].model != nullptr) {
-      outputs_[k].pending = boosters_[k].Trees().Collect();
-    } else if (boosters_[k].Trees().IsFull()) {
-      boosters_[k].Trees().Collect();
-    }
-  }
-}
-
-void BoostingLoop::StoreTrees() {
-  for (Output& output : outputs_) {
-    if (output.model != nullptr) output.model->Append(data_, std::exchange(output.pending, {}));
-  }
-}
-
-// Returns each booster's metrics for its last snapshot, and passes their mean to early stopping.
-std::vector<std::vector<double>> BoostingLoop::EvaluateRound() {
-  std::vector<std::vector<double>> values(boosters_.size());
-  if (first_metric_ == nullptr) return values;
-  for (size_t k = 0; k < boosters_.size(); ++k) values[k] = boosters_[k].Monitor().ComputeMetrics();
-  const bool is_best = stopping_.Record(rounds_added_, *first_metric_, MeanOfDefined(values)[0]);
-  if (is_best && IsCrossValidation()) {
-    for (Booster& booster : boosters_) booster.Monitor().Keep();
-  }
-  return values;
-}
-
-// Evaluates and reports the open round, if there is one.
-void BoostingLoop::CloseRound() {
-  if (!std::exchange(is_round_open_, false)) return;
-  // Folds are usually closed while the next round grows. A single fit is not, and would keep a GPU waiting here.
-  if (IsCrossValidation()) StoreTrees();
-  const std::vector<std::vector<double>> values = EvaluateRound();
-  const std::vector<double> means = MeanOfDefined(values);
-  if (IsCrossValidation()) folds_.mean_history->insert(folds_.mean_history->end(), means.begin(), means.end());
-  for (size_t k = 0; k < outputs_.size(); ++k) {
-    Boosted* model = outputs_[k].model;
-    if (model == nullptr) continue;
-    model->history.insert(model->history.end(), values[k].begin(), values[k].end());
-    model->best_rounds = first_round_ + stopping_.RoundsToKeep(rounds_added_);
-  }
-  if (observer_) observer_(rounds_added_, means);
-  PollInterrupt();
+void RunTrials(const BinnedData& data, const std::vector<Trial*>& trials, Schedule schedule,
+               const RoundObserver& observer) {
+  BoostingLoop(data, trials, schedule, observer).Run();
 }
 
 }  // namespace hb

@@ -26,52 +26,61 @@ bool GrowAtOnce(const BinnedData& data, int outputs, int64_t folds) {
   return side_by_side > 1 && (is_short || (searching <= counting && counting <= kLongestWaitForAnInterrupt));
 }
 
-// Folds that run in turn reuse one set of histograms, which then stays in the cache.
-HistogramBudget BudgetOfAFold(const BinnedData& data, HistogramBudget budget, int64_t folds, bool at_once) {
-  budget.bytes = Affordable(data.context, budget.bytes, budget.fraction_of_free) / folds;
-  if (!at_once) budget.space = std::make_shared<HistogramSpace>();
-  return budget;
-}
-
 // Null if the caller does not want the fold's trees.
 Boosted* ModelOfFold(CrossValidated* result, size_t k) {
   if (k == 0) return &result->first_fold;
   return k <= result->other_folds.size() ? &result->other_folds[k - 1] : nullptr;
 }
 
+// Folds that run in turn reuse one set of histograms, which then stays in the cache.
+void AddFolds(HistogramBudget histograms, bool at_once, Contender* contender, Trial* trial) {
+  if (!at_once) histograms.space = std::make_shared<HistogramSpace>();
+  for (size_t k = 0; k < contender->folds.size(); ++k) {
+    const Fold& fold = contender->folds[k];
+    BoostSettings own = contender->settings;
+    own.histograms = histograms;
+    if (!fold.parameters.empty()) own.options.parameters = fold.parameters;
+    Boosted* model = ModelOfFold(&contender->result, k);
+    const Boosted& start = model != nullptr ? *model : contender->result.first_fold;
+    trial->Add(fold.training, own, fold.held_out, start.forest.baseline, model);
+  }
+}
+
 }  // namespace
 
-void CrossValidate(const BinnedData& data, const std::vector<Fold>& folds, const BoostSettings& settings,
-                   const RoundObserver& observer, CrossValidated* result) {
-  HB_ASSERT(!folds.empty() && result->other_folds.size() < folds.size());
-  double bytes = 0;
-  for (const Fold& fold : folds) {
-    HB_ASSERT(fold.held_out && fold.held_out->data == nullptr);
-    bytes += Booster::LeastBytes(data, fold.training, settings, fold.held_out);
+void CrossValidate(const BinnedData& data, const HistogramBudget& histograms, const RoundObserver& observer,
+                   std::vector<Contender>* contenders) {
+  MemoryNeed need;
+  int64_t count = 0;
+  for (const Contender& contender : *contenders) {
+    HB_ASSERT(contender.result.other_folds.size() < contender.folds.size());
+    for (const Fold& fold : contender.folds) {
+      HB_ASSERT(fold.held_out && fold.held_out->data == nullptr);
+      need = need + MemoryNeed::Of(data, fold.training, contender.settings, fold.held_out);
+      ++count;
+    }
   }
-  RequireMemory(data.context, bytes, "the folds");
+  need.Require(data.context, "the folds");
 
-  const auto count = static_cast<int64_t>(folds.size());
-  FoldSchedule schedule;
-  schedule.mean_history = &result->history;
-  schedule.grows_at_once = GrowAtOnce(data, settings.options.outputs, count);
-  schedule.overlaps = !HasCallbacks(settings, folds[0].held_out->metrics);
-  BoostingLoop loop(data, settings, schedule, observer);
-
-  const HistogramBudget histograms = BudgetOfAFold(data, settings.histograms, count, schedule.grows_at_once);
-  std::vector<const EvalMonitor*> monitors;
-  for (size_t k = 0; k < folds.size(); ++k) {
-    BoostSettings own = settings;
-    own.histograms = histograms;
-    if (!folds[k].parameters.empty()) own.options.parameters = folds[k].parameters;
-    Boosted* model = ModelOfFold(result, k);
-    const std::vector<double>& baseline = (model != nullptr ? *model : result->first_fold).forest.baseline;
-    monitors.push_back(&loop.Add(folds[k].training, own, folds[k].held_out, baseline, model).Monitor());
+  const Contender& first = contenders->front();
+  Schedule schedule;
+  schedule.grows_at_once = GrowAtOnce(data, first.settings.options.outputs, count);
+  schedule.overlaps = !HasCallbacks(first.settings, first.folds[0].held_out->metrics);
+  HistogramBudget of_fold = histograms;
+  of_fold.bytes = Affordable(data.context, histograms.bytes, histograms.fraction_of_free) / count;
+  std::deque<Trial> trials;
+  std::vector<Trial*> all;
+  for (Contender& contender : *contenders) {
+    all.push_back(&trials.emplace_back(data, contender.settings, &contender.result.history));
+    AddFolds(of_fold, schedule.grows_at_once, &contender, all.back());
   }
-  loop.Run();
-  for (const EvalMonitor* monitor : monitors) {
-    result->margins.push_back(monitor->KeptMargins());
-    result->parameters.push_back(monitor->KeptParameters());
+  RunTrials(data, all, schedule, observer);
+  for (size_t k = 0; k < all.size(); ++k) {
+    CrossValidated& result = (*contenders)[k].result;
+    for (const Member& member : all[k]->Members()) {
+      result.margins.push_back(member.booster->Monitor()->KeptMargins());
+      result.parameters.push_back(member.booster->Monitor()->KeptParameters());
+    }
   }
 }
 

@@ -1,4 +1,4 @@
-// Fits the folds of a cross-validation.
+// Fits the folds of a cross-validation, for one choice of settings or for many at once.
 #pragma once
 
 #include "train/boosting_loop.h"
@@ -20,9 +20,17 @@ struct CrossValidated {
   std::vector<Boosted> other_folds = {};        // Empty, or a starting model for each further fold to be kept.
 };
 
-// The folds stop together, by the mean of their first metric. `settings.histograms` is their total budget.
-// `result->first_fold` is treated like `model` in BoostFurther().
-void CrossValidate(const BinnedData& data, const std::vector<Fold>& folds, const BoostSettings& settings,
-                   const RoundObserver& observer, CrossValidated* result);
+// Its folds stop together, by the mean of their first metric. `result.first_fold` is treated like `model` in
+// BoostFurther().
+struct Contender {
+  BoostSettings settings;
+  std::vector<Fold> folds;
+  CrossValidated result = {};
+};
+
+// The contenders have the same kind of objective and the same measures, and start from the same round. Each gets the
+// result that it would get alone. `histograms` is the budget of all the folds together, and replaces their own.
+void CrossValidate(const BinnedData& data, const HistogramBudget& histograms, const RoundObserver& observer,
+                   std::vector<Contender>* contenders);
 
 }  // namespace hb

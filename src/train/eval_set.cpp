@@ -1,29 +1,37 @@
 #include "train/eval_set.h"
 
-#include "runtime/assert.h"
-#include "runtime/for_each.h"
+#include "runtime/team.h"
 
 namespace hb {
 namespace {
 
-// A functor, because the host calls nvcc's lambdas through a function pointer.
-struct MarginGatherer {
+// The margins of some of the training rows.
+struct Selection {
   const double* all;
-  int64_t all_rows;
   const int32_t* rows;
   int64_t n;
-  int64_t outputs;
   double* to;
-
-  HB_INLINE void operator()(int64_t i) const {
-    for (int64_t k = 0; k < outputs; ++k) to[k * n + i] = all[k * all_rows + rows[i]];
-  }
 };
 
-void GatherMargins(const Context& context, const double* all, int64_t all_rows, const int32_t* rows, int64_t n,
-                   const Buffer<double>& margins) {
-  ForEach(context, n, MarginGatherer{all, all_rows, rows, n, margins.size() / Max<int64_t>(n, 1), margins.data()});
-}
+// A functor, because the host calls nvcc's lambdas through a function pointer.
+struct GatherMargins {
+  static constexpr int64_t kTile = 2048;
+
+  const Selection* selections;
+  int64_t tiles;  // For each selection.
+  int64_t all_rows;
+  int64_t outputs;
+
+  HB_INLINE void operator()(const Block& team, int64_t item) const {
+    const Selection of = selections[item / tiles];
+    const int64_t end = Min(of.n, (item % tiles + 1) * kTile);
+    for (int64_t k = 0; k < outputs; ++k) {
+      HB_UNROLL_8
+      for (int64_t i = item % tiles * kTile + team.Rank(); i < end; i += team.Size())
+        of.to[k * of.n + i] = of.all[k * all_rows + of.rows[i]];
+    }
+  }
+};
 
 }  // namespace
 
@@ -43,28 +51,45 @@ Buffer<double> StartingMargins(const Context& context, const TargetArrays& array
 }
 
 EvalMonitor::EvalMonitor(const BinnedData& training, const EvalSet& eval_set, PredictionsBuilder predictions,
-                         const std::vector<double>& baseline, Grower* grower)
+                         const std::vector<double>& baseline, const double* training_margins)
     : training_(training),
       eval_set_(eval_set),
       targets_(training.context, eval_set.targets, static_cast<int>(baseline.size())),
       rows_(training.context, eval_set.rows, eval_set.targets.rows, Place::kDeviceIfRoom),
-      predictions_(std::move(predictions)) {
+      predictions_(std::move(predictions)),
+      training_margins_(training_margins) {
   if (eval_set.data == nullptr && eval_set.rows == nullptr) return;
   margins_ = StartingMargins(training.context, eval_set.targets, targets_.View(), baseline);
-  if (eval_set.data != nullptr) grower->AddEvalRows(*eval_set.data, margins_.data());
 }
 
-void EvalMonitor::Snapshot(const double* training_margins, std::vector<double> parameters) {
-  if (eval_set_.rows != nullptr) {
-    GatherMargins(training_.context, training_margins, training_.rows, rows_.data(), eval_set_.targets.rows, margins_);
+void EvalMonitor::Follow(Grower* grower) const {
+  if (HasOwnData()) grower->AddEvalRows(*eval_set_.data, margins_.data());
+}
+
+void EvalMonitor::Snapshot(const std::vector<EvalMonitor*>& monitors) {
+  std::vector<Selection> selections;
+  int64_t tiles = 0;
+  int64_t outputs = 0;
+  for (const EvalMonitor* monitor : monitors) {
+    const int64_t n = monitor->eval_set_.targets.rows;
+    if (monitor->eval_set_.rows == nullptr || n == 0) continue;
+    selections.push_back({monitor->training_margins_, monitor->rows_.data(), n, monitor->margins_.data()});
+    tiles = Max(tiles, DivideUp(n, GatherMargins::kTile));
+    outputs = monitor->margins_.size() / n;
   }
-  snapshot_ = margins_.size() > 0 ? margins_.data() : training_margins;
-  parameters_ = std::move(parameters);
+  const BinnedData& training = monitors[0]->training_;
+  const Buffer<Selection> on_device(training.context, selections);
+  ForEachTeam<Block>(training.context, on_device.size() * tiles, {0, nullptr, 2},
+                     GatherMargins{on_device.data(), tiles, training.rows, outputs});
 }
 
-std::vector<double> EvalMonitor::ComputeMetrics() {
-  HB_ASSERT(snapshot_ != nullptr || eval_set_.targets.rows == 0);
-  return Evaluate(training_.context, eval_set_.metrics, targets_, predictions_.Of(snapshot_, parameters_));
+std::vector<std::vector<double>> EvalMonitor::ComputeMetrics(const std::vector<EvalMonitor*>& monitors) {
+  std::vector<Evaluation> evaluations;
+  for (EvalMonitor* of : monitors) {
+    const double* margins = of->margins_.size() > 0 ? of->margins_.data() : of->training_margins_;
+    evaluations.push_back({&of->eval_set_.metrics, &of->targets_, of->predictions_.Of(margins, of->parameters_)});
+  }
+  return EvaluateTogether(monitors[0]->training_.context, evaluations);
 }
 
 // The next Snapshot() overwrites all the margins, so the buffers can be swapped instead of copied.

@@ -20,12 +20,17 @@ Buffer<double> StartingMargins(const Context& context, const TargetArrays& array
 class EvalMonitor {
  public:
   EvalMonitor(const BinnedData& training, const EvalSet& eval_set, PredictionsBuilder predictions,
-              const std::vector<double>& baseline, Grower* grower);
+              const std::vector<double>& baseline, const double* training_margins);
 
-  // ComputeMetrics() evaluates the last snapshot. If the set lists training rows, their margins are copied, so training
-  // may continue between the two calls.
-  void Snapshot(const double* training_margins, std::vector<double> parameters);
-  std::vector<double> ComputeMetrics();
+  // If the set has its own data, the grower must route them.
+  bool HasOwnData() const { return eval_set_.data != nullptr; }
+  void Follow(Grower* grower) const;
+
+  // ComputeMetrics() evaluates the last snapshot. If a set lists training rows, their margins are copied, so training
+  // may continue between the two calls. Both serve many monitors for the cost in launches of one.
+  void SetParameters(std::vector<double> parameters) { parameters_ = std::move(parameters); }
+  static void Snapshot(const std::vector<EvalMonitor*>& monitors);
+  static std::vector<std::vector<double>> ComputeMetrics(const std::vector<EvalMonitor*>& monitors);
 
   // For a set that lists training rows: Keep() saves the last snapshot, and the other two return what it saved.
   void Keep();
@@ -39,7 +44,7 @@ class EvalMonitor {
   Mirror<int32_t> rows_;
   Buffer<double> margins_;
   PredictionsBuilder predictions_;
-  const double* snapshot_ = nullptr;
+  const double* training_margins_;
   std::vector<double> parameters_;
   Buffer<double> kept_;
   std::vector<double> kept_parameters_;

@@ -17,8 +17,10 @@ struct Sides {
   HB_INLINE static Sides None() { return {{}, {}, -1, 0x7fffffff}; }
 
   HB_INLINE static Sides Of(int32_t bin, Sums sums, int32_t cut) {
-    if (sums.IsEmpty()) return None();
-    return bin < cut ? Sides{sums, {}, bin, None().first_right} : Sides{{}, sums, -1, bin};
+    // Empty bins come at random, so a mask is faster than a branch.
+    const int32_t if_empty = -static_cast<int32_t>(sums.IsEmpty());
+    return bin < cut ? Sides{sums, {}, bin | if_empty, None().first_right}
+                     : Sides{{}, sums, -1, (bin | if_empty) & None().first_right};
   }
 
   HB_INLINE Sides operator+(const Sides& other) const {
@@ -27,8 +29,9 @@ struct Sides {
   }
 };
 
+template <class TeamType>
 struct Commit {
-  const Block& team;
+  const TeamType& team;
   const Growth& growth;
   int32_t id;
   int32_t feature;
@@ -36,9 +39,9 @@ struct Commit {
 
   HB_INLINE Sides SidesOfHistogram(FeatureHistogram histogram) const {
     Sides sides = Sides::None();
-    for (int32_t bin = team.Rank(); bin < growth.features[feature].bins; bin += team.Size()) {
-      sides = sides + Sides::Of(bin, histogram[bin], cut);
-    }
+    const int32_t bins = growth.features[feature].bins;
+    HB_UNROLL_8
+    for (int32_t bin = team.Rank(); bin < bins; bin += team.Size()) sides = sides + Sides::Of(bin, histogram[bin], cut);
     return team.Reduce(sides);
   }
 
@@ -71,7 +74,7 @@ struct Commit {
   HB_INLINE Sums OnLevels(FeatureHistogram histogram, Split* split) const {
     const Node& node = growth.nodes[id];
     const int32_t levels = growth.features[feature].bins;
-    auto* entries = team.Scratch<uint64_t>();
+    auto* entries = team.template Scratch<uint64_t>();
     const SplitRule& rule = growth.rules[node.tree];
     const int32_t present =
         OrderLevels(team, rule, ShrinkageOf(team, growth, node, feature, histogram), histogram, levels, entries);
@@ -81,8 +84,9 @@ struct Commit {
     const bool low_is_lighter = 2 * low.hessian <= node.sums.hessian;
     uint64_t* chosen = low_is_lighter ? entries : entries + cut;
     int32_t count = low_is_lighter ? cut : present - cut;
-    for (int32_t k = team.Rank(); k < count; k += team.Size()) chosen[k] = SymbolOfEntry(chosen[k]);
-    team.Sort(chosen, count);
+    // Each symbol goes in both halves of its entry, to be sorted by.
+    for (int32_t k = team.Rank(); k < count; k += team.Size()) chosen[k] = SymbolOfEntry(chosen[k]) * 0x100000001;
+    SortByHighHalf(team, chosen, count, entries + levels + 1);
     split->missing_left = SymbolOfEntry(chosen[count - 1]) == levels;
     count -= split->missing_left ? 1 : 0;
     StoreSet(chosen, count, levels, split);
@@ -108,14 +112,15 @@ struct Commit {
 HB_INLINE int32_t AddNodes(TreeCounters& counters, int depth, int32_t count) {
   const int32_t next_begin = counters.depth_begin[depth] + counters.depth_size[depth];
   const int32_t first = next_begin + AtomicAdd(&counters.depth_size[depth + 1], count);
-  if (first == next_begin) counters.depth_begin[depth + 1] = next_begin;
+  RelaxedStore(&counters.depth_begin[depth + 1], next_begin);
   AtomicAdd(&counters.nodes, count);
   return first;
 }
 
-// Processes sum their histograms node by node, so all must number the nodes alike: in the order of their parents.
+// Numbers the children in the order of their parents. That keeps each tree's nodes together, and it gives all processes
+// the same numbers, which they need to sum their histograms node by node.
 void NumberChildren(const Context& context, const Growth& growth, const Batch& batch) {
-  ForEachTeam<Block>(context, 1, {}, [=] HB_HOST_DEVICE(const Block& team, int64_t /*item*/) {
+  ForEachTeam<LargeBlock>(context, 1, {}, [=] HB_HOST_DEVICE(const LargeBlock& team, int64_t /*item*/) {
     Node* nodes = growth.nodes + batch.FirstNode(growth);
     for (int32_t first = 0; first < batch.Size(growth); first += team.Size()) {
       const int32_t i = first + team.Rank();
@@ -129,12 +134,12 @@ void NumberChildren(const Context& context, const Growth& growth, const Batch& b
   });
 }
 
-// Each child gets its own thread, because the next depth waits for this chain of divisions.
+// Each child gets its own thread, because the next depth waits for this chain of divisions. The first thread has
+// `split.left`.
 HB_INLINE void MakeChildren(const Warp& team, const Growth& growth, int depth, int32_t id, Split split, Sums left) {
   Node& node = growth.nodes[id];
   const SplitRule& rule = growth.rules[node.tree];
-  split.left = node.split.left;
-  if (split.left == 0) split.left = team.From(0, team.Rank() == 0 ? AddNodes(*growth.counters, depth, 2) : 0);
+  split.left = team.From(0, split.left);
   const Sums right = node.sums - left;
   const int direction = growth.constraints.DirectionOf(split);
   const auto step_of = [&](Sums sums) {
@@ -143,50 +148,76 @@ HB_INLINE void MakeChildren(const Warp& team, const Growth& growth, int depth, i
     return node.bounds.Limit(rule.Smoothed(own, rule.NewtonStep(node.sums, node.bounds), node.step, node.cover));
   };
   const double middle = direction == 0 ? 0 : (step_of(left) + step_of(right)) / 2;
+  double scores = 0;
   for (int side = team.Rank(); side < 2; side += team.Size()) {
     const Sums sums = side == 0 ? left : right;
     const Bounds bounds = node.bounds.OfChild(side, direction, middle);
-    growth.PlaceLeaf(split.left + side, node.tree, id, sums, bounds, bounds.Limit(step_of(sums)), Mix(node.key + side));
+    scores += growth.PlaceLeaf(split.left + side, node.tree, depth + 1, id, sums, bounds, bounds.Limit(step_of(sums)),
+                               Mix(node.key + side));
     growth.node_rows[split.left + side] = growth.weighs_children ? sums.hessian : 0;
   }
-  team.Sync();
+  if (team.Size() > 1) scores += team.From(1, scores);
   if (team.Rank() != 0) return;
-  const Node* children = growth.nodes + split.left;
-  node.gain = rule.Gain((children[0].score + children[1].score) - node.score);
+  node.gain = rule.Gain(scores - node.score);
   node.split = split;
 }
 
-}  // namespace
+template <class TeamType>
+struct CommitNode {
+  Growth growth;
+  Batch batch;
+  PartitionView partition;
 
-void CommitSplits(const Context& context, const Growth& growth, const Batch& batch, const PartitionView& partition,
-                  const LevelScratch& scratch) {
-  if (context.distributed) NumberChildren(context, growth, batch);
-  const TeamOptions options{scratch.bytes, &scratch.overflow, 4};
-  ForEachTeam<Block, 3>(context, batch.limit, options, [=] HB_HOST_DEVICE(const Block& team, int64_t item) {
+  HB_INLINE void operator()(const TeamType& team, int64_t item) const {
     const auto i = static_cast<int32_t>(item);
     if (i >= batch.Size(growth)) return;
     const int32_t id = batch.FirstNode(growth) + i;
     const SplitKey best(growth.nodes[id].best);
     if (best.Bits() == 0) return;
-    const int32_t feature =
-        PartitionPoint(growth.n_features, [&](int32_t j) { return growth.FirstPosition(j) <= best.Position(); }) - 1;
-    const Commit commit{team, growth, id, feature, best.Position() - growth.FirstPosition(feature)};
     Split split{};
+    // The children are numbered first, so that the atomic addition returns while the rest is done.
+    split.left = growth.nodes[id].split.left;
+    if (split.left == 0 && team.Rank() == 0) split.left = AddNodes(*growth.counters, batch.depth, 2);
+    const Warp first(nullptr);
+    const int32_t feature = first.FindPartitionPoint(growth.n_features, [&](int32_t j) {
+      return growth.FirstPosition(j) <= best.Position();
+    }) - 1;
+    const Commit<TeamType> commit{team, growth, id, feature, best.Position() - growth.FirstPosition(feature)};
     split.feature = feature;
     split.missing_symbol = growth.features[feature].bins;
     split.categorical = growth.features[feature].categorical;
     split.missing_left = best.MissingLeft();
+    const FeatureHistogram histogram = batch.HistogramOf(growth, i, feature);
     Sums left;
-    if (growth.cells[feature].storage == Storage::kShortList) {
-      left = commit.OnNumbers(commit.SidesOfList(partition), &split);
-    } else if (split.categorical) {
-      left = commit.OnLevels(batch.HistogramOf(growth, i, feature), &split);
+    if (split.categorical) {
+      left = commit.OnLevels(histogram, &split);
     } else {
-      left = commit.OnNumbers(commit.SidesOfHistogram(batch.HistogramOf(growth, i, feature)), &split);
+      const bool is_listed = growth.cells[feature].storage == Storage::kShortList;
+      left = commit.OnNumbers(is_listed ? commit.SidesOfList(partition) : commit.SidesOfHistogram(histogram), &split);
     }
-    const Warp first(nullptr);
     if (team.Rank() < first.Size()) MakeChildren(first, growth, batch.depth, id, split, left);
-  });
+  }
+};
+
+template <class TeamType>
+void CommitByTeams(const Context& context, const Growth& growth, const Batch& batch, const PartitionView& partition,
+                   const LevelScratch& scratch) {
+  ForEachTeam<TeamType, 2>(context, batch.limit, scratch.For<TeamType>(4),
+                           CommitNode<TeamType>{growth, batch, partition});
+}
+
+}  // namespace
+
+// With many nodes a warp for each does, unless large factors or sparse lists give it too much to do.
+void CommitSplits(const Context& context, const Growth& growth, const Batch& batch, const PartitionView& partition,
+                  const LevelScratch& scratch) {
+  if (context.distributed || growth.trees > 1) NumberChildren(context, growth, batch);
+  const bool suits_warp =
+      scratch.MostLevels() <= LevelScratch::kMostForWarp && partition.page.lists == nullptr && batch.limit > 256;
+  const auto commit = scratch.MostLevels() > LevelScratch::kMostForBlock ? CommitByTeams<LargeBlock>
+                      : suits_warp                                       ? CommitByTeams<Warp>
+                                                                         : CommitByTeams<Block>;
+  commit(context, growth, batch, partition, scratch);
 }
 
 }  // namespace hb

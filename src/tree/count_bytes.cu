@@ -5,8 +5,7 @@
 // starts at a different byte. A group of fewer columns spreads more rows over the spare banks.
 //
 // The functions are inline because CUDA 12 gives any other a host stub that calls exit(), which CRAN forbids.
-#include "runtime/launch.cuh"
-#include "tree/histogram.h"
+#include "tree/count_slice.cuh"
 
 namespace hb::gpu {
 namespace {
@@ -29,18 +28,17 @@ constexpr int kCounters = kByteValues * kCountersPerValue;
 constexpr int kSharedBytes = kCounters * sizeof(uint32_t);
 constexpr int kCountersPerLoad = sizeof(uint4) / sizeof(uint32_t);
 
-// A counter that is at most half full cannot overflow in this many passes of 512 narrow rows each.
-constexpr int kPassesBetweenSpills = 4;
+// A counter that is less than an eighth full cannot overflow in this many passes of 512 narrow rows each.
+constexpr int kPassesBetweenSpills = 7;
 constexpr int kRowsBetweenSpills = kPassesBetweenSpills * kRowsAhead * kThreads / kMostThreadsPerRow;
-static_assert(kRowsBetweenSpills <= 1 << (30 - kGradientBits));
-static_assert(kRowsBetweenSpills <= 1 << (31 - kHessianBits));
-// A hessian counter is over half full when its top bit is set. Adding this makes the same true of a signed gradient.
-constexpr uint32_t kGradientBias = 1U << 30;
-constexpr int kTopBit = 31;
+static_assert(kRowsBetweenSpills <= 7 << (28 - kGradientBits));
+static_assert(kRowsBetweenSpills <= 7 << (29 - kHessianBits));
+// A hessian counter is an eighth full from this value on. Adding half of it makes the same true of a signed gradient.
+constexpr uint32_t kEighthFull = 1U << 29;
 
 // Up to this many rows, adding straight to global memory is faster than clearing and flushing the counters.
 constexpr int kFewRows = 24;
-constexpr int64_t kLeastRowsPerBlock = 1024;
+constexpr int kFlushRowsPerGroup = 8;
 
 // A byte permutation has a 4-bit source index for each byte of its result. This one leaves eight bytes in place.
 constexpr uint32_t kIdentityPermutation = 0x76543210;
@@ -49,6 +47,8 @@ constexpr uint32_t kRotationMask = kWarpSize - kMostThreadsPerRow;
 // The offsets of banks 0 to 7, one in each byte; and what to add to all eight for the row's next thread.
 constexpr uint64_t kFirstBankOffsets = 0x1c1814100c080400;
 constexpr uint64_t kBankOffsetsPerThread = 0x2020202020202020;
+// In rows of four bytes, four neighbouring threads use the same four banks, and the next four threads the next.
+constexpr uint32_t kBankOffsetsPerFourThreads = 0x10101010;
 // The permutation for CounterAddress() at k = 0: offset byte 0, value byte 0, then the offset's sign bit twice. Adding
 // the second constant moves both source indices on by one.
 constexpr uint32_t kAddressPermutation = 0xcc04;
@@ -58,11 +58,13 @@ constexpr uint32_t kNextBytePermutation = 0x11;
 struct Group {
   const ByteColumn* byte_columns;
   uint32_t drawn;  // A bit for each byte column that exists and is in the tree's column sample.
-  int threads_per_row;
+  int width;       // A power of two. Banks that are this far apart count the same column.
   Sums* histogram;
 
+  __device__ int ThreadsPerRow() const { return max(width / kBytesPerThread, 1); }
+
   __device__ ByteColumn ColumnOfBank(int bank) const {
-    const int byte = bank & (kBytesPerThread * threads_per_row - 1);
+    const int byte = bank & (width - 1);
     return ((drawn >> byte) & 1) != 0 ? byte_columns[byte] : ByteColumn{};
   }
 
@@ -72,7 +74,8 @@ struct Group {
 };
 
 __device__ inline int64_t Widen(uint32_t counter, int plane) {
-  return plane == 0 ? int64_t{static_cast<int32_t>(counter)} : int64_t{counter};
+  const uint32_t high = plane == 0 ? static_cast<int32_t>(counter) >> 31 : 0;
+  return static_cast<int64_t>(uint64_t{high} << 32 | counter);
 }
 
 __device__ inline void SpillFour(const Group& group, uint32_t* counters, int first) {
@@ -87,42 +90,54 @@ __device__ inline void SpillFour(const Group& group, uint32_t* counters, int fir
   }
 }
 
-// Moves the counters that are over half full to the 64-bit histogram.
+// Moves the counters that are an eighth full to the 64-bit histogram.
 __device__ inline void Spill(const Group& group, uint32_t* counters) {
   __syncthreads();
-  const uint32_t bias = kCountersPerLoad * threadIdx.x / kBanks % kPlanes == 0 ? kGradientBias : 0;
+  const uint32_t bias = kCountersPerLoad * threadIdx.x / kBanks % kPlanes == 0 ? kEighthFull / 2 : 0;
   uint32_t full = 0;
 #pragma unroll 4
   for (int step = 0; step < kCounters / (kCountersPerLoad * kThreads); ++step) {
     const uint4 four = reinterpret_cast<const uint4*>(counters)[step * kThreads + threadIdx.x];
-    full |= ((four.x + bias) | (four.y + bias) | (four.z + bias) | (four.w + bias)) >> kTopBit << step;
+    full |= (((four.x + bias) | (four.y + bias) | (four.z + bias) | (four.w + bias)) >= kEighthFull ? 1U : 0U) << step;
   }
   for (; full != 0; full &= full - 1)
     SpillFour(group, counters, kCountersPerLoad * ((__ffs(full) - 1) * kThreads + threadIdx.x));
   __syncthreads();
 }
 
-// Adds the counters to the global histogram. Four neighbouring threads fill one 32-byte sector of it. A byte that holds
-// two features is summed over each nibble in turn.
+// Adds the counters to the global histogram. Four neighbouring threads fill one 32-byte sector of it. The banks of one
+// column are summed first, and a byte that holds two features is summed over each nibble in turn.
+template <int kWidth>
 __device__ inline void Flush(const Group& group, const uint32_t* counters) {
   constexpr int kSlotsPerSector = 2;
   constexpr int kThreadsPerSector = kSlotsPerSector * kPlanes;
   constexpr int kValuesAtOnce = kThreads / kCountersPerValue;
+  constexpr int kStep = kBanks / kWidth * kValuesAtOnce;
   const int plane = threadIdx.x % kPlanes;
   const int bank = threadIdx.x / kThreadsPerSector % kBanks;
-  const int first =
-      threadIdx.x / (kThreadsPerSector * kBanks) * kSlotsPerSector + threadIdx.x / kPlanes % kSlotsPerSector;
+  const int first = bank / kWidth * kValuesAtOnce + threadIdx.x / (kThreadsPerSector * kBanks) * kSlotsPerSector +
+                    threadIdx.x / kPlanes % kSlotsPerSector;
   const ByteColumn column = group.ColumnOfBank(bank);
   const auto counter = [&](int value) {
-    return Widen(counters[value * kCountersPerValue + plane * kBanks + bank], plane);
+    int64_t sum = 0;
+#pragma unroll
+    for (int apart = 0; apart < kBanks; apart += kWidth)
+      sum += Widen(counters[value * kCountersPerValue + plane * kBanks + (bank ^ apart)], plane);
+    return sum;
   };
   if (column.high_end == 0) {
-#pragma unroll 4
-    for (int value = column.begin + first; value < column.end; value += kValuesAtOnce)
-      group.Add(column.slot + value, plane, counter(value));
+    int64_t* sums = &group.histogram[column.slot + first].gradient + plane;
+    const int begin = column.begin - first;
+    const int end = column.end - first;
+    // With a constant number of steps, every address is a register plus a constant.
+#pragma unroll
+    for (int value = 0; value < kByteValues; value += kStep) {
+      const int64_t sum = counter(first + value);
+      if (sum != 0 && value < end && (value > 0 || begin <= 0)) AtomicAdd(sums + kPlanes * value, sum);
+    }
     return;
   }
-  for (int nibble = first; nibble < kNibbleValues; nibble += kValuesAtOnce) {
+  for (int nibble = first; nibble < kNibbleValues; nibble += kStep) {
     int64_t as_low = 0;
     int64_t as_high = 0;
 #pragma unroll 2
@@ -134,17 +149,16 @@ __device__ inline void Flush(const Group& group, const uint32_t* counters) {
   }
 }
 
-struct Rows {
-  const uint32_t* listed;  // Null if all rows count.
-  int begin;
-  int end;
-  const uint8_t* cells;  // This thread's word of row 0, or null if the group has none for it.
+struct Rows : NodeRows {
+  const uint8_t* cells;  // This thread's word of row 0.
   int row_bytes;
+  int end;  // The share's size, or 0 if the group has no word for this thread.
   const Gradient* gradients;
   Scale scale;
 
-  __device__ int At(int k) const {
-    return k >= end || cells == nullptr ? -1 : listed == nullptr ? k : static_cast<int>(__ldg(listed + k));
+  template <bool kAllRows>
+  __device__ int RowAt(int k) const {
+    return k < end ? At<kAllRows>(k) : -1;
   }
 
   template <class Word>
@@ -156,7 +170,7 @@ struct Rows {
 // The slow path, for rows whose gradients are too large for the 32-bit counters.
 __device__ inline void AddWide(const Group& group, uint64_t word, Sums sums) {
 #pragma unroll 1
-  for (int byte = 0; byte < kBytesPerThread; ++byte, word >>= 8) {
+  for (int byte = 0; byte < min(kBytesPerThread, group.width); ++byte, word >>= 8) {
     const ByteColumn column = group.ColumnOfBank(threadIdx.x % kMostThreadsPerRow * kBytesPerThread + byte);
     column.ForEachSlot(word % kByteValues, [&](int32_t slot) { AtomicAdd(group.histogram + slot, sums); });
   }
@@ -172,22 +186,25 @@ __device__ inline uint32_t CounterAddress(uint32_t values, uint32_t offsets, int
   return address;
 }
 
-template <class Word>
+template <class Word, bool kAllRows>
 __device__ inline void Count(const Group& group, const Rows& rows, bool all_wide, uint32_t* counters) {
   const uint32_t rotation = __funnelshift_r(kIdentityPermutation, kIdentityPermutation, threadIdx.x & kRotationMask);
   const auto rotate = [&](uint64_t bytes) {
     const auto low = static_cast<uint32_t>(bytes);
     const auto high = static_cast<uint32_t>(bytes >> 32);
+    if (sizeof(Word) < kBytesPerThread) return uint2{__funnelshift_r(low, low, 8 * threadIdx.x), 0};
     return uint2{__byte_perm(low, high, rotation), __byte_perm(low, high, rotation >> 16)};
   };
-  const uint2 offsets = rotate(kFirstBankOffsets + kBankOffsetsPerThread * (threadIdx.x % kMostThreadsPerRow));
-  const int rows_at_once = kThreads / group.threads_per_row;
-  const int own = threadIdx.x / group.threads_per_row;
+  const uint2 offsets = rotate(kFirstBankOffsets + (sizeof(Word) < kBytesPerThread
+                                                        ? kBankOffsetsPerFourThreads * (threadIdx.x % kWarpSize / 4)
+                                                        : kBankOffsetsPerThread * (threadIdx.x % kMostThreadsPerRow)));
+  const int rows_at_once = kThreads / group.ThreadsPerRow();
+  const int own = threadIdx.x / group.ThreadsPerRow();
   int row[kRowsAhead];
 #pragma unroll
-  for (int u = 0; u < kRowsAhead; ++u) row[u] = rows.At(rows.begin + own + u * rows_at_once);
+  for (int u = 0; u < kRowsAhead; ++u) row[u] = rows.RowAt<kAllRows>(own + u * rows_at_once);
   int passes = 0;
-  for (int first = rows.begin; first < rows.end; first += rows_at_once * kRowsAhead) {
+  for (int first = 0; first < rows.size; first += rows_at_once * kRowsAhead) {
     if (passes++ == kPassesBetweenSpills) {
       Spill(group, counters);
       passes = 1;
@@ -198,7 +215,7 @@ __device__ inline void Count(const Group& group, const Rows& rows, bool all_wide
     for (int u = 0; u < kRowsAhead; ++u) {
       word[u] = row[u] < 0 ? 0 : rows.WordOf<Word>(row[u]);
       pair[u] = row[u] < 0 ? float2{} : __ldg(reinterpret_cast<const float2*>(rows.gradients + row[u]));
-      row[u] = rows.At(first + own + (kRowsAhead + u) * rows_at_once);
+      row[u] = rows.RowAt<kAllRows>(first + own + (kRowsAhead + u) * rows_at_once);
     }
     uint32_t wide = 0;
 #pragma unroll
@@ -213,7 +230,7 @@ __device__ inline void Count(const Group& group, const Rows& rows, bool all_wide
       const Sums sums = Scale::QuantiseNarrow(scaled);
       const uint2 values = rotate(word[u]);
 #pragma unroll
-      for (int k = 0; k < kBytesPerThread; ++k) {
+      for (int k = 0; k < static_cast<int>(sizeof(Word)); ++k) {
         const uint32_t address =
             k < 4 ? CounterAddress(values.x, offsets.x, k) : CounterAddress(values.y, offsets.y, k - 4);
         auto* counter = reinterpret_cast<uint32_t*>(reinterpret_cast<char*>(counters) + address);
@@ -223,7 +240,7 @@ __device__ inline void Count(const Group& group, const Rows& rows, bool all_wide
     }
     // Reading these rare rows again keeps registers free in the loop above.
     for (; wide != 0; wide &= wide - 1) {
-      const int again = rows.At(first + own + (__ffs(wide) - 1) * rows_at_once);
+      const int again = rows.RowAt<kAllRows>(first + own + (__ffs(wide) - 1) * rows_at_once);
       AddWide(group, rows.WordOf<Word>(again), rows.scale.Quantise(rows.gradients[again]));
     }
   }
@@ -231,66 +248,74 @@ __device__ inline void Count(const Group& group, const Rows& rows, bool all_wide
 
 // Adds the page's rows to the byte columns' slots in every built node's histogram.
 // Needs: those histograms zeroed, and job.work_before filled.
-// Launch: kSharedBytes of shared memory. x is the group of byte columns, so that a row's groups are read at about the
-// same time, and y is an equal slice of all the nodes' rows.
+// Launch: kSharedBytes of shared memory, and a block for each slice and group of byte columns. Those of a slice are
+// adjacent, so that a row's groups are read at about the same time. `kAllRows` promises that no node has a list.
 // Exact: no counter overflows, and integer sums do not depend on the order of the atomics.
-template <class Word>
-__global__ void __launch_bounds__(kThreads, 2) CountBytesKernel(HistogramJob job) {
+template <class Word, bool kAllRows>
+__global__ void __launch_bounds__(kThreads, 2) CountBytesKernel(HistogramJob job, int group_bytes, int groups) {
   extern __shared__ uint4 shared_counters[];
+  AwaitEarlierKernels();
   auto* counters = reinterpret_cast<uint32_t*>(shared_counters);
-  const int64_t all_work = job.work_before[job.batch.limit];
-  const int64_t slice_rows = Max(int64_t{kLeastRowsPerBlock}, DivideUp(all_work, gridDim.y));
-  const int64_t begin = blockIdx.y * slice_rows;
-  const int64_t end = Min(all_work, begin + slice_rows);
-  const int first_byte = blockIdx.x * kBytesPerGroup;
-  const int n_bytes = min(kBytesPerGroup, job.n_bytes - first_byte);
-  const int threads_per_row = n_bytes > 2 * kBytesPerThread ? kMostThreadsPerRow : n_bytes > kBytesPerThread ? 2 : 1;
-  const int own_byte = (threadIdx.x & (threads_per_row - 1)) * kBytesPerThread;
-  const int32_t first_node = job.batch.FirstNode(job.growth);
+  const int first_byte = blockIdx.x % groups * group_bytes;
+  const int n_bytes = min(group_bytes, job.n_bytes - first_byte);
+  const int width = n_bytes > 16 ? 32 : n_bytes > 8 ? 16 : sizeof(Word);
 
-  int32_t i = PartitionPoint(job.batch.limit, [&](int32_t k) { return job.work_before[k + 1] <= begin; });
-  for (; i < job.batch.limit && job.work_before[i] < end; ++i) {
-    const auto from = static_cast<int>(Max<int64_t>(begin - job.work_before[i], 0));
-    const auto to = static_cast<int>(Min(end - job.work_before[i], job.RowsToCount(i)));
-    if (from >= to) continue;
-    const int32_t tree = job.growth.nodes[first_node + i].tree;
+  const auto count = [&](const NodeRows& node) {
     const int lane = threadIdx.x % kWarpSize;
-    const uint32_t drawn = __ballot_sync(~0U, lane < n_bytes && job.IsByteDrawn(tree, first_byte + lane));
-    if (drawn == 0) continue;
-    const Group group{job.byte_columns + first_byte, drawn, threads_per_row, job.batch.Histogram(i)};
-    const Rows rows{job.partition.ListOf(job.batch.depth, first_node + i),
-                    from,
-                    to,
-                    own_byte < n_bytes ? job.partition.page.cells + first_byte + own_byte : nullptr,
+    const uint32_t drawn = __ballot_sync(~0U, lane < n_bytes && job.IsByteDrawn(node.tree, first_byte + lane));
+    if (drawn == 0) return;
+    const Group group{job.byte_columns + first_byte, drawn, width, node.histogram};
+    const int own_byte = (threadIdx.x & (group.ThreadsPerRow() - 1)) * kBytesPerThread;
+    const Rows rows{node,
+                    job.partition.page.cells + first_byte + own_byte,
                     static_cast<int>(job.partition.page.row_bytes),
-                    job.Gradients(tree),
-                    job.growth.rules[tree].scale};
-    const bool few = to - from <= kFewRows;
+                    own_byte < n_bytes ? node.size : 0,
+                    job.Gradients(node.tree),
+                    job.growth.rules[node.tree].scale};
+    const bool few = rows.size <= kFewRows;
     if (!few) {
       for (int at = threadIdx.x; at < kCounters / kCountersPerLoad; at += kThreads) shared_counters[at] = {};
       __syncthreads();
     }
-    Count<Word>(group, rows, few, counters);
-    if (few) continue;
+    Count<Word, kAllRows>(group, rows, few, counters);
+    if (few) return;
     __syncthreads();
-    Flush(group, counters);
+    if (width == 32) {
+      Flush<32>(group, counters);
+    } else if (width == 16) {
+      Flush<16>(group, counters);
+    } else {
+      Flush<sizeof(Word)>(group, counters);
+    }
     __syncthreads();
-  }
+  };
+  ForNodesInSlice(job, blockIdx.x / groups, gridDim.x / groups, kFlushRowsPerGroup * min(groups, 8), count);
+}
+
+// With few cells the time goes into flushing, and narrower groups divide that among more blocks. They also leave fewer
+// blocks idle beside a narrow second group.
+int BytesPerGroup(const HistogramJob& job) {
+  const int64_t cells = job.partition.page.rows * job.growth.trees * job.n_bytes;
+  if (cells < 1 << 20) return kBytesPerGroup / 4;
+  const bool ends_narrow = job.n_bytes > kBytesPerGroup && job.n_bytes <= kBytesPerGroup * 3 / 2;
+  return cells < 1 << 24 || ends_narrow ? kBytesPerGroup / 2 : kBytesPerGroup;
+}
+
+template <class Word>
+auto KernelFor(const HistogramJob& job) {
+  const bool takes_all_rows = job.batch.depth == 0 && !job.partition.lists_roots;
+  return takes_all_rows ? CountBytesKernel<Word, true> : CountBytesKernel<Word, false>;
 }
 
 }  // namespace
 
 void CountBytes(const Context& context, const HistogramJob& job) {
   const Device& device = Use(context.device);
-  const auto kernel = job.partition.page.row_bytes == 4 ? CountBytesKernel<uint32_t> : CountBytesKernel<uint64_t>;
-  Check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, kSharedBytes),
-        "reserve shared memory");
   const int resident = device.multiprocessors * (device.shared_bytes_per_block > 2 * kSharedBytes ? 2 : 1);
-  const auto groups = static_cast<int>(DivideUp(job.n_bytes, kBytesPerGroup));
-  // Many groups fill the device unevenly, so they run as several waves of smaller slices.
-  const int slices = Max(1, resident * (groups > 16 ? 4 : 1) / groups);
-  kernel<<<dim3(groups, slices), kThreads, kSharedBytes, device.stream>>>(job);
-  CheckLaunch();
+  const int group_bytes = Knob("WIDTH", BytesPerGroup(job));
+  const auto groups = static_cast<int>(DivideUp(job.n_bytes, group_bytes));
+  Launch(device, job.partition.page.row_bytes == 4 ? KernelFor<uint32_t>(job) : KernelFor<uint64_t>(job),
+         {int64_t{groups} * SlicesPerGroup(resident, groups), kThreads, kSharedBytes}, job, group_bytes, groups);
 }
 
 }  // namespace hb::gpu

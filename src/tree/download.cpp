@@ -9,7 +9,7 @@ namespace hb {
 TreeDownloader::TreeDownloader(const Context& context, const Growth& growth, int64_t most_nodes, int64_t most_set_words)
     : context_(context), growth_(growth), most_nodes_(most_nodes), most_set_words_(most_set_words) {
   const auto bytes = static_cast<int64_t>(most_nodes * sizeof(GrownNode) + most_set_words * sizeof(int32_t));
-  if (context_.OnGpu() && !context_.distributed) capacity_ = Clamp<int64_t>((int64_t{2} << 20) / bytes, 1, 32);
+  if (context_.OnGpu() && !context_.distributed) capacity_ = Clamp<int64_t>((int64_t{4} << 20) / bytes, 1, 32);
   nodes_ = {context_, capacity_ * most_nodes};
   if (capacity_ == 1) return;
   counters_ = {context_, capacity_};
@@ -22,7 +22,7 @@ void TreeDownloader::Add(int32_t round) {
   if (held_ == 0) started_ = std::chrono::steady_clock::now();
   const int64_t at = held_++;
   const Growth growth = growth_;
-  const bool holds = capacity_ > 1;
+  const bool holds = HoldsCopies();
   auto* counters = reinterpret_cast<int32_t*>(counters_.data() + at);
   GrownNode* nodes = nodes_.data() + at * most_nodes_;
   int32_t* sets = sets_.data() + at * most_set_words_;
@@ -42,7 +42,7 @@ std::vector<GrownTrees> TreeDownloader::Collect() {
   std::vector<GrownTrees> rounds;
   const int64_t held = std::exchange(held_, 0);
   if (held == 0) return rounds;
-  const bool in_place = capacity_ == 1;
+  const bool in_place = !HoldsCopies();
   const std::vector<TreeCounters> counters = Download(context_, in_place ? growth_.counters : counters_.data(), held);
   const std::vector<GrownNode> nodes =
       Download(context_, nodes_.data(), (held - 1) * most_nodes_ + counters.back().nodes);
@@ -60,25 +60,24 @@ std::vector<GrownTrees> TreeDownloader::Collect() {
     }
     const auto first_node = nodes.begin() + at * most_nodes_;
     const auto first_word = sets.begin() + at * most_set_words_;
-    rounds.push_back({round,
-                      growth_.trees,
-                      {first_node, first_node + counters[at].nodes},
-                      {first_word, first_word + counters[at].set_words}});
+    rounds.push_back(
+        {round, {first_node, first_node + counters[at].nodes}, {first_word, first_word + counters[at].set_words}});
   }
   return rounds;
 }
 
-void GrownTrees::AppendTo(const Cuts& cuts, Forest* forest) const {
+void GrownTrees::AppendTo(const Cuts& cuts, int32_t model, Forest* forest) const {
   if (Max(forest->feature.size() + nodes.size(), forest->sets.size() + sets.size()) > 0x7fffffff) {
     Fail("The model would have more than 2^31 nodes or stored levels. Lower `depth` or `trees`.");
   }
   std::vector<int32_t> queue;
-  for (int32_t tree = 0; tree < trees; ++tree) {
+  const auto outputs = static_cast<int32_t>(forest->baseline.size());
+  for (int32_t output = 0; output < outputs; ++output) {
     const auto root = static_cast<int32_t>(forest->feature.size());
     forest->root.push_back(root);
     forest->round.push_back(round);
-    forest->output.push_back(tree);
-    queue.assign(1, tree);
+    forest->output.push_back(output);
+    queue.assign(1, model * outputs + output);
     for (size_t at = 0; at < queue.size(); ++at) {
       const GrownNode& node = nodes[queue[at]];
       const Split& split = node.split;

@@ -19,12 +19,12 @@ struct GrownNode {
 // One round's trees, as copied from the device.
 struct GrownTrees {
   int32_t round = 0;
-  int32_t trees = 0;
   std::vector<GrownNode> nodes;
   std::vector<int32_t> sets;
 
-  // Renumbers the nodes breadth first, so that the model does not depend on the order in which they were created.
-  void AppendTo(const Cuts& cuts, Forest* forest) const;
+  // Appends the trees of one of the models that grew abreast. It renumbers the nodes breadth first, so that the forest
+  // does not depend on the order in which they were created.
+  void AppendTo(const Cuts& cuts, int32_t model, Forest* forest) const;
 };
 
 // Buffers the trees of several short rounds on the device. Waiting for each round would leave a GPU mostly idle.
@@ -35,6 +35,9 @@ class TreeDownloader {
   // Queues the round that has just grown, without waiting for it. Needs !IsFull().
   void Add(int32_t round);
   bool IsFull() const { return held_ == batch_; }
+
+  // Whether the next round may grow before Collect(), as long as it is not added.
+  bool HoldsCopies() const { return capacity_ > 1; }
 
   // Waits for the rounds that were added, and removes them.
   std::vector<GrownTrees> Collect();

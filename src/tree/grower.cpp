@@ -3,6 +3,7 @@
 #include "runtime/assert.h"
 #include "runtime/collective.h"
 #include "runtime/error.h"
+#include "runtime/for_each.h"
 #include "tree/commit.h"
 #include "tree/tally_splits.h"
 
@@ -26,15 +27,47 @@ TreeSettings Attainable(TreeSettings settings, int64_t rows) {
   return settings;
 }
 
+std::vector<TreePlan> PlanTrees(const BinnedData& data, const std::vector<TreeSettings>& models, int32_t outputs) {
+  std::vector<TreePlan> plans;
+  for (const TreeSettings& settings : models) {
+    const int32_t tree_features = SampleSize(settings.column_sample, static_cast<int32_t>(data.features.size()));
+    for (int32_t output = 0; output < outputs; ++output) {
+      plans.push_back({Attainable(settings, data.all_rows), output, tree_features,
+                       SampleSize(settings.node_sample, tree_features)});
+    }
+  }
+  return plans;
+}
+
+template <class Value>
+auto Greatest(const std::vector<TreePlan>& plans, Value value) {
+  auto greatest = value(plans[0]);
+  for (const TreePlan& plan : plans) greatest = Max(greatest, value(plan));
+  return greatest;
+}
+
 int64_t MostNodesAtDepth(int64_t rows, const TreeSettings& settings, int depth) {
+  if (depth > settings.depth) return 0;
   return Min(int64_t{1} << Min(depth, 62),
              settings.leaves == 0 ? rows : Min(rows, LeafBudget::MostNodesAtOneDepth(settings.leaves)));
 }
 
-int64_t MostNodesInRound(int64_t rows, const TreeSettings& settings, int32_t trees) {
+int64_t MostNodesInTree(int64_t rows, const TreeSettings& settings) {
   int64_t nodes = 0;
   for (int depth = 0; depth <= settings.depth; ++depth) nodes += MostNodesAtDepth(rows, settings, depth);
-  return trees * Min(nodes, 2 * rows);
+  return Min(nodes, 2 * rows);
+}
+
+int64_t MostNodesInRound(int64_t rows, const std::vector<TreePlan>& plans) {
+  int64_t nodes = 0;
+  for (const TreePlan& plan : plans) nodes += MostNodesInTree(rows, plan);
+  return nodes;
+}
+
+int64_t NodeBytes(const BinnedData& data) { return Max<int64_t>(data.layout.slots, 1) * int64_t{sizeof(Sums)}; }
+
+void SetRound(const Context& context, int32_t round, int32_t* on_device) {
+  ForEach(context, 1, [=] HB_HOST_DEVICE(int64_t /*item*/) { *on_device = round; });
 }
 
 // An upper bound on the words in one round's level sets. Every listed level has a row in its node, so the lists at one
@@ -55,56 +88,63 @@ int64_t MostSetWords(const BinnedData& data, int64_t splits, int64_t rows_at_all
 
 }  // namespace
 
-Grower::Grower(const BinnedData& data, const TreeSettings& settings, int32_t trees, const HistogramBudget& histograms,
-               const Constraints& constraints, const Objective* objective)
+Grower::Grower(const BinnedData& data, const std::vector<TreeSettings>& models, int32_t outputs,
+               const HistogramBudget& histograms, const Constraints& constraints, const Objective* objective)
     : data_(data),
-      settings_(Attainable(settings, data.all_rows)),
-      max_step_(settings.max_step),
-      trees_(trees),
+      outputs_(outputs),
+      plans_(PlanTrees(data, models, outputs)),
+      trees_(static_cast<int32_t>(plans_.size())),
+      depth_(Greatest(plans_, [](const TreePlan& plan) { return plan.depth; })),
+      max_step_(models[0].max_step),
       histograms_(histograms.space != nullptr ? histograms.space : std::make_shared<HistogramSpace>()),
-      roots_(data.context, settings, trees),
-      builder_(data, Min(MostNodes(settings_.depth - 1) + 1, kMostBatchNodes)),
-      search_(data),
+      roots_(data.context, plans_),
+      builder_(data, plans_, MostNodesInAnyBatch()),
+      search_(data, plans_),
       level_scratch_(data),
       constraints_(data.context, constraints, static_cast<int32_t>(data.features.size())),
-      budget_(data.context, trees, settings_.leaves),
-      refitter_(data.context, objective, data.all_rows * trees, MostNodesInRound(data.all_rows, settings_, trees)),
+      budget_(data.context, trees_, Greatest(plans_, [](const TreePlan& plan) { return plan.leaves; })),
+      refitter_(data.context, objective, data.all_rows * trees_, MostNodesInRound(data.all_rows, plans_)),
       split_tally_(objective == nullptr ? nullptr : objective->WantedSplitTally()) {
+  HB_ASSERT(models.size() == 1 || (!refitter_.IsNeeded() && split_tally_ == nullptr));
   const Context& context = data.context;
-  const int64_t most_nodes = MostNodesInRound(data.all_rows, settings_, trees);
-  const int64_t set_words = MostSetWords(data, most_nodes / 2, data.all_rows * trees * settings_.depth);
+  const int64_t most_nodes = MostNodesInRound(data.all_rows, plans_);
+  const int64_t set_words = MostSetWords(data, most_nodes / 2, data.all_rows * trees_ * depth_);
   if (most_nodes >= RowTag::kMostNodes || set_words > std::numeric_limits<int32_t>::max()) {
     Fail("One round's trees could have ", most_nodes, " nodes, which is too many. Lower `depth` or `leaves`.");
   }
-  const auto n_features = static_cast<int32_t>(data.features.size());
+  const int64_t n_features = data.features.size();
   // If the leaves are refitted, the Newton steps are not in the units of `max_step`, so only the refit applies it.
-  if (refitter_.IsNeeded()) settings_.max_step = kInfinity;
+  for (TreePlan& plan : plans_) plan.max_step = refitter_.IsNeeded() ? kInfinity : plan.max_step;
+  const bool samples_rows = Greatest(plans_, [](const TreePlan& plan) { return plan.row_sample < 1; });
   // Under a memory cap the earliest allocations go to the host. These come first, since sequential reads suffer least.
-  for (const Page& page : data.pages) partitions_.emplace_back(data, page, trees, most_nodes, settings.row_sample < 1);
-  gradients_ = {context, data.rows * trees, Place::kDeviceIfRoom};
-  listed_ = RowPartition::MakeLists(data, trees, &partitions_);
-  feature_drawn_ = {context, settings.column_sample < 1 ? int64_t{n_features} * trees : 0};
+  for (const Page& page : data.pages) partitions_.emplace_back(data, page, trees_, most_nodes, samples_rows);
+  gradients_ = {context, data.rows * trees_, Place::kDeviceIfRoom};
+  listed_ = RowPartition::MakeLists(data, trees_, &partitions_);
+  if (Greatest(plans_, [&](const TreePlan& plan) { return plan.tree_features < n_features; }))
+    feature_drawn_ = {context, n_features * trees_};
+  device_plans_ = {context, plans_};
   device_round_ = {context, std::vector<int32_t>{0}};
-  rules_ = {context, trees};
+  rules_ = {context, trees_};
   counters_ = {context, 1};
   nodes_ = {context, most_nodes};
   node_rows_ = {context, most_nodes};
   sets_ = {context, set_words};
-  const int32_t tree_features = SampleSize(settings.column_sample, n_features);
-  const int32_t node_features = SampleSize(settings.node_sample, tree_features);
-  const auto is_large = [&](const Feature& feature) {
-    return feature.categorical && IsShrunk(feature.bins, settings.l2, settings.smoothing);
+  const auto shrinks = [&](const TreePlan& plan) {
+    return IsShrunk(level_scratch_.MostLevels(), plan.l2, plan.smoothing);
   };
-  if (std::any_of(data.cuts->features.begin(), data.cuts->features.end(), is_large)) {
-    explained_ = {context, int64_t{n_features} * trees};
-  }
-  growth_.trees = trees;
-  growth_.n_features = n_features;
-  growth_.rows = data.rows;
-  growth_.learning_rate = settings.learning_rate;
-  growth_.features = data.features.data();
-  growth_.cells = data.cells.data();
-  growth_.first_slots = data.first_slots.data();
+  if (Greatest(plans_, shrinks)) explained_ = {context, n_features * trees_};
+  MakeGrowth();
+  if (Capacity(depth_ - 1) == 0) MakeHistograms(histograms);
+}
+
+void Grower::MakeGrowth() {
+  growth_.trees = trees_;
+  growth_.n_features = static_cast<int32_t>(data_.features.size());
+  growth_.rows = data_.rows;
+  growth_.plans = device_plans_.data();
+  growth_.features = data_.features.data();
+  growth_.cells = data_.cells.data();
+  growth_.first_slots = data_.first_slots.data();
   growth_.feature_drawn = feature_drawn_.data();
   growth_.gradients = gradients_.data();
   growth_.rules = rules_.data();
@@ -113,61 +153,105 @@ Grower::Grower(const BinnedData& data, const TreeSettings& settings, int32_t tre
   growth_.node_rows = node_rows_.data();
   growth_.sets = sets_.data();
   growth_.constraints = constraints_.View();
-  growth_.node_features = node_features < tree_features ? node_features : 0;
-  growth_.split_points = settings.split_points;
+  for (const TreePlan& plan : plans_) {
+    growth_.samples_rows |= plan.row_sample < 1;
+    growth_.samples_in_nodes |= plan.node_features < plan.tree_features;
+    growth_.has_split_points |= plan.split_points > 0;
+  }
   growth_.explained = explained_.data();
-  growth_.first_row = data.first_row;
-  growth_.weighs_children = TotalAcrossProcesses(context, data.IsStreamed() ? 1 : 0) > 0;
-  if (Capacity(settings_.depth - 1) == 0) MakeHistograms(histograms);
+  growth_.first_row = data_.first_row;
+  growth_.weighs_children = TotalAcrossProcesses(data_.context, data_.IsStreamed() ? 1 : 0) > 0;
 }
 
-double Grower::LeastBytes(const BinnedData& data, const TreeSettings& settings, int32_t trees) {
+double Grower::LeastBytes(const BinnedData& data, const TreeSettings& settings, int32_t outputs) {
   constexpr double kRowBytes = sizeof(Gradient) + sizeof(uint32_t);
   constexpr double kNodeBytes = sizeof(Node) + sizeof(GrownNode) + 2 * sizeof(int64_t) + sizeof(uint32_t);
-  return kRowBytes * static_cast<double>(data.rows * trees) +
-         sizeof(uint32_t) * static_cast<double>(RowPartition::RowsListedAtOnce(data) * trees) +
-         kNodeBytes * static_cast<double>(MostNodesInRound(data.all_rows, Attainable(settings, data.all_rows), trees)) +
+  return kRowBytes * static_cast<double>(data.rows * outputs) +
+         sizeof(uint32_t) * static_cast<double>(RowPartition::RowsListedAtOnce(data) * outputs) +
+         kNodeBytes *
+             static_cast<double>(outputs * MostNodesInTree(data.all_rows, Attainable(settings, data.all_rows))) +
          4.0 * sizeof(Sums) * data.layout.slots;
+}
+
+double Grower::HistogramBytes(const BinnedData& data, const TreeSettings& settings, int32_t outputs) {
+  const TreeSettings attainable = Attainable(settings, data.all_rows);
+  const int64_t nodes = MostNodesAtDepth(data.all_rows, attainable, attainable.depth - 1) +
+                        MostNodesAtDepth(data.all_rows, attainable, Max(attainable.depth - 2, 0));
+  return static_cast<double>(nodes * outputs) * static_cast<double>(NodeBytes(data));
 }
 
 TreeDownloader Grower::MakeDownloader() const { return {data_.context, growth_, nodes_.size(), sets_.size()}; }
 
-int64_t Grower::MostNodes(int depth) const { return trees_ * MostNodesAtDepth(data_.all_rows, settings_, depth); }
+int64_t Grower::MostNodes(int depth) const {
+  int64_t nodes = 0;
+  for (size_t tree = 0; tree < plans_.size(); tree += outputs_)
+    nodes += outputs_ * MostNodesAtDepth(data_.all_rows, plans_[tree], depth);
+  return nodes;
+}
 
+int64_t Grower::MostNodesInAnyBatch() const {
+  int64_t nodes = 0;
+  for (int depth = 0; depth < depth_; ++depth) nodes = Max(nodes, RoundUp(MostNodes(depth), 2));
+  return Min(nodes, kMostBatchNodes);
+}
+
+// If the two buffers cannot have all that they want, they get the same fraction of it.
 void Grower::MakeHistograms(const HistogramBudget& budget) {
-  int64_t histogram_bytes = budget.bytes;
-  const int64_t node_bytes = Max<int64_t>(data_.layout.slots, 1) * static_cast<int64_t>(sizeof(Sums));
-  const int last = settings_.depth - 1;
-  if (MostNodes(last) * node_bytes > (1 << 20)) {
-    histogram_bytes = Affordable(data_.context, Min(histogram_bytes, 2 * RoundUp(MostNodes(last), 2) * node_bytes),
-                                 budget.fraction_of_free);
+  std::array<int64_t, 2> wanted{};
+  for (int depth = 0; depth < depth_; ++depth)
+    wanted[depth % 2] = Clamp(RoundUp(MostNodes(depth), 2), wanted[depth % 2], int64_t{kMostBatchNodes});
+  const int64_t wanted_bytes = (wanted[0] + wanted[1]) * NodeBytes(data_);
+  int64_t bytes = Min(budget.bytes, wanted_bytes);
+  if (wanted_bytes > (1 << 20)) bytes = Affordable(data_.context, bytes, budget.fraction_of_free);
+  const int64_t nodes = LeastAcrossProcesses(data_.context, bytes) / NodeBytes(data_);
+  for (int parity = 0; parity < Min(depth_, 2); ++parity) {
+    histograms_->capacities[parity] = Max<int64_t>(nodes * wanted[parity] / (wanted[0] + wanted[1]) / 2 * 2, 2);
+    histograms_->sums[parity] = {data_.context, Capacity(parity) * data_.layout.slots};
   }
-  histogram_bytes = LeastAcrossProcesses(data_.context, histogram_bytes);
-  // The last depth has twice the nodes of the one above, so it gets two thirds of the memory.
-  for (int depth = Max(last - 1, 0); depth <= last; ++depth) {
-    const int64_t affordable = histogram_bytes / 3 * (depth == last ? 2 : 1) / node_bytes / 2 * 2;
-    histograms_->capacities[depth % 2] =
-        Clamp<int64_t>(Min(RoundUp(MostNodes(depth), 2), affordable), 2, kMostBatchNodes);
-    histograms_->sums[depth % 2] = {data_.context, Capacity(depth) * data_.layout.slots};
+}
+
+Buffer<double*> Grower::ByTree(const std::vector<double*>& margins, int64_t rows) const {
+  HB_ASSERT(margins.size() * outputs_ == plans_.size());
+  std::vector<double*> by_tree;
+  for (double* of_model : margins) {
+    for (int32_t output = 0; output < outputs_; ++output) by_tree.push_back(of_model + output * rows);
   }
+  return {data_.context, by_tree};
+}
+
+void Grower::AddTo(const std::vector<double*>& margins) {
+  first_margins_ = margins[0];
+  margins_ = ByTree(margins, data_.rows);
 }
 
 void Grower::AddEvalRows(const BinnedData& data, double* margins) {
-  for (const Page& page : data.pages) eval_rows_.push_back({RowPartition(data, page, trees_, 0, false), margins});
+  for (const Page& page : data.pages)
+    eval_rows_.push_back({RowPartition(data, page, trees_, 0, false), ByTree({margins}, data.rows)});
+}
+
+// The host's plans stay as they are, because a recorded round has its launches sized by them.
+void Grower::Retire(int32_t model) {
+  for (int32_t tree = model * outputs_; tree < (model + 1) * outputs_; ++tree) {
+    TreePlan retired = plans_[tree];
+    retired.depth = 0;
+    retired.learning_rate = 0;
+    UploadBytes(data_.context, device_plans_.data() + tree, &retired, sizeof(retired));
+  }
 }
 
 void Grower::StartRound(int32_t round) const {
-  StartSampling(data_.context, settings_, round, growth_, device_round_.data(), feature_drawn_.data());
+  if (growth_.samples_rows || growth_.DrawsInNodes() || feature_drawn_.size() > 0)
+    SetRound(data_.context, round, device_round_.data());
 }
 
 bool Grower::NeedsCount(int depth) const {
   return !data_.context.OnGpu() || data_.context.distributed || data_.IsStreamed() ||
          MostNodes(depth) > Min(Capacity(depth), kMostUncountedNodes) ||
-         (settings_.depth > kMostUncountedDepths && depth >= kFirstCountedDepth);
+         (depth_ > kMostUncountedDepths && depth >= kFirstCountedDepth);
 }
 
 bool Grower::Waits() const {
-  for (int depth = 0; depth < settings_.depth; ++depth) {
+  for (int depth = 0; depth < depth_; ++depth) {
     if (NeedsCount(depth)) return true;
   }
   return false;
@@ -179,7 +263,7 @@ int32_t Grower::NodeLimitAt(int depth) const {
 }
 
 void Grower::SplitNodesAt(int depth, int32_t limit, int32_t limit_above) const {
-  HB_ASSERT(depth < settings_.depth && limit <= MostNodes(depth));
+  HB_ASSERT(depth < depth_ && limit <= MostNodes(depth));
   const bool parents_kept = depth > 0 && limit_above <= Capacity(depth - 1);
   const auto capacity = static_cast<int32_t>(Capacity(depth));
   for (int32_t first = 0; first < limit; first += capacity) {
@@ -190,13 +274,17 @@ void Grower::SplitNodesAt(int depth, int32_t limit, int32_t limit_above) const {
     batch.slots = data_.layout.slots;
     batch.histograms = Histograms(depth);
     batch.parents = parents_kept ? Histograms(depth - 1) : nullptr;
-    batch.keep = limit <= capacity && depth + 1 < settings_.depth;
+    batch.keep = limit <= capacity && depth + 1 < depth_;
+    builder_.ChooseFused(growth_, &batch);
     builder_.Build(growth_, batch, partitions_, [&](const RowPartition& partition) {
       if (depth == 0 || !data_.IsStreamed()) return;
       if (first == 0) return partition.Descend(growth_, depth - 1, limit_above);
       partition.RestoreLists(growth_, depth - 1, limit_above);
     });
     search_.FindSplits(growth_, batch, partitions_[0].View(), level_scratch_);
+    builder_.SearchFused(growth_, batch, partitions_[0].View(), [&](int32_t i, int32_t feature, const Sums* sums) {
+      SearchFused(growth_, batch, i, feature, sums);
+    });
     budget_.SelectSplits(growth_, batch);
     CommitSplits(data_.context, growth_, batch, partitions_[0].View(), level_scratch_);
   }
@@ -214,37 +302,40 @@ void Grower::Descend(int depth, int32_t limit) const {
                      counters.depth_size[depth + 1]);
 }
 
-void Grower::FinishTrees(int depth, int32_t limit, double* margins) const {
+void Grower::FinishTrees(int depth, int32_t limit) const {
   budget_.CollapsePruned(growth_);
   if (split_tally_ != nullptr) TallySplits(data_.context, growth_, nodes_.size(), split_tally_);
-  const auto finish = [&](const RowPartition& partition) { partition.AddLeafValues(growth_, depth, limit, margins); };
+  const auto finish = [&](const RowPartition& partition) {
+    partition.AddLeafValues(growth_, depth, limit, margins_.data());
+  };
   if (refitter_.IsNeeded()) {
     RowPartition::ForEachToRoute(
         data_, partitions_, [&](const RowPartition& partition) { partition.RouteToLeaves(growth_, depth, limit); });
-    refitter_.Refit(growth_, partitions_, margins, max_step_);
+    refitter_.Refit(growth_, partitions_, first_margins_, max_step_);
     std::for_each(partitions_.begin(), partitions_.end(), finish);
   } else {
     RowPartition::ForEachToRoute(data_, partitions_, finish);
   }
-  for (const EvalRows& rows : eval_rows_) rows.partition.AddLeafValues(growth_, depth, limit, rows.margins);
+  for (const EvalRows& rows : eval_rows_) rows.partition.AddLeafValues(growth_, depth, limit, rows.margins.data());
 }
 
-void Grower::Grow(double* margins) const {
+void Grower::Grow() const {
+  DrawTreeColumns(data_.context, growth_, device_round_.data(), feature_drawn_.data());
   if (explained_.size() > 0) explained_.Zero();
-  roots_.Build(growth_, settings_, device_round_.data(), partitions_);
+  roots_.Build(growth_, device_round_.data(), partitions_);
   for (const EvalRows& rows : eval_rows_) rows.partition.Reset(growth_, nullptr);
   int32_t limit_above = 0;
   for (int depth = 0;; ++depth) {
     const int32_t limit = NodeLimitAt(depth);
     SplitNodesAt(depth, limit, limit_above);
-    if (limit == 0 || depth + 1 == settings_.depth) return FinishTrees(depth, limit, margins);
+    if (limit == 0 || depth + 1 == depth_) return FinishTrees(depth, limit);
     Descend(depth, limit);
     limit_above = limit;
   }
 }
 
 std::vector<Sums> Grower::RootHistograms() const {
-  roots_.Build(growth_, settings_, device_round_.data(), partitions_);
+  roots_.Build(growth_, device_round_.data(), partitions_);
   const Buffer<Sums> histograms(data_.context, int64_t{trees_} * data_.layout.slots);
   Batch roots{};
   roots.limit = trees_;

@@ -29,24 +29,36 @@ struct HistogramBudget {
 
 class Grower {
  public:
-  // The data and the objective must outlive this. Without an objective, the leaves keep their Newton steps.
-  Grower(const BinnedData& data, const TreeSettings& settings, int32_t trees, const HistogramBudget& histograms = {},
-         const Constraints& constraints = {}, const Objective* objective = nullptr);
+  // It grows a tree for each model and output. Either all the models have `leaves`, or none has. `objective` is needed
+  // if it FollowsTrees(), and there is then one model. The data and the objective must outlive this.
+  Grower(const BinnedData& data, const std::vector<TreeSettings>& models, int32_t outputs,
+         const HistogramBudget& histograms = {}, const Constraints& constraints = {},
+         const Objective* objective = nullptr);
 
-  // The memory that it needs with the smallest batches.
-  static double LeastBytes(const BinnedData& data, const TreeSettings& settings, int32_t trees);
+  // The memory that one model needs with the smallest batches, and what its histograms would take with no batches.
+  static double LeastBytes(const BinnedData& data, const TreeSettings& settings, int32_t outputs);
+  static double HistogramBytes(const BinnedData& data, const TreeSettings& settings, int32_t outputs);
 
-  // Makes the trees also add to the margins of an evaluation set, binned like the training set.
+  // The trees add to these margins, one array for each model. Call it before Grow().
+  void AddTo(const std::vector<double*>& margins);
+
+  // Makes the trees of a single model also add to the margins of an evaluation set, binned like the training set.
   void AddEvalRows(const BinnedData& data, double* margins);
 
-  // To be filled before each Grow(), tree by tree.
-  Gradient* Gradients() const { return gradients_.data(); }
+  // The copy must last as long as it grows.
+  void RouteBy(const ColumnCopy& columns) { partitions_[0].RouteBy(columns); }
 
-  // Samples the round's columns, and sets the round number for the row sample.
+  // From now on this model's trees have no splits and add nothing.
+  void Retire(int32_t model);
+
+  // To be filled before each Grow(), output by output.
+  Gradient* Gradients(int32_t model = 0) const { return gradients_.data() + data_.rows * outputs_ * model; }
+
+  // Sets the round's number, on which the samples depend.
   void StartRound(int32_t round) const;
 
-  // Grows the trees and adds them to `margins`. It does not allocate on a GPU, and waits for it only if Waits().
-  void Grow(double* margins) const;
+  // Grows the trees and adds them to the margins. It does not allocate on a GPU, and waits for it only if Waits().
+  void Grow() const;
   bool Waits() const;
 
   TreeDownloader MakeDownloader() const;
@@ -58,23 +70,31 @@ class Grower {
  private:
   struct EvalRows {
     RowPartition partition;
-    double* margins;
+    Buffer<double*> margins;
   };
 
   int64_t MostNodes(int depth) const;
+  int64_t MostNodesInAnyBatch() const;
+  Buffer<double*> ByTree(const std::vector<double*>& margins, int64_t rows) const;
   int64_t Capacity(int depth) const { return histograms_->capacities[depth % 2]; }
   Sums* Histograms(int depth) const { return histograms_->sums[depth % 2].data(); }
   bool NeedsCount(int depth) const;
   int32_t NodeLimitAt(int depth) const;
+  void MakeGrowth();
   void MakeHistograms(const HistogramBudget& budget);
   void SplitNodesAt(int depth, int32_t limit, int32_t limit_above) const;
   void Descend(int depth, int32_t limit) const;
-  void FinishTrees(int depth, int32_t limit, double* margins) const;
+  void FinishTrees(int depth, int32_t limit) const;
 
   const BinnedData& data_;
-  TreeSettings settings_;
-  double max_step_;
+  int32_t outputs_;
+  std::vector<TreePlan> plans_;
   int32_t trees_;
+  int32_t depth_;  // The greatest of the trees'.
+  double max_step_;
+  Buffer<TreePlan> device_plans_;
+  double* first_margins_ = nullptr;
+  Buffer<double*> margins_;  // For each tree.
   std::shared_ptr<HistogramSpace> histograms_;
   Buffer<Gradient> gradients_;
   Buffer<uint8_t> feature_drawn_;

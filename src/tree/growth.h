@@ -1,4 +1,5 @@
-// One round's trees while they grow on the device. The trees of all outputs grow together, one depth at a time.
+// One round's trees while they grow on the device. The trees of all outputs, and of all models that grow abreast, grow
+// together, one depth at a time.
 #pragma once
 
 #include "data/ellpack.h"
@@ -20,23 +21,29 @@ HB_INLINE bool IsShrunk(int32_t levels, double l2, double smoothing) {
 
 struct alignas(16) Split {
   int32_t left;  // The left child, which the right one follows. 0 in a leaf.
-  int32_t feature;
   int32_t missing_symbol;
   int32_t bound;  // Numeric: the first bin that goes right. Factor: where its set of levels starts.
-  int32_t set_size;
   bool categorical;
   bool missing_left;
   bool zero_left;  // Where zeros go, which a sparse list does not store.
+  int32_t set_size;
+  int32_t feature;
 
   HB_INLINE bool GoesLeft(uint32_t symbol, const int32_t* sets) const {
     const auto bin = static_cast<int32_t>(symbol);
-    if (!categorical)
-      return static_cast<int>(bin < bound) + static_cast<int>(bin == (missing_left ? missing_symbol : -1)) > 0;
-    return bin == missing_symbol ? missing_left : SetContains(sets + bound, set_size, UsesBitmap(missing_symbol), bin);
+    if (categorical) return HasOnLeft(bin, sets);
+    return static_cast<int>(bin < bound) + static_cast<int>(bin == (missing_left ? missing_symbol : -1)) > 0;
+  }
+
+  // For a factor.
+  HB_INLINE bool HasOnLeft(int32_t level, const int32_t* sets) const {
+    if (level == missing_symbol) return missing_left;
+    return SetContains(sets + bound, set_size, UsesBitmap(missing_symbol), level);
   }
 };
 
-// The nodes at one depth are contiguous, and siblings are adjacent. Their order is fixed only in a distributed fit.
+// The nodes at one depth are contiguous, tree by tree, and siblings are adjacent. The order within a tree may vary from
+// run to run, except in a distributed fit.
 struct Node {
   Split split;
   Sums sums;
@@ -45,6 +52,7 @@ struct Node {
   int32_t tree;
   int32_t parent;
   int32_t leaf;  // Itself, or the ancestor that became a leaf when its split was pruned.
+  bool can_split;
   Bounds bounds;
   double step;         // The Newton step, in fixed-point units, that `value` comes from.
   uint64_t key;        // Seeds its random draws. It depends on the path from the root, not on the node's number.
@@ -105,7 +113,7 @@ struct Growth {
   int32_t trees;
   int32_t n_features;
   int64_t rows;
-  double learning_rate;
+  const TreePlan* plans;
   const Feature* features;
   const Cell* cells;
   const int32_t* first_slots;
@@ -117,8 +125,10 @@ struct Growth {
   int64_t* node_rows;
   int32_t* sets;
   ConstraintView constraints;
-  int32_t node_features;  // How many of its tree's columns a node may use. 0: all.
-  int32_t split_points;
+  // Whether any tree has these.
+  bool samples_rows;
+  bool samples_in_nodes;
+  bool has_split_points;
   // Tree by tree, the fraction of dispersion that each large factor explains at the root. Null without large factors.
   double* explained;
   int64_t first_row;  // This process's first row, numbered over all processes.
@@ -126,7 +136,7 @@ struct Growth {
   // If this is set, `node_rows` holds each child's hessian instead of its row count.
   bool weighs_children;
 
-  HB_INLINE bool DrawsInNodes() const { return node_features > 0 || split_points > 0; }
+  HB_INLINE bool DrawsInNodes() const { return samples_in_nodes || has_split_points; }
   HB_INLINE bool HasDepth(int depth) const { return depth <= kMaxDepth && counters->depth_size[depth] > 0; }
 
   // Calls visit(id, node) for each node at a depth, spread over the team, and then synchronises the team.
@@ -138,8 +148,17 @@ struct Growth {
     team.Sync();
   }
 
-  HB_INLINE void PlaceLeaf(int32_t id, int32_t tree, int32_t parent, Sums sums, Bounds bounds, double step,
-                           uint64_t key) const {
+  // The first node at a depth that is in this tree or a later one.
+  HB_INLINE int32_t FirstNodeOfTree(int depth, int32_t tree) const {
+    const int32_t first = counters->depth_begin[depth];
+    const int32_t size = counters->depth_size[depth];
+    if (tree == 0 || tree == trees) return tree == 0 ? first : first + size;
+    return first + PartitionPoint(size, [&](int32_t i) { return nodes[first + i].tree < tree; });
+  }
+
+  // Returns the leaf's score.
+  HB_INLINE double PlaceLeaf(int32_t id, int32_t tree, int depth, int32_t parent, Sums sums, Bounds bounds, double step,
+                             uint64_t key) const {
     const SplitRule& rule = rules[tree];
     Node node{};
     node.sums = sums;
@@ -147,27 +166,29 @@ struct Growth {
     node.tree = tree;
     node.parent = parent;
     node.leaf = id;
+    node.can_split = rule.CanSplit(sums, depth);
     node.bounds = bounds;
     node.step = step;
     node.key = key;
-    node.value = rule.LeafValue(step, learning_rate);
+    node.last_draw = ~uint64_t{0};
+    node.value = rule.LeafValue(step);
     node.cover = rule.Cover(sums);
     nodes[id] = node;
+    return node.score;
   }
 
   HB_INLINE bool IsDrawn(int32_t tree, int32_t feature) const {
     return feature_drawn == nullptr || feature_drawn[int64_t{tree} * n_features + feature] != 0;
   }
 
-  HB_INLINE bool CanSplit(const Node& node) const { return rules[node.tree].CanSplit(node.sums); }
-
   // Whether the node may split on a feature that its tree has sampled.
   HB_INLINE bool MayUse(const Node& node, int32_t feature) const {
-    return (node_features == 0 || node.DrawOf(feature) <= node.last_draw) &&
+    return (!samples_in_nodes || node.DrawOf(feature) <= node.last_draw) &&
            constraints.MayInteract(nodes, node, feature);
   }
 
   HB_INLINE BinRuns RunsOf(const Node& node, int32_t feature) const {
+    const int32_t split_points = has_split_points ? plans[node.tree].split_points : 0;
     if (split_points == 0) return {1, 0};
     const auto length = static_cast<int32_t>(Max<int64_t>(DivideUp(features[feature].bins - 1, split_points), 1));
     return {length, static_cast<int32_t>(static_cast<uint32_t>(node.DrawOf(feature)) % length)};
@@ -210,23 +231,45 @@ struct Batch {
   Sums* histograms;
   const Sums* parents;  // The histograms of all nodes one depth up, or null if they were not kept.
   bool keep;            // The next depth will subtract from these.
+  // A small node's features can be searched as they are counted, while they are in the cache. These say which nodes are
+  // small enough, and are 0 if none is. A GPU fuses only the transient nodes.
+  int64_t most_fused_rows;
+  int64_t most_transient_rows;
 
   HB_INLINE int32_t Size(const Growth& growth) const { return Min(limit, growth.counters->depth_size[depth] - first); }
   HB_INLINE int32_t FirstNode(const Growth& growth) const { return growth.counters->depth_begin[depth] + first; }
   HB_INLINE Sums* Histogram(int32_t i) const { return histograms + i * slots; }
 
+  // Whether the node and its sibling have so few rows that counting them costs less than storing their histograms. Only
+  // the winning feature's is stored. Their children are smaller still, and so never subtract.
+  HB_INLINE bool IsTransient(const Growth& growth, int32_t i) const {
+    if (most_transient_rows == 0 || depth == 0) return false;
+    const int64_t* rows = growth.node_rows + FirstNode(growth);
+    return Max(rows[i], rows[i ^ 1]) <= most_transient_rows;
+  }
+
+  // Whether the node and its sibling are searched as they are counted.
+  HB_INLINE bool IsFused(const Growth& growth, int32_t i) const {
+    if (most_fused_rows == 0 || depth == 0) return IsTransient(growth, i);
+    const int64_t* rows = growth.node_rows + FirstNode(growth);
+    return (parents == nullptr ? Max(rows[i], rows[i ^ 1]) : Min(rows[i], rows[i ^ 1])) <= most_fused_rows;
+  }
+
   // Whether the node's histogram comes from subtraction: it has more rows than its sibling.
   HB_INLINE bool IsDerived(const Growth& growth, int32_t i) const {
-    if (parents == nullptr) return false;
+    if (parents == nullptr || IsTransient(growth, i)) return false;
     const int64_t* rows = growth.node_rows + FirstNode(growth);
     return rows[i] + (i & 1) > rows[i ^ 1];
   }
 
-  HB_INLINE bool IsBuilt(const Growth& growth, int32_t i) const {
+  HB_INLINE bool IsCounted(const Growth& growth, int32_t i) const {
     if (i >= Size(growth) || IsDerived(growth, i)) return false;
     const Node* nodes = growth.nodes + FirstNode(growth);
-    return growth.CanSplit(nodes[i]) || (parents != nullptr && growth.CanSplit(nodes[i ^ 1]));
+    return nodes[i].can_split || (parents != nullptr && !IsTransient(growth, i) && nodes[i ^ 1].can_split);
   }
+
+  // Whether it is counted into its histogram before the search.
+  HB_INLINE bool IsBuilt(const Growth& growth, int32_t i) const { return IsCounted(growth, i) && !IsFused(growth, i); }
 
   HB_INLINE FeatureHistogram HistogramOf(const Growth& growth, int32_t i, int32_t feature) const {
     const int32_t slot = growth.first_slots[feature];

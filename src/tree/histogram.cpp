@@ -48,32 +48,6 @@ void PlanAndClear(const Context& context, const HistogramJob& job, bool clears) 
                      });
 }
 
-// Features of more than 510 symbols add straight to the histogram, where so many slots seldom collide.
-void CountWideCells(const Context& context, const HistogramJob& job, const Buffer<int32_t>& wide_features) {
-  const int32_t* features = wide_features.data();
-  const int64_t n = wide_features.size();
-  if (n == 0) return;
-  const int64_t slices =
-      context.OnGpu() ? Clamp<int64_t>(job.partition.page.rows / job.batch.limit / 4096, 1, 1024) : 1;
-  ForEachTeam<Block>(context, job.batch.limit * slices * n, {}, [=] HB_HOST_DEVICE(const Block& team, int64_t item) {
-    const auto i = static_cast<int32_t>(item / n / slices);
-    const int64_t rows = job.RowsToCount(i);
-    if (rows == 0) return;
-    const int32_t feature = features[item % n];
-    const int32_t node = job.batch.FirstNode(job.growth) + i;
-    const int32_t tree = job.growth.nodes[node].tree;
-    if (!job.growth.IsDrawn(tree, feature)) return;
-    const Scale scale = job.growth.rules[tree].scale;
-    const Cell cell = job.growth.cells[feature];
-    Sums* histogram = job.batch.Histogram(i) + job.growth.first_slots[feature];
-    const uint32_t* listed = job.partition.ListOf(job.batch.depth, node);
-    for (int64_t k = item / n % slices * team.Size() + team.Rank(); k < rows; k += slices * team.Size()) {
-      const int64_t row = listed == nullptr ? k : listed[k];
-      team.Add(histogram + cell.Read(job.partition.page.Row(row)), scale.Quantise(job.Gradients(tree)[row]));
-    }
-  });
-}
-
 void CountLongLists(const Context& context, const HistogramJob& job, const Buffer<int32_t>& long_lists) {
   const int32_t* features = long_lists.data();
   const int64_t n = long_lists.size();
@@ -152,21 +126,50 @@ void SumBuiltAcrossProcesses(const Context& context, const Growth& growth, const
   copy(false);
 }
 
-void CountBytes(const Context& context, const HistogramJob& job) {
-  if (job.n_bytes == 0) return;
+void CountCells(const Context& context, const HistogramJob& job, const WideCells& wide) {
   if constexpr (kWithCuda) {
-    if (context.OnGpu()) return gpu::CountBytes(context, job);
+    if (context.OnGpu()) {
+      if (job.n_bytes > 0) gpu::CountBytes(context, job);
+      if (wide.features.size() > 0) gpu::CountWideCells(context, job, wide);
+      return;
+    }
   }
-  cpu::CountBytes(context, job);
+  if (job.n_bytes > 0) cpu::CountBytes(context, job);
+  cpu::CountWideCells(context, job, wide);
+}
+
+bool MayFuse(const BinnedData& data, [[maybe_unused]] const std::vector<TreePlan>& plans) {
+  const auto features = static_cast<size_t>(data.features.size());
+  if (data.pages.size() > 1 || data.IsStreamed() || data.context.distributed || features == 0) return false;
+  if constexpr (kWithCuda) {
+    if (data.context.OnGpu()) {
+      const std::vector<Feature>& all = data.cuts->features;
+      return data.layout.FeaturesIn(Storage::kByte, Storage::kByte).size() == features &&
+             std::none_of(all.begin(), all.end(), std::mem_fn(&Feature::categorical)) &&
+             std::none_of(plans.begin(), plans.end(), std::mem_fn(&TreePlan::wide_sums)) &&
+             gpu::CanSearchTransient(data.context);
+    }
+  }
+  return data.layout.FeaturesIn(Storage::kLowNibble, Storage::kTwoBytes).size() == features;
 }
 
 }  // namespace
 
-HistogramBuilder::HistogramBuilder(const BinnedData& data, int64_t most_batch_nodes)
+HistogramBuilder::HistogramBuilder(const BinnedData& data, const std::vector<TreePlan>& plans, int64_t most_batch_nodes)
     : data_(data),
-      wide_features_(data.context, data.layout.FeaturesIn(Storage::kShort, Storage::kWord)),
+      may_fuse_(MayFuse(data, plans)),
+      wide_{{data.context, data.layout.FeaturesIn(Storage::kShort, Storage::kWord)}, {}},
       long_lists_(data.context, data.layout.FeaturesIn(Storage::kLongList, Storage::kLongList)),
-      work_before_(data.context, most_batch_nodes + 1) {}
+      work_before_(data.context, most_batch_nodes + 1) {
+  if constexpr (kWithCuda) {
+    if (data.context.OnGpu()) gpu::GroupWideCells(data, &wide_);
+  }
+}
+
+HistogramJob HistogramBuilder::JobFor(const Growth& growth, const Batch& batch, const PartitionView& partition) const {
+  const auto n_bytes = static_cast<int32_t>(data_.byte_columns.size());
+  return {growth, batch, partition, data_.byte_columns.data(), n_bytes, work_before_.data()};
+}
 
 void HistogramBuilder::Build(const Growth& growth, const Batch& batch, const std::vector<RowPartition>& partitions,
                              const RowPartition::Visit& prepare) const {
@@ -174,21 +177,43 @@ void HistogramBuilder::Build(const Growth& growth, const Batch& batch, const std
   const Context& context = data_.context;
   RowPartition::ForEachWithCells(data_, partitions, [&](const RowPartition& partition) {
     if (prepare) prepare(partition);
-    HistogramJob job{};
-    job.growth = growth;
-    job.batch = batch;
-    job.partition = partition.View();
-    job.byte_columns = data_.byte_columns.data();
-    job.n_bytes = static_cast<int32_t>(data_.byte_columns.size());
-    job.work_before = work_before_.data();
+    const HistogramJob job = JobFor(growth, batch, partition.View());
     PlanAndClear(context, job, &partition == &partitions.front());
     if (job.partition.page.rows == 0) return;
-    CountBytes(context, job);
-    CountWideCells(context, job, wide_features_);
+    CountCells(context, job, wide_);
     CountLongLists(context, job, long_lists_);
   });
   if (context.distributed) SumBuiltAcrossProcesses(context, growth, batch);
   FillZeroBins(context, growth, batch, long_lists_);
+}
+
+void HistogramBuilder::ChooseFused(const Growth& growth, Batch* batch) const {
+  if (!may_fuse_) return;
+  const int64_t n_bytes = data_.byte_columns.size();
+  if (data_.context.OnGpu()) {
+    // The launch must spare enough work. If it does at one depth, it does at all that follow, as their parents need.
+    const int64_t tree_nodes = int64_t{1} << Min(batch->depth, 30);
+    const bool has_many =
+        growth.trees * tree_nodes * DivideUp(n_bytes, kBytesPerGroup) >= (getenv("MANY") ? atoi(getenv("MANY")) : 256);
+    if (has_many && data_.rows / tree_nodes <= 4 * gpu::kMostTransientRowsOnGpu)
+      batch->most_transient_rows = gpu::kMostTransientRowsOnGpu;
+    return;
+  }
+  // Storing and reloading one slot costs about as much as counting this many cells.
+  constexpr int64_t kCellsPerSlot = 4;
+  batch->most_transient_rows = kCellsPerSlot * data_.layout.slots / n_bytes;
+  // The rows of a fused node are not divided among threads.
+  batch->most_fused_rows =
+      Clamp<int64_t>(data_.rows / (8 * data_.context.threads), 8192, HistogramJob::kLongestCpuTask);
+}
+
+void HistogramBuilder::SearchFused(const Growth& growth, const Batch& batch, const PartitionView& partition,
+                                   const HistogramVisit& search) const {
+  if (batch.most_transient_rows == 0 || batch.depth == 0) return;
+  if constexpr (kWithCuda) {
+    if (data_.context.OnGpu()) return gpu::SearchTransient(data_.context, JobFor(growth, batch, partition));
+  }
+  cpu::CountFused(data_.context, JobFor(growth, batch, partition), search);
 }
 
 }  // namespace hb

@@ -35,19 +35,18 @@ struct ComesFirst {
 
 LeafBudget::LeafBudget(const Context& context, int32_t trees, int64_t leaves)
     : context_(context),
-      splits_(leaves - 1),
-      room_(leaves == 0 ? 0 : 1 + splits_ + MostNodesAtOneDepth(leaves)),
+      room_(leaves == 0 ? 0 : leaves + MostNodesAtOneDepth(leaves)),
       selected_(context, trees * room_) {}
 
 void LeafBudget::SelectSplits(const Growth& growth, const Batch& batch) const {
   if (room_ == 0) return;
-  const int64_t splits = splits_;
   const int64_t room = room_;
   int32_t* selected = selected_.data();
-  if (batch.depth == 0 && batch.first == 0) selected_.Zero();
-  ForEachTeam<Block>(context_, growth.trees, {0, nullptr, 16}, [=] HB_HOST_DEVICE(const Block& team, int64_t tree) {
+  const TeamOptions options{0, nullptr, 16};
+  ForEachTeam<LargeBlock>(context_, growth.trees, options, [=] HB_HOST_DEVICE(const LargeBlock& team, int64_t tree) {
+    const int64_t splits = growth.plans[tree].leaves - 1;
     int32_t* list = selected + tree * room + 1;
-    int32_t count = list[-1];
+    int32_t count = batch.depth == 0 && batch.first == 0 ? 0 : list[-1];
     for (int32_t first = 0; first < batch.Size(growth); first += team.Size()) {
       const int32_t id = batch.FirstNode(growth) + first + team.Rank();
       const bool applies =

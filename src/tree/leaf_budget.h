@@ -11,7 +11,7 @@ namespace hb {
 
 class LeafBudget {
  public:
-  // With `leaves` = 0 there is no budget, and it does nothing.
+  // `leaves` is the most that any tree may have. Either all the trees have a budget, or it is 0 and this does nothing.
   LeafBudget(const Context& context, int32_t trees, int64_t leaves);
 
   // For one tree. A depth that is grown in batches may split twice as many nodes as it keeps.
@@ -26,7 +26,6 @@ class LeafBudget {
 
  private:
   Context context_;
-  int64_t splits_;
   int64_t room_;              // For each tree.
   Buffer<int32_t> selected_;  // Tree by tree: a count, and the nodes.
 };

@@ -5,7 +5,7 @@
 // the levels vary no more than noise would, the node does not split on that factor.
 #pragma once
 
-#include "runtime/team.h"
+#include "runtime/team_sort.h"
 #include "tree/growth.h"
 
 namespace hb {
@@ -81,6 +81,7 @@ HB_INLINE Shrinkage ShrinkageOf(const TeamType& team, const Growth& growth, cons
   const auto hessian = static_cast<double>(node.sums.hessian);
   Shrinkage shrinkage{0, static_cast<double>(node.sums.gradient) / hessian};
   LevelSpread spread{};
+  HB_UNROLL_4
   for (int32_t symbol = team.Rank(); symbol <= levels; symbol += team.Size()) {
     const Sums sums = histogram[symbol];
     if (sums.IsEmpty()) continue;
@@ -114,7 +115,7 @@ HB_INLINE Shrinkage ShrinkageOf(const TeamType& team, const Growth& growth, cons
 }
 
 // Writes an entry for each symbol that the node holds, missing included, ordered by the step that it would take
-// alone and then by symbol. Returns their number. `entries` needs room for levels + 1.
+// alone and then by symbol. Returns their number. `entries` is from LevelScratch.
 template <class TeamType>
 HB_INLINE int32_t OrderLevels(const TeamType& team, const SplitRule& rule, Shrinkage shrinkage,
                               FeatureHistogram histogram, int32_t levels, uint64_t* entries) {
@@ -130,7 +131,7 @@ HB_INLINE int32_t OrderLevels(const TeamType& team, const SplitRule& rule, Shrin
     }
     present += added;
   }
-  team.Sort(entries, present);
+  SortByHighHalf(team, entries, present, entries + levels + 1);
   return present;
 }
 

@@ -3,6 +3,7 @@
 #include "data/paging.h"
 #include "runtime/assert.h"
 #include "runtime/team.h"
+#include "tree/divide_lists.h"
 
 namespace hb {
 namespace {
@@ -50,12 +51,13 @@ struct MoveToLeaf {
 
 struct AddLeafValue {
   MoveToLeaf move;
-  double* margins;
-  int64_t data_rows;
+  double* const* margins;
 
   HB_INLINE void operator()(int64_t tree, int64_t row, uint32_t tag) const {
+    double* margin = margins[tree] + move.partition.page.first_row + row;
+    const double before = *margin;  // Loaded first, so that it arrives while the row is routed.
     move(tree, row, tag);
-    margins[tree * data_rows + move.partition.page.first_row + row] += move.growth.nodes[RowTag::NodeOf(tag)].value;
+    *margin = before + move.growth.nodes[RowTag::NodeOf(tag)].value;
   }
 };
 
@@ -78,6 +80,7 @@ struct FillRoot : Vectorised {
     const Scale scale = growth.rules[tree].scale;
     Sums sums{};
     uint32_t active = 0;
+    HB_UNROLL_4
     for (int64_t row = first + team.Rank(); row < end; row += team.Size()) {
       const Gradient gradient = gradients[row];
       const auto idle = static_cast<uint32_t>(gradient.IsZero());
@@ -134,7 +137,6 @@ void ClearChildCounts(const Context& context, const Growth& growth, uint32_t* co
 
 RowPartition::RowPartition(const BinnedData& data, const Page& page, int32_t trees, int64_t most_nodes, bool sampled)
     : context_(data.context),
-      data_rows_(data.rows),
       on_host_(page.on_host),
       tags_(context_, trees * page.rows, Place::kDeviceIfRoom),
       begins_(context_, most_nodes),
@@ -144,7 +146,8 @@ RowPartition::RowPartition(const BinnedData& data, const Page& page, int32_t tre
   view_.tags = tags_.data();
   view_.begins = begins_.data();
   view_.counts = counts_.data();
-  view_.lists_roots = sampled && !on_host_;
+  view_.divides_lists = !context_.OnGpu() && most_nodes > 0 && page.lists.size() == 0 && !data.IsStreamed();
+  view_.lists_roots = sampled && !on_host_ && !view_.divides_lists;
   view_.defers_idle = DefersIdleRows(context_, page, most_nodes == 0);
 }
 
@@ -208,6 +211,7 @@ void RowPartition::MarkListEntries(const Growth& growth, int depth, int32_t node
 void RowPartition::Descend(const Growth& growth, int depth, int32_t node_limit) const {
   HB_ASSERT(depth >= 0 && depth < kMaxDepth);
   if (view_.page.rows == 0 || (view_.counts == nullptr && view_.defers_idle)) return;
+  if (view_.divides_lists) return cpu::DivideLists(context_, growth, view_, depth);
   MarkListEntries(growth, depth, node_limit);
   if (view_.counts == nullptr) return ForEachTag(context_, growth.trees, view_, MoveToChild{growth, view_});
   RouteAndList(growth, depth, node_limit, true);
@@ -227,13 +231,15 @@ void RowPartition::RouteAndList(const Growth& growth, int depth, int32_t node_li
 }
 
 void RowPartition::RouteToLeaves(const Growth& growth, int depth, int32_t node_limit) const {
+  if (view_.divides_lists) return cpu::TagWithLeaves(context_, growth, view_, depth);
   MarkListEntries(growth, depth, node_limit);
   ForEachTag(context_, growth.trees, view_, MoveToLeaf{growth, view_});
 }
 
-void RowPartition::AddLeafValues(const Growth& growth, int depth, int32_t node_limit, double* margins) const {
+void RowPartition::AddLeafValues(const Growth& growth, int depth, int32_t node_limit, double* const* margins) const {
+  if (view_.divides_lists) return cpu::AddLeafValues(context_, growth, view_, depth, margins);
   MarkListEntries(growth, depth, node_limit);
-  ForEachTag(context_, growth.trees, view_, AddLeafValue{{growth, view_}, margins, data_rows_});
+  ForEachTag(context_, growth.trees, view_, AddLeafValue{{growth, view_}, margins});
 }
 
 }  // namespace hb

@@ -1,11 +1,13 @@
 // Which node each row of a page is in.
 //
-// Rows are routed in storage order, so the page is read sequentially. Each row with a non-zero gradient is then listed
-// under its node for the histograms. The sums are integers, so the order within a list does not matter.
+// Each row has a tag with its node. Rows are routed in storage order, so the page is read sequentially, and each row
+// with a non-zero gradient is then listed under its node for the histograms. The sums are integers, so the order within
+// a list does not matter. Where it can, the CPU divides the lists instead and keeps no tags (divide_lists.h).
 #pragma once
 
 #include <functional>
 
+#include "data/column_copy.h"
 #include "data/row_tag.h"
 #include "tree/growth.h"
 
@@ -22,6 +24,7 @@ struct PartitionView {
   uint32_t* counts;
   bool lists_roots;  // If false, a root counts all rows, including idle ones.
   bool defers_idle;  // Idle rows stay in the root, and are routed once the tree is complete.
+  bool divides_lists;
 
   // Null if the node's row number k is just row k.
   HB_INLINE const uint32_t* ListOf(int depth, int32_t node) const {
@@ -35,26 +38,25 @@ struct PartitionView {
     return begins[parent] + (is_left ? k : counts[parent] - 1 - k);
   }
 
-  // The part of the row that its node splits on. Routing is in two steps so that a GPU thread can fetch several rows
-  // before it waits for any.
-  HB_INLINE uint32_t Fetch(const Growth& growth, uint32_t tag, int64_t row) const {
-    const Split& split = growth.nodes[RowTag::NodeOf(tag)].split;
+  // The cells that a split reads. For a leaf or a sparse list, every row reads the same meaningless cell.
+  HB_INLINE CellColumn ColumnOf(const Split& split) const {
     const Cell cell = cells[split.feature];
-    return split.left == 0 || cell.InList() ? 0 : cell.Fetch(page.Row(row));
+    if (split.left == 0 || cell.InList()) return {reinterpret_cast<const uint8_t*>(cells), 0, cell.storage};
+    return page.ColumnOf(cell);
+  }
+
+  HB_INLINE static bool GoesLeft(const Split& split, const CellColumn& column, const int32_t* sets, uint32_t tag,
+                                 uint32_t symbol) {
+    return column.InList() ? split.zero_left != ((tag & RowTag::kFlipped) != 0) : split.GoesLeft(symbol, sets);
   }
 
   // The row's new tag after its node's split. It is unchanged in a leaf.
-  HB_INLINE uint32_t Route(const Growth& growth, uint32_t tag, uint32_t fetched) const {
+  HB_INLINE uint32_t RouteRow(const Growth& growth, uint32_t tag, int64_t row) const {
     const Split& split = growth.nodes[RowTag::NodeOf(tag)].split;
     if (split.left == 0) return tag;
-    const Cell cell = cells[split.feature];
-    const bool left = cell.InList() ? split.zero_left != ((tag & RowTag::kFlipped) != 0)
-                                    : split.GoesLeft(cell.Decode(fetched), growth.sets);
+    const CellColumn column = ColumnOf(split);
+    const bool left = GoesLeft(split, column, growth.sets, tag, column.Read(static_cast<uint32_t>(row)));
     return RowTag::Of(split.left + static_cast<int32_t>(!left), tag & RowTag::kIdle);
-  }
-
-  HB_INLINE uint32_t RouteRow(const Growth& growth, uint32_t tag, int64_t row) const {
-    return Route(growth, tag, Fetch(growth, tag, row));
   }
 };
 
@@ -75,6 +77,7 @@ class RowPartition {
   static void ForEachToRoute(const BinnedData& data, const std::vector<RowPartition>& partitions, const Visit& visit);
 
   const PartitionView& View() const { return view_; }
+  void RouteBy(const ColumnCopy& columns) { columns.AttachTo(&view_.page); }
 
   // Puts every row in its tree's root. Listed rows also add their gradients to totals[tree].
   void Reset(const Growth& growth, RootTotals* totals) const;
@@ -88,8 +91,9 @@ class RowPartition {
   // Like Descend() for the last depth, but lists no rows.
   void RouteToLeaves(const Growth& growth, int depth, int32_t node_limit) const;
 
-  // Like RouteToLeaves(), which it may follow, but also adds each row's leaf value to its margin, tree by tree.
-  void AddLeafValues(const Growth& growth, int depth, int32_t node_limit, double* margins) const;
+  // Like RouteToLeaves(), which it may follow, but also adds each row's leaf value to its margin. `margins` is on the
+  // device, and has each tree's array.
+  void AddLeafValues(const Growth& growth, int depth, int32_t node_limit, double* const* margins) const;
 
   void MarkListEntries(const Growth& growth, int depth, int32_t node_limit) const;
 
@@ -97,7 +101,6 @@ class RowPartition {
   void RouteAndList(const Growth& growth, int depth, int32_t node_limit, bool routes) const;
 
   Context context_;
-  int64_t data_rows_;
   bool on_host_;
   Buffer<uint32_t> tags_;
   Buffer<int64_t> begins_;

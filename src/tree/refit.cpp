@@ -85,7 +85,7 @@ void LeafRefitter::Refit(const Growth& growth, const std::vector<RowPartition>& 
 
   ForEach(context_, states_.size(), [=] HB_HOST_DEVICE(int64_t id) {
     if (!states[id].is_fitted) return;
-    growth.nodes[id].value = Clamp(states[id].value, -max_step, max_step) * growth.learning_rate;
+    growth.nodes[id].value = Clamp(states[id].value, -max_step, max_step) * growth.rules[states[id].tree].learning_rate;
   });
   SpreadValues(context_, growth);
 }

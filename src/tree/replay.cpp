@@ -60,11 +60,12 @@ void AddForest(const BinnedData& data, const ForestView& forest, double* margins
     growth.counters = device_counters.data();
     growth.nodes = device_nodes.data();
     growth.sets = const_cast<int32_t*>(sets.data());  // Routing only reads them.
+    const Buffer<double*> of_tree(context, std::vector<double*>{margins + forest.output[tree] * data.rows});
     const int last = Max(depths.back() - 1, 0);
     RowPartition::ForEachWithCells(data, partitions, [&](const RowPartition& partition) {
       partition.Reset(growth, nullptr);
       for (int depth = 0; depth < last; ++depth) partition.Descend(growth, depth, counters.depth_size[depth]);
-      partition.AddLeafValues(growth, last, counters.depth_size[last], margins + forest.output[tree] * data.rows);
+      partition.AddLeafValues(growth, last, counters.depth_size[last], of_tree.data());
     });
   }
 }

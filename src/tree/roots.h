@@ -12,12 +12,11 @@ bool NeedsWideSums(const Context& context, const double* weights, int64_t rows);
 
 class RootBuilder {
  public:
-  RootBuilder(const Context& context, const TreeSettings& settings, int32_t trees);
+  RootBuilder(const Context& context, const std::vector<TreePlan>& plans);
 
   // Zeroes the gradients of the rows left out of the sample, chooses each tree's scale, and makes the roots.
   // `round` is on the device.
-  void Build(const Growth& growth, const TreeSettings& settings, const int32_t* round,
-             const std::vector<RowPartition>& partitions) const;
+  void Build(const Growth& growth, const int32_t* round, const std::vector<RowPartition>& partitions) const;
 
  private:
   Context context_;

@@ -1,6 +1,5 @@
-// The CPU's loops for moving rows to their children and listing them.
+// The CPU's loops for moving tagged rows to their children and listing them.
 #include <array>
-#include <optional>
 
 #include "runtime/vectorised.h"
 #include "tree/partition.h"
@@ -8,67 +7,7 @@
 namespace hb::cpu {
 namespace {
 
-// The splits at one depth, tabulated for every symbol. A lookup needs no branch, whereas the split rule has several
-// that depend on the row's node.
-class RouteTable {
- public:
-  // Empty if a split is on a sparse list, or if there are too few rows for the table to pay off.
-  static std::optional<RouteTable> Of(int threads, const Growth& growth, const PartitionView& partition, int depth) {
-    const int32_t first = growth.counters->depth_begin[depth];
-    const int32_t end = growth.counters->depth_begin[depth + 1];
-    RouteTable table;
-    table.entries_.reserve(end);
-    int64_t symbols = 1;
-    for (int32_t node = 0; node < end; ++node) {
-      const Split& split = growth.nodes[node].split;
-      if (node < first || split.left == 0) {
-        table.entries_.push_back({{}, {}, node, 0});
-        continue;
-      }
-      const Cell cell = partition.cells[split.feature];
-      if (cell.InList()) return std::nullopt;
-      table.entries_.push_back({cell, cell.MakeDecoder(), split.left, static_cast<uint32_t>(symbols)});
-      symbols += split.missing_symbol + 1;
-      if (2 * symbols > partition.page.rows * growth.trees) return std::nullopt;
-    }
-
-    table.goes_right_.resize(symbols);
-    RunRanges(threads, end - first, 16, [&](int64_t from, int64_t to, int /*worker*/) {
-      for (int64_t node = first + from; node < first + to; ++node) {
-        const Split split = growth.nodes[node].split;
-        uint8_t* goes_right = table.goes_right_.data() + table.entries_[node].first_symbol;
-        for (int32_t symbol = 0; split.left != 0 && symbol <= split.missing_symbol; ++symbol) {
-          goes_right[symbol] = split.GoesLeft(symbol, growth.sets) ? 0 : 1;
-        }
-      }
-    });
-    return table;
-  }
-
-  void Route(PageView page, int64_t begin, int64_t end, uint32_t* tags) const {
-    const Entry* entries = entries_.data();
-    const uint8_t* goes_right = goes_right_.data();
-    for (int64_t row = begin; row < end; ++row) {
-      const Entry& entry = entries[RowTag::NodeOf(tags[row])];
-      const uint32_t symbol = entry.decoder.Symbol(entry.cell.Fetch(page.Row(row)));
-      tags[row] = RowTag::Of(entry.left + goes_right[entry.first_symbol + symbol], tags[row] & RowTag::kIdle);
-    }
-  }
-
- private:
-  // A leaf reads every row as symbol 0, which leads back to itself.
-  struct Entry {
-    Cell cell;
-    Decoder decoder;
-    int32_t left;
-    uint32_t first_symbol;
-  };
-
-  std::vector<Entry> entries_;
-  std::vector<uint8_t> goes_right_;
-};
-
-void RouteByRule(Growth growth, PartitionView partition, int64_t begin, int64_t end, uint32_t* tags) {
+void Route(Growth growth, PartitionView partition, int64_t begin, int64_t end, uint32_t* tags) {
   for (int64_t row = begin; row < end; ++row) tags[row] = partition.RouteRow(growth, tags[row], row);
 }
 
@@ -139,14 +78,8 @@ void RouteAndList(const Context& context, const Growth& growth, const PartitionV
     });
   };
 
-  const std::optional<RouteTable> table =
-      routes ? RouteTable::Of(context.threads, growth, partition, depth) : std::nullopt;
   for_each_tile([&](uint32_t* tags, int64_t begin, int64_t end, int64_t* counts) {
-    if (table) {
-      table->Route(partition.page, begin, end, tags);
-    } else if (routes) {
-      RouteByRule(growth, partition, begin, end, tags);
-    }
+    if (routes) Route(growth, partition, begin, end, tags);
     Count(children, tags, begin, end, counts);
   });
   for (int32_t child = 0; child < static_cast<int32_t>(children.count); ++child) {

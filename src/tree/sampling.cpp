@@ -29,67 +29,66 @@ HB_INLINE double SamplingThreshold(const int64_t* counts, double sampled_fractio
   return Max(below > 0 ? below / (wanted - above) : 0, 0x1p-160);
 }
 
-}  // namespace
-
-// Only each tree's largest accepted draw goes to the device, as a kernel argument. Copying an array from the host could
-// wait for the previous round.
-void StartSampling(const Context& context, const TreeSettings& settings, int32_t round, const Growth& growth,
-                   int32_t* device_round, uint8_t* feature_drawn) {
-  if (settings.row_sample < 1 || growth.DrawsInNodes()) {
-    ForEach(context, 1, [=] HB_HOST_DEVICE(int64_t /*item*/) { *device_round = round; });
+// A bound that exactly `wanted` features' draws are within. They are distinct, so bisection finds one.
+template <class IsWithin>
+HB_INLINE uint64_t LastDraw(const Block& team, int32_t features, int32_t wanted, IsWithin is_within) {
+  uint64_t bound = uint64_t{1} << 63;
+  for (uint64_t step = bound / 2; step > 0; step /= 2) {
+    int32_t within = 0;
+    for (int32_t j = team.Rank(); j < features; j += team.Size()) within += is_within(j, bound) ? 1 : 0;
+    within = team.Reduce(within);
+    if (within == wanted) break;
+    bound = within < wanted ? bound + step : bound - step;
   }
-  if (feature_drawn == nullptr) return;
-  const int64_t features = growth.n_features;
-  const int64_t wanted = SampleSize(settings.column_sample, growth.n_features);
-  std::vector<std::pair<double, int64_t>> draws(features);
-  for (int32_t tree = 0; tree < growth.trees; ++tree) {
-    const RandomStream random(settings.seed, Purpose::kColumnSample, round, tree);
-    for (int64_t j = 0; j < features; ++j) draws[j] = {random.Uniform(j), j};
-    std::nth_element(draws.begin(), draws.begin() + wanted - 1, draws.end());
-    const double last_draw = draws[wanted - 1].first;
-    const int64_t last = draws[wanted - 1].second;
-    ForEach(context, features, [=] HB_HOST_DEVICE(int64_t j) {
-      const double draw = random.Uniform(j);
-      feature_drawn[tree * features + j] = draw < last_draw || (draw == last_draw && j <= last) ? 1 : 0;
-    });
-  }
+  return bound;
 }
 
-// Features have distinct draws, so bisection finds a bound that admits exactly `node_features` of them.
+}  // namespace
+
+void DrawTreeColumns(const Context& context, const Growth& growth, const int32_t* round, uint8_t* feature_drawn) {
+  if (feature_drawn == nullptr) return;
+  const TeamOptions options{0, nullptr, 1 + 1024 / growth.n_features};
+  ForEachTeam<Block>(context, growth.trees, options, [=] HB_HOST_DEVICE(const Block& team, int64_t tree) {
+    const TreePlan& plan = growth.plans[tree];
+    const RandomStream random(plan.seed, Purpose::kColumnSample, *round, plan.output);
+    const auto is_within = [&](int32_t j, uint64_t bound) { return random.Bits(j) <= bound; };
+    const uint64_t last = LastDraw(team, growth.n_features, plan.tree_features, is_within);
+    for (int32_t j = team.Rank(); j < growth.n_features; j += team.Size())
+      feature_drawn[tree * growth.n_features + j] = is_within(j, last) ? 1 : 0;
+  });
+}
+
 void DrawNodeColumns(const Context& context, const Growth& growth, const Batch& batch) {
-  if (growth.node_features == 0) return;
+  if (!growth.samples_in_nodes) return;
   const TeamOptions options{0, nullptr, 1 + 1024 / growth.n_features};
   ForEachTeam<Block>(context, batch.limit, options, [=] HB_HOST_DEVICE(const Block& team, int64_t i) {
     if (i >= batch.Size(growth)) return;
     Node& node = growth.nodes[batch.FirstNode(growth) + i];
-    if (!growth.CanSplit(node)) return;
-    uint64_t bound = uint64_t{1} << 63;
-    for (uint64_t step = bound / 2; step > 0; step /= 2) {
-      int32_t within = 0;
-      for (int32_t j = team.Rank(); j < growth.n_features; j += team.Size()) {
-        within += growth.IsDrawn(node.tree, j) && node.DrawOf(j) <= bound ? 1 : 0;
-      }
-      within = team.Reduce(within);
-      if (within == growth.node_features) break;
-      bound = within < growth.node_features ? bound + step : bound - step;
-    }
-    if (team.Rank() == 0) node.last_draw = bound;
+    const TreePlan& plan = growth.plans[node.tree];
+    if (!node.can_split || plan.node_features == plan.tree_features) return;
+    const uint64_t last = LastDraw(team, growth.n_features, plan.node_features, [&](int32_t j, uint64_t bound) {
+      return growth.IsDrawn(node.tree, j) && node.DrawOf(j) <= bound;
+    });
+    if (team.Rank() == 0) node.last_draw = last;
   });
 }
 
-RowSampler::RowSampler(const Context& context, const TreeSettings& settings, int32_t trees)
-    : context_(context), fraction_(settings.row_sample) {
-  if (!settings.sample_by_gradient || fraction_ == 1) return;
-  size_counts_ = {context, trees * kSizeClasses};
-  thresholds_ = {context, trees};
+RowSampler::RowSampler(const Context& context, const std::vector<TreePlan>& plans) : context_(context) {
+  std::vector<RowProbabilities> uniform;
+  for (const TreePlan& plan : plans) {
+    if (plan.SamplesByGradient()) trees_by_gradient_.push_back(static_cast<int32_t>(uniform.size()));
+    uniform.push_back({plan.row_sample, 0});
+  }
+  probabilities_ = {context, uniform};
+  if (!trees_by_gradient_.empty()) size_counts_ = {context, probabilities_.size() * kSizeClasses};
 }
 
-RowProbabilities RowSampler::ProbabilitiesFor(const Growth& growth) const {
-  double* thresholds = thresholds_.data();
-  if (thresholds == nullptr) return {fraction_, nullptr};
+const RowProbabilities* RowSampler::ProbabilitiesFor(const Growth& growth) const {
+  RowProbabilities* probabilities = probabilities_.data();
+  if (trees_by_gradient_.empty()) return probabilities;
   int64_t* counts = size_counts_.data();
   size_counts_.Zero();
-  for (int64_t tree = 0; tree < growth.trees; ++tree) {
+  for (const int64_t tree : trees_by_gradient_) {
     const Gradient* gradients = growth.gradients + tree * growth.rows;
     AddTallies(context_, growth.rows, counts + tree * kSizeClasses, kSizeClasses,
                [=] HB_HOST_DEVICE(int64_t row, const Tally& tally) {
@@ -98,12 +97,13 @@ RowProbabilities RowSampler::ProbabilitiesFor(const Growth& growth) const {
                });
   }
   SumAcrossProcesses(context_, counts, size_counts_.size());
-  const double least = RowProbabilities::kUniformFraction * fraction_;
-  const double sampled_fraction = (fraction_ - least) / (1 - least);
   ForEach(context_, growth.trees, [=] HB_HOST_DEVICE(int64_t tree) {
-    thresholds[tree] = SamplingThreshold(counts + tree * kSizeClasses, sampled_fraction);
+    if (!growth.plans[tree].SamplesByGradient()) return;
+    const double fraction = probabilities[tree].fraction;
+    const double least = RowProbabilities::kUniformFraction * fraction;
+    probabilities[tree].threshold = SamplingThreshold(counts + tree * kSizeClasses, (fraction - least) / (1 - least));
   });
-  return {fraction_, thresholds};
+  return probabilities;
 }
 
 }  // namespace hb

@@ -10,27 +10,25 @@ inline int32_t SampleSize(double fraction, int32_t features) {
   return static_cast<int32_t>(Clamp<int64_t>(std::llround(fraction * features), 1, features));
 }
 
-// Writes the round's number and, unless `feature_drawn` is null, each tree's columns. It does not wait for a GPU.
-void StartSampling(const Context& context, const TreeSettings& settings, int32_t round, const Growth& growth,
-                   int32_t* device_round, uint8_t* feature_drawn);
+// Fills `feature_drawn` with each tree's columns, unless it is null. `round` is on the device.
+void DrawTreeColumns(const Context& context, const Growth& growth, const int32_t* round, uint8_t* feature_drawn);
 
-// Sets the `last_draw` of the batch's nodes, so that each may use `growth.node_features` of its tree's columns.
+// Sets the `last_draw` of the batch's nodes, so that each may use `node_features` of its tree's columns.
 void DrawNodeColumns(const Context& context, const Growth& growth, const Batch& batch);
 
-// The probability that a row is in a tree's sample.
+// The probability that a row is in one tree's sample.
 struct RowProbabilities {
   // This fraction of the sample is drawn uniformly, which bounds a sampled row's weight.
   static constexpr double kUniformFraction = 0.1;
 
   double fraction;
-  // For each tree, rows with at least this |gradient| are always sampled. Null: uniform sampling.
-  const double* thresholds;
+  double threshold;  // Rows with at least this |gradient| are always sampled. 0: uniform sampling.
 
-  HB_INLINE double Of(int64_t tree, Gradient gradient) const {
-    if (thresholds == nullptr) return fraction;
+  HB_INLINE double Of(Gradient gradient) const {
+    if (threshold == 0) return fraction;
     const double least = kUniformFraction * fraction;
     const double size = std::fabs(gradient.first);
-    return size < thresholds[tree] ? least + (1 - least) * (size / thresholds[tree]) : 1;
+    return size < threshold ? least + (1 - least) * (size / threshold) : 1;
   }
 };
 
@@ -38,15 +36,16 @@ struct RowProbabilities {
 // for a given sample size.
 class RowSampler {
  public:
-  RowSampler(const Context& context, const TreeSettings& settings, int32_t trees);
+  RowSampler(const Context& context, const std::vector<TreePlan>& plans);
 
-  RowProbabilities ProbabilitiesFor(const Growth& growth) const;
+  // For each tree, on the device.
+  const RowProbabilities* ProbabilitiesFor(const Growth& growth) const;
 
  private:
   Context context_;
-  double fraction_;
+  std::vector<int32_t> trees_by_gradient_;
   Buffer<int64_t> size_counts_;
-  Buffer<double> thresholds_;
+  Buffer<RowProbabilities> probabilities_;
 };
 
 }  // namespace hb

@@ -26,7 +26,7 @@ struct ListWalk {
   HB_INLINE void Offer(int32_t i, const Progress& passed, int32_t next_bin) const {
     Node& node = growth.nodes[first_node + i];
     if (kRestricted && !growth.MayUse(node, feature)) return;
-    if (kRestricted && growth.split_points > 0) {
+    if (kRestricted && growth.has_split_points) {
       const BinRuns runs = growth.RunsOf(node, feature);
       if (runs.RunOf(passed.last_bin) == runs.RunOf(next_bin)) return;
     }

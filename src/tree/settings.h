@@ -1,7 +1,7 @@
 // The tuning arguments of one tree. Their defaults are in R alone, and convert_settings.cpp reads each by name.
 #pragma once
 
-#include <cstdint>
+#include "runtime/portable.h"
 
 namespace hb {
 
@@ -24,6 +24,15 @@ struct TreeSettings {
 
   // Not an argument. The booster sets it if the weights vary too widely for 20-bit gradients. It is slow on a GPU.
   bool wide_sums{};
+};
+
+// One of the trees that grow together, with its model's settings.
+struct TreePlan : TreeSettings {
+  int32_t output{};
+  int32_t tree_features{};  // How many columns it may use,
+  int32_t node_features{};  // and how many of those one of its nodes may.
+
+  HB_INLINE bool SamplesByGradient() const { return sample_by_gradient && row_sample < 1; }
 };
 
 }  // namespace hb

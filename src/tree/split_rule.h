@@ -44,6 +44,9 @@ struct SplitRule {
   double min_gain;
   double max_step;
   int64_t min_hessian;
+  double learning_rate;
+  int32_t depth;
+  int32_t sum_bits;    // Every sum over the tree's rows is below 2 to this power, or else below 2^32.
   float narrow_scale;  // The gradients' scale if `wide_sums` were off.
   double dispersion;   // The variance of a sum of gradients, for each unit of its hessian.
   double rows;
@@ -59,6 +62,9 @@ struct SplitRule {
     rule.min_gain = settings.min_gain * g * g / h;
     rule.max_step = settings.max_step * g / h;
     rule.min_hessian = static_cast<int64_t>(std::ceil(Clamp(settings.min_leaf_weight * h, 1.0, 0x1p62)));
+    rule.learning_rate = settings.learning_rate;
+    rule.depth = settings.depth;
+    rule.sum_bits = 63;
     rule.narrow_scale = narrow_scale;
     rule.smoothing = settings.smoothing;
     return rule;
@@ -88,7 +94,7 @@ struct SplitRule {
     return std::fabs(step) * (2 * gradient - RegularisedHessian(sums) * std::fabs(step));
   }
 
-  HB_INLINE bool CanSplit(Sums sums) const { return sums.hessian / 2 >= min_hessian; }
+  HB_INLINE bool CanSplit(Sums sums, int at_depth) const { return at_depth < depth && sums.hessian / 2 >= min_hessian; }
 
   // Hierarchical shrinkage: a node moves from its parent's smoothed estimate by a fraction of the difference between
   // their raw estimates. The fraction grows with the parent's cover.
@@ -100,7 +106,7 @@ struct SplitRule {
   HB_INLINE static double Inverse(double power) { return PowerOfTwo(-Exponent(power)); }
 
   // These convert from fixed-point units.
-  HB_INLINE double LeafValue(double step, double learning_rate) const {
+  HB_INLINE double LeafValue(double step) const {
     return step * scale.hessian * Inverse(scale.gradient) * learning_rate;
   }
   HB_INLINE double Cover(Sums sums) const { return static_cast<double>(sums.hessian) * Inverse(scale.hessian); }
@@ -146,7 +152,40 @@ class SplitEvaluator {
 
   HB_INLINE uint64_t Best() const { return best_; }
 
+  // `best` is at least Best().
+  HB_INLINE void Keep(uint64_t best) {
+    best_ = best;
+    score_to_beat_ = (score_ + SplitKey(best).GainFloor()) * (1 - 0x1p-44);
+  }
+
+  // Most splits need not be offered, because their unclipped scores together are below this.
+  HB_INLINE double ScoreToBeat() const { return score_to_beat_; }
+
+  // The same in single precision, for a GPU: a split cannot win if its RoughScore() is below RoughScoreToBeat().
+  HB_INLINE float RoughScore(Sums left) const {
+    const Sums right = total_ - left;
+    const auto l1 = static_cast<float>(rule_.l1 * (1 - 0x1p-20));
+    const auto l2 = static_cast<float>(Min(rule_.l2, 0x1p62));
+    const auto score = [&](Sums sums) {
+      const float gradient = Max(std::fabs(static_cast<float>(sums.gradient)) - l1, 0.0F);
+      return gradient * RoughQuotient(gradient, static_cast<float>(sums.hessian) + l2);
+    };
+    return Min(left.hessian, right.hessian) < rule_.min_hessian ? -1 : score(left) + score(right);
+  }
+  HB_INLINE float RoughScoreToBeat() const {
+    return static_cast<float>(Max(score_to_beat_ * (1 - 0x1p-19) - 0x1p-100, 0.0));
+  }
+
  private:
+  // Within two units in the last place.
+  HB_INLINE static float RoughQuotient(float numerator, float denominator) {
+#ifdef __CUDA_ARCH__
+    return __fdividef(numerator, denominator);
+#else
+    return numerator / denominator;
+#endif
+  }
+
   HB_INLINE void Consider(Sums left, int32_t position, bool missing_left, int direction) {
     HB_ASSERT(position >= 0);
     const Sums right = total_ - left;
@@ -175,12 +214,7 @@ class SplitEvaluator {
     return rule_.Score(left, left_step) + rule_.Score(right, right_step);
   }
 
-  HB_INLINE void Keep(uint64_t best) {
-    best_ = best;
-    score_to_beat_ = (score_ + SplitKey(best).GainFloor()) * (1 - 0x1p-44);
-  }
-
-  SplitRule rule_;
+  const SplitRule& rule_;
   Sums total_;
   double score_;
   const Bounds* bounds_;

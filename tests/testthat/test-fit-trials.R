@@ -30,3 +30,12 @@ test_that("with no time to refit, the model is trained without the held-out rows
   expect_identical(fit$rows, 800L)
   expect_gte(fit$settings$learning_rate, 0.2)
 })
+
+test_on_devices("trials that run abreast choose the model that they choose in turn", function(device) {
+  fit <- function() histboost(stations ~ ., quakes, seed = 1, device = device)
+  with_trials <- function(abreast) {
+    local_mocked_bindings(can_run_abreast = function(...) abreast, .package = "histboost")
+    fit()
+  }
+  expect_identical(with_trials(abreast = TRUE), with_trials(abreast = FALSE))
+})

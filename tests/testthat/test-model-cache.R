@@ -64,3 +64,16 @@ test_on_devices("a few rows of a large factor predict as they do among many", fu
     expect_identical(predicted, expected[few])
   }
 })
+
+test_that("a large factor is matched afresh when the new rows' levels change", {
+  labels <- sprintf("id%04d", 1:1500)
+  rows <- data.frame(id = factor(rep(labels, 4)))
+  fit <- histboost(rows, as.integer(rows$id) %% 2, trees = 3, depth = 1, l2 = 0, seed = 1)
+  expected <- predict(fit, data.frame(id = as.character(rows$id)))
+  expect_gt(diff(range(expected)), 0.1)
+  for (levels in list(labels, labels, rev(labels), c("new", labels))) {
+    expect_identical(predict(fit, data.frame(id = factor(rows$id, levels))), expected)
+  }
+  unseen <- data.frame(id = factor(c("new", as.character(rows$id)), c("new", labels)))
+  expect_warning(predict(fit, unseen), class = "histboost_warning_unseen_level")
+})

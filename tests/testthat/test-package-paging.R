@@ -71,6 +71,26 @@ test_on_devices("bins that do not fit are kept off the device, with or without a
   })
 })
 
+test_on_devices("a cap a little under the need keeps all or most of the bins on the device", function(device) {
+  set.seed(1)
+  x <- matrix(sample(40, 2e5 * 32, TRUE), 2e5)
+  y <- x[, 1] + rnorm(2e5)
+  bins <- length(x)
+  fit <- function(...) histboost(..., trees = 2, depth = 3, seed = 1, device = device)
+  expected <- fit(x, y)
+  resident_fraction <- function() {
+    before <- histboost:::engine_memory_use(where_is(device))[["bytes"]]
+    binned <- hb_data(x, y, device = device)
+    on.exit(histboost:::engine_release(binned$pointer))
+    resident <- histboost:::engine_memory_use(where_is(device))[["bytes"]] - before
+    expect_identical(fit(binned), expected)
+    resident / bins
+  }
+  # The bins and 32 bytes for each row need 12.8 MB.
+  expect_gte(under_cap(1.2e7, device, resident_fraction()), 1)
+  expect_gt(under_cap(1.1e7, device, resident_fraction()), 0.6)
+})
+
 test_on_devices("a cap that is too small, or no number, is refused", function(device) {
   expect_refusal(under_cap(100, device, histboost(mpg ~ ., mtcars, device = device)), "histboost.gpu_memory leaves too")
   old <- options(histboost.gpu_memory = "2 GB")

@@ -189,8 +189,8 @@ TEST_P(Boosting, PeakMemoryFollowsTheEntriesAndNotTheLongestRow) {
   for (int64_t row = 0; row < kMany; ++row) problem.queries[row] = static_cast<int32_t>(row / 50);
   problem.weights.assign(kMany, 2);
   constexpr double kWorkspace = 1.5e6;
-  // A tenth of the cells are stored, and a dense cell of ten bins takes half a byte.
-  for (const auto& [source, row_bytes] : {std::pair{table.Sparse(), 8 * 10.0}, {table.Dense(), 0.75 * 100}}) {
+  // A tenth of the cells are stored. A dense cell of ten bins takes half a byte, and as much in the column copy.
+  for (const auto& [source, row_bytes] : {std::pair{table.Sparse(), 8 * 10.0}, {table.Dense(), 1.35 * 100}}) {
     const int64_t before = TakeMemoryUse(context).bytes;
     problem.Fit(context, source, {/*block_entries=*/10000});
     const auto peak = static_cast<double>(TakeMemoryUse(context).peak - before);
@@ -274,15 +274,128 @@ TEST_P(Boosting, FoldsThatGrowAtOnceGiveTheModelsOfSeparateFits) {
       folds.back().training.left_out = test.data();
       folds.back().training.n_left_out = size;
     }
-    CrossValidated result;
+    std::vector<Contender> contenders{{problem.settings, folds}};
+    CrossValidated& result = contenders[0].result;
     result.other_folds.resize(2);
-    CrossValidate(data, folds, problem.settings, {}, &result);
+    CrossValidate(data, {}, {}, &contenders);
     for (int k = 0; k < 3; ++k) {
       Problem alone = problem;
       for (const int32_t row : tests[k]) alone.weights[row] = 0;
       ExpectSame((k == 0 ? result.first_fold : result.other_folds[k - 1]).forest, alone.Fit({}, table.Dense(), {}, 16));
     }
   }
+}
+
+TEST_P(Boosting, ContendersGetTheResultsThatTheyGetAlone) {
+  const Table table = MixedTable();
+  const BinnedData on_cpu = BinData({}, table.Dense(MixedLevels()), 32);
+  const BinnedData data = BinData(context, table.Dense(MixedLevels()), 32);
+  std::array<std::vector<int32_t>, 2> tests;
+  for (int32_t row = 0; row < kRows; row += 2) tests[row % 4 / 2].push_back(row);
+  for (const char* objective : {"squared", "softmax"}) {
+    SCOPED_TRACE(objective);
+    const Problem problem(table, kRows, 12, objective);
+    std::array<std::vector<double>, 2> labels;
+    std::vector<Fold> folds;
+    for (int k = 0; k < 2; ++k) {
+      for (const int32_t row : tests[k]) labels[k].push_back(problem.labels[row]);
+      const auto size = static_cast<int64_t>(tests[k].size());
+      folds.push_back({problem.Arrays(), EvalSet{{size, labels[k].data()}, nullptr, tests[k].data(), {{"deviance"}}}});
+      folds.back().training.left_out = tests[k].data();
+      folds.back().training.n_left_out = size;
+    }
+    std::vector<Contender> contenders(7, {problem.settings, folds});
+    for (int k = 0; k < 7; ++k) {
+      BoostSettings& settings = contenders[k].settings;
+      settings.rounds = 9 + k;
+      settings.patience = k % 3;
+      TreeSettings& tree = settings.tree;
+      tree.seed = k;
+      tree.depth = 3 + k % 4;
+      tree.leaves = k % 3 == 2 ? 4 + k : 0;
+      tree.learning_rate = 0.2 * (1 + k);
+      tree.l2 = k;
+      tree.smoothing = 10.0 * (k % 2);
+      tree.row_sample = k < 3 ? 1 : 0.6;
+      tree.sample_by_gradient = k % 2 == 0;
+      tree.column_sample = k % 4 == 1 ? 0.5 : 1;
+      tree.node_sample = k == 3 ? 0.5 : 1;
+      tree.split_points = k == 4 ? 5 : 0;
+    }
+    const std::vector<Contender> unfitted = contenders;
+    CrossValidate(data, {}, {}, &contenders);
+    int stopped_early = 0;
+    for (int k = 0; k < 7; ++k) {
+      SCOPED_TRACE(k);
+      std::vector<Contender> alone{unfitted[k]};
+      CrossValidate(on_cpu, {}, {}, &alone);
+      const CrossValidated& result = contenders[k].result;
+      ForEachArray([](const char* name, const auto& x, const auto& y) { EXPECT_TRUE(x == y) << name; },
+                   result.first_fold.forest, alone[0].result.first_fold.forest);
+      EXPECT_EQ(result.history, alone[0].result.history);
+      EXPECT_EQ(result.margins, alone[0].result.margins);
+      stopped_early += result.history.size() < static_cast<size_t>(unfitted[k].settings.rounds) ? 1 : 0;
+    }
+    EXPECT_GT(stopped_early, 0);
+  }
+}
+
+// Several pages rule out the column copy, and searching as the rows are counted. A GPU takes long lists in laps.
+TEST_P(Boosting, EveryWidthOfRowAndCellGivesTheModelOfSeveralPages) {
+  constexpr int64_t kMany = 400000;
+  for (const auto& [columns, bins] : {std::pair{3, 255}, {18, 400}, {40, 255}, {20, 1500}}) {
+    SCOPED_TRACE(columns);
+    Draws draws(columns);
+    const Table table(kMany, columns, [&](int64_t, int32_t j) -> double {
+      if (j % 3 == 1 && draws.Uniform() < 0.1) return kMissing;
+      return j % 4 == 2 ? draws.Below(16) : draws.Uniform(-1, 1);
+    });
+    Problem problem(table, kMany, Min(columns, 12), "squared");
+    problem.settings.rounds = 1;
+    problem.settings.tree.depth = 12;
+    problem.settings.tree.row_sample = columns == 40 ? 0.9 : 1;
+    ExpectSame(problem.Fit(context, table.Dense(), {}, bins),
+               problem.Fit({Context::kCpu, 2}, table.Dense(), {0, /*page_rows=*/150000}, bins));
+  }
+}
+
+TEST_P(Boosting, SmallNodesOfWideDataGiveTheModelOfSeveralPages) {
+  constexpr int64_t kFew = 3000;
+  constexpr int32_t kColumns = 1100;
+  Draws draws(8);
+  const Table table(kFew, kColumns, [&](int64_t, int32_t j) -> double {
+    if (j % 3 == 1 && draws.Uniform() < 0.2) return kMissing;
+    return j % 4 == 2 ? draws.Below(20 + j % 200) : draws.Uniform(-1, 1);
+  });
+  for (const bool is_restricted : {false, true}) {
+    Problem problem(table, kFew, 12, "squared");
+    problem.labels[99] = -3e5;
+    BoostSettings& settings = problem.settings;
+    settings.rounds = 2;
+    settings.tree.depth = 9;
+    settings.tree.l2 = 50;
+    if (is_restricted) {
+      settings.tree.split_points = 9;
+      settings.tree.row_sample = settings.tree.column_sample = settings.tree.node_sample = 0.7;
+      settings.constraints.monotone.assign(kColumns, 1);
+    }
+    ExpectSame(problem.Fit(context, table.Dense()),
+               problem.Fit({Context::kCpu, 2}, table.Dense(), {0, /*page_rows=*/2000}));
+  }
+}
+
+TEST_P(Boosting, FactorsOfManyLevelsGiveTheModelOfOneCpuThread) {
+  constexpr int64_t kMany = 200000;
+  const std::vector<int32_t> levels{70000, 20000, 1100, 200};
+  Draws draws(6);
+  const Table table(kMany, 4,
+                    [&](int64_t, int32_t j) { return draws.Uniform() < 0.01 ? kMissing : draws.Below(levels[j]); });
+  Problem problem(table, kMany, 4, "softmax");
+  problem.settings.rounds = 1;
+  problem.settings.tree.l2 = 0;  // Then no level is shrunk, so all are sorted.
+  const Forest expected = problem.Fit({}, table.Dense(levels));
+  EXPECT_GT(expected.sets.size(), 20000U);
+  ExpectSame(problem.Fit(context, table.Dense(levels)), expected);
 }
 
 TEST_P(Boosting, DepthTwentyFitsEveryRowInLittleMemory) {

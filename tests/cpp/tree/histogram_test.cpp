@@ -1,5 +1,6 @@
 #include "support.h"
 #include "tree/grower.h"
+#include "tree/screen.h"
 
 namespace hb {
 namespace {
@@ -28,7 +29,7 @@ void ExpectRepeatableAndAccurate(const Context& context) {
       plain[3 * j + static_cast<int>(table.At(row, j))].second += second;
     }
   }
-  const Grower grower(data, PlainTreeSettings(), 1);
+  const Grower grower(data, {PlainTreeSettings()}, 1);
   const std::vector<Sums> built = BuildRoot(context, grower, gradients);
   for (int build = 1; build < 16; ++build) {
     EXPECT_EQ(memcmp(BuildRoot(context, grower, gradients).data(), built.data(), built.size() * sizeof(Sums)), 0);
@@ -67,12 +68,44 @@ TEST_P(Histogram, IsExactWhenCountersWouldOverflow) {
       for (int j = 0; j < columns; ++j)
         expected[data.layout.first_slots[j] + static_cast<int>(table.At(row, j))] += sums;
     }
-    const std::vector<Sums> built = BuildRoot(context, Grower(data, PlainTreeSettings(), 1), gradients);
+    const std::vector<Sums> built = BuildRoot(context, Grower(data, {PlainTreeSettings()}, 1), gradients);
     for (int slot = 0; slot < data.layout.slots; ++slot) {
       ASSERT_EQ(built[slot].gradient, expected[slot].gradient) << slot;
       ASSERT_EQ(built[slot].hessian, expected[slot].hessian) << slot;
     }
   }
+}
+
+// Each split meets the strongest rival that it still beats: one of the same gain at a later position.
+TEST(SplitRule, NeitherShortcutRulesOutAWinner) {
+  Draws draws(7);
+  const auto of_any_size = [&] { return static_cast<int64_t>(std::exp2(draws.Uniform(0, 48))); };
+  int winners = 0;
+  int ruled_out = 0;
+  for (int trial = 0; trial < 200000; ++trial) {
+    TreeSettings settings = PlainTreeSettings();
+    settings.l2 = trial % 3 == 0 ? 0 : std::exp2(draws.Uniform(-5, 70));
+    settings.l1 = trial % 4 == 0 ? static_cast<double>(of_any_size()) : 0;
+    SplitRule rule = SplitRule::From(settings, {1, 1}, 1);
+    rule.sum_bits = 50;
+    const Sums left{of_any_size() * (trial % 2 == 0 ? 1 : -1), of_any_size()};
+    const Sums total = left + Sums{of_any_size(), of_any_size()};
+    const double score = rule.Score(total, rule.NewtonStep(total, Bounds::None()));
+    SplitEvaluator evaluator(rule, total, score, 0, nullptr, 0);
+    evaluator.Offer(left, /*position=*/9, /*missing_left=*/false);
+    if (evaluator.Best() == 0) continue;
+    ++winners;
+    ASSERT_GE(evaluator.RoughScore(left), evaluator.RoughScoreToBeat()) << trial;
+    const Screen screen(rule, total);
+    const Sums shifted = left + Screen::Shift();
+    const auto is_ruled_out = [&](double to_beat) {
+      return screen.Bar(to_beat) > 0 && screen.RulesOut<1>(&shifted, screen.Bar(to_beat));
+    };
+    ASSERT_FALSE(is_ruled_out(evaluator.ScoreToBeat())) << trial;
+    ruled_out += is_ruled_out(1.1 * evaluator.ScoreToBeat()) ? 1 : 0;
+  }
+  EXPECT_GT(winners, 50000);
+  EXPECT_GT(ruled_out, winners / 2);
 }
 
 TEST(SplitRule, GainEqualsTheDropInSquaredError) {
