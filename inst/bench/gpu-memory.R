@@ -1,5 +1,5 @@
 #!/usr/bin/env Rscript
-# The cost of capping a GPU's memory at fractions of what a fit takes without a cap.
+# The cost of capping a GPU's memory at fractions of what a fit needs.
 #
 #     gpu-memory.R DIR/NAME [ROUNDS] [FRACTION...]      DIR is from workloads.py; by default 0.9, 0.7, 0.5 and 0.25
 #
@@ -13,38 +13,35 @@ rounds <- if (length(args) > 1) as.integer(args[[2]]) else meta$rounds
 where <- histboost:::choose_device("cuda", NULL, NULL)
 invisible(histboost::histboost(mpg ~ ., mtcars, trees = 8, device = "cuda"))
 
+# The time of a round leaves out binning, and is the difference between a fit and one of half the rounds.
 measure <- function(cap) {
   options(histboost.gpu_memory = cap)
-  histboost:::engine_memory_use(where)
+  before <- histboost:::engine_memory_use(where)[["bytes"]]
+  binned <- histboost::hb_data(train$x, y, query = train$query, device = "cuda")
+  on.exit(histboost:::engine_release(binned$pointer))
+  resident <- histboost:::engine_memory_use(where)[["bytes"]] - before
+  fit <- function(trees) histboost::histboost(binned, trees = trees, depth = meta$depth, seed = 1, device = "cuda")
+  fit(1)
   # nolint start: object_usage_linter. It is defined in another file.
-  time <- seconds(
-    model <- histboost::histboost(
-      train$x,
-      y,
-      query = train$query,
-      trees = rounds,
-      depth = meta$depth,
-      seed = 1,
-      device = "cuda"
-    )
-  )
+  round <- (seconds(model <- fit(rounds)) - seconds(fit(rounds %/% 2))) / (rounds - rounds %/% 2)
   # nolint end
-  c(list(model = model, time = time), as.list(histboost:::engine_memory_use(where)))
+  c(list(model = model, round = round, resident = resident), as.list(histboost:::engine_memory_use(where)))
 }
 
 free <- measure(NULL)
-cat(
-  "| Cap, MB | Peak, MB | Driver's peak, MB | Fit, s | Slower by | Identical |\n| --- | --- | --- | --- | --- | --- |\n"
-)
+# A cap of the peak leaves no room for the copy of the bins by column, which a fit can do without.
+need <- measure(free$peak)$peak
+cat("| Cap, MB | Peak, MB | Bins and their buffers on the GPU, MB | A round, ms | Slower by | Identical |\n")
+cat("| --- | --- | --- | --- | --- | --- |\n")
 for (fraction in c(Inf, if (length(args) > 2) as.numeric(args[-(1:2)]) else c(0.9, 0.7, 0.5, 0.25))) {
-  capped <- if (fraction == Inf) free else measure(fraction * free$peak)
+  capped <- if (fraction == Inf) free else measure(fraction * need)
   cat(sprintf(
     "| %.0f | %.0f | %.0f | %.2f | %.1f | %s |\n",
-    fraction * free$peak / 1e6,
+    fraction * need / 1e6,
     capped$peak / 1e6,
-    capped$reserved_peak / 1e6,
-    capped$time,
-    capped$time / free$time,
+    capped$resident / 1e6,
+    capped$round * 1e3,
+    capped$round / free$round,
     if (identical(capped$model, free$model)) "yes" else "NO"
   ))
 }

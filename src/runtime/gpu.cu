@@ -85,7 +85,7 @@ __global__ void EmptyKernel() {}
 bool CanOverlapLaunches() {
   cudaFuncAttributes attributes{};
   Check(cudaFuncGetAttributes(&attributes, EmptyKernel), "report its properties");
-  return CUDART_VERSION >= 12030 && attributes.ptxVersion >= 90 && Knob("PDL", 1);
+  return CUDART_VERSION >= 12030 && attributes.ptxVersion >= 90;
 }
 
 Inventory AskDriver() {

@@ -4,7 +4,6 @@
 #include <cuda_runtime.h>
 
 #include <cstdint>
-#include <cstdlib>
 
 namespace hb::gpu {
 
@@ -54,11 +53,6 @@ void Launch(const Device& device, void (*kernel)(Parameters...), LaunchShape sha
   config.attrs = &overlap;
   config.numAttrs = device.overlaps_launches ? 1 : 0;
   Check(cudaLaunchKernelEx(&config, kernel, arguments...), "launch a kernel");
-}
-
-inline int Knob(const char* name, int usual) {
-  const char* value = getenv(name);
-  return value == nullptr ? usual : atoi(value);
 }
 
 }  // namespace hb::gpu

@@ -312,7 +312,7 @@ auto KernelFor(const HistogramJob& job) {
 void CountBytes(const Context& context, const HistogramJob& job) {
   const Device& device = Use(context.device);
   const int resident = device.multiprocessors * (device.shared_bytes_per_block > 2 * kSharedBytes ? 2 : 1);
-  const int group_bytes = Knob("WIDTH", BytesPerGroup(job));
+  const int group_bytes = BytesPerGroup(job);
   const auto groups = static_cast<int>(DivideUp(job.n_bytes, group_bytes));
   Launch(device, job.partition.page.row_bytes == 4 ? KernelFor<uint32_t>(job) : KernelFor<uint64_t>(job),
          {int64_t{groups} * SlicesPerGroup(resident, groups), kThreads, kSharedBytes}, job, group_bytes, groups);

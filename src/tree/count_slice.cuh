@@ -81,7 +81,7 @@ __device__ inline void ForNodesInSlice(const HistogramJob& job, int slice, int s
 inline int SlicesPerGroup(int resident, int groups) {
   int slices = Max(resident / groups, 1);
   while (10 * slices * groups < 9 * RoundUp(int64_t{slices} * groups, resident)) ++slices;
-  return slices * Knob("WAVES", 1);
+  return slices;
 }
 
 }  // namespace hb::gpu

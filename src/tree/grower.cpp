@@ -275,7 +275,7 @@ void Grower::SplitNodesAt(int depth, int32_t limit, int32_t limit_above) const {
     batch.histograms = Histograms(depth);
     batch.parents = parents_kept ? Histograms(depth - 1) : nullptr;
     batch.keep = limit <= capacity && depth + 1 < depth_;
-    builder_.ChooseFused(growth_, &batch);
+    builder_.ChooseFused(&batch);
     builder_.Build(growth_, batch, partitions_, [&](const RowPartition& partition) {
       if (depth == 0 || !data_.IsStreamed()) return;
       if (first == 0) return partition.Descend(growth_, depth - 1, limit_above);

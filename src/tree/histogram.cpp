@@ -187,15 +187,14 @@ void HistogramBuilder::Build(const Growth& growth, const Batch& batch, const std
   FillZeroBins(context, growth, batch, long_lists_);
 }
 
-void HistogramBuilder::ChooseFused(const Growth& growth, Batch* batch) const {
+void HistogramBuilder::ChooseFused(Batch* batch) const {
   if (!may_fuse_) return;
   const int64_t n_bytes = data_.byte_columns.size();
   if (data_.context.OnGpu()) {
-    // The launch must spare enough work. If it does at one depth, it does at all that follow, as their parents need.
-    const int64_t tree_nodes = int64_t{1} << Min(batch->depth, 30);
-    const bool has_many =
-        growth.trees * tree_nodes * DivideUp(n_bytes, kBytesPerGroup) >= (getenv("MANY") ? atoi(getenv("MANY")) : 256);
-    if (has_many && data_.rows / tree_nodes <= 4 * gpu::kMostTransientRowsOnGpu)
+    // It gains only on wide data, and at depths where many nodes are small. Then it does at all later depths too, as
+    // the children of transient nodes need.
+    constexpr int64_t kLeastBytes = 512;
+    if (n_bytes >= kLeastBytes && data_.rows >> Min(batch->depth, 62) <= 4 * int64_t{gpu::kMostTransientRowsOnGpu})
       batch->most_transient_rows = gpu::kMostTransientRowsOnGpu;
     return;
   }

@@ -61,7 +61,7 @@ class HistogramBuilder {
              const RowPartition::Visit& prepare = {}) const;
 
   // Sets which of the batch's nodes are fused. None is, unless all the rows and features are counted in one pass.
-  void ChooseFused(const Growth& growth, Batch* batch) const;
+  void ChooseFused(Batch* batch) const;
 
   // Counts and searches the fused nodes, after Build(). The CPU calls `search` for that, from several threads.
   void SearchFused(const Growth& growth, const Batch& batch, const PartitionView& partition,

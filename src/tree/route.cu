@@ -13,7 +13,7 @@ constexpr int kWarpSize = 32;
 // With more nodes in one tree, a tile has too few rows of each to be worth sorting.
 constexpr int kMostSharedParents = 1024;
 // If so many of a warp's rows go to one child, it pays to combine their atomics.
-constexpr int kLeastLanesToCombine = 6;
+constexpr int kLeastLanesToCombine = 12;
 
 // A listed row waits in shared memory as its child's number, and its own within the tile.
 constexpr int kRowBits = 12;

@@ -13,6 +13,12 @@ struct Progress {
   int32_t last_bin;  // -1 before the node's first entry.
 };
 
+struct Entry {
+  Gradient gradient;
+  uint32_t tag;
+  int32_t bin;
+};
+
 template <bool kRestricted>
 struct ListWalk {
   const Growth& growth;
@@ -36,16 +42,13 @@ struct ListWalk {
     AtomicMax(&node.best, evaluator.Best());
   }
 
-  // Each member of the team takes one entry, or none if `entry` is negative.
-  HB_INLINE void Advance(const Warp& team, int32_t tree, int64_t entry) const {
-    const PageView& page = partition.page;
-    const uint32_t row = entry < 0 ? 0 : page.list_rows[entry];
-    const uint32_t tag = partition.tags[tree * page.rows + row];
-    const int32_t i = RowTag::NodeOf(tag) - first_node;
-    const bool counts = entry >= 0 && i >= 0 && i < nodes && (tag & RowTag::kIdle) == 0;
+  // Each member of the team takes one entry.
+  HB_INLINE void Advance(const Warp& team, Scale scale, Entry entry) const {
+    const int32_t i = RowTag::NodeOf(entry.tag) - first_node;
+    const bool counts = i >= 0 && i < nodes && (entry.tag & RowTag::kIdle) == 0;
     if (!team.Any(counts)) return;
-    const int32_t bin = counts ? page.list_symbols[entry] : 0;
-    const Sums own = counts ? growth.rules[tree].scale.Quantise(growth.gradients[tree * growth.rows + row]) : Sums{};
+    const int32_t bin = entry.bin;
+    const Sums own = counts ? scale.Quantise(entry.gradient) : Sums{};
 
     // Sums along each node's chain of members, by pointer jumping.
     bool is_last = true;
@@ -76,9 +79,22 @@ struct ListWalk {
     team.Sync();
     for (int32_t tree = 0; tree < growth.trees; ++tree) {
       if (!growth.IsDrawn(tree, feature)) continue;
-      for (int64_t first = 0; first < length; first += team.Size()) {
-        const int64_t k = first + team.Rank();
-        Advance(team, tree, k < length ? start + direction * k : -1);
+      const PageView& page = partition.page;
+      const auto row_at = [&](int32_t k) { return k < length ? page.list_rows[start + direction * k] : 0; };
+      const auto entry_at = [&](int32_t k, uint32_t row) -> Entry {
+        if (k >= length) return {{}, RowTag::kIdle, 0};
+        return {growth.gradients[tree * growth.rows + row], partition.tags[tree * page.rows + row],
+                page.list_symbols[start + direction * k]};
+      };
+      // The loads for the next two steps are under way during this one.
+      const Scale scale = growth.rules[tree].scale;
+      Entry next = entry_at(team.Rank(), row_at(team.Rank()));
+      uint32_t later_row = row_at(team.Rank() + team.Size());
+      for (int32_t k = team.Rank(); k - team.Rank() < length; k += team.Size()) {
+        const Entry entry = next;
+        next = entry_at(k + team.Size(), later_row);
+        later_row = row_at(k + 2 * team.Size());
+        Advance(team, scale, entry);
       }
     }
     for (int32_t i = team.Rank(); i < nodes; i += team.Size()) {
