@@ -25,8 +25,8 @@ run_trials_abreast <- function(problem, plans) {
   })
 }
 
-# Only a GPU gains from it, and only on small data, where the memory for all the models is not a concern. Variants such as
-# checkpoints follow one trial at a time, and a caller's own functions may count on being called in turn.
+# Only a GPU gains from it, and only on small data, where the memory for all the models is not a concern. Variants
+# such as checkpoints follow one trial at a time, and a caller's own functions may count on being called in turn.
 can_run_abreast <- function(problem, watches) {
   all(
     problem$binned$where$name != "cpu",

@@ -35,8 +35,8 @@
 #' more for a ranker with several of offsets, given gains and `"yetirank"`, and up to 76 more for survival), 230 for
 #' each node that a round could have, and a workspace of up to 1.5 GiB that shrinks when memory is short. If a row's
 #' bins take 16 to 256 bytes, boosting makes a second copy of them for speed, but only if that takes at most a quarter
-#' of the memory that is left. Binning, boosting and prediction each check first that their memory is free, on the GPU or the host; if it is not, the error
-#' gives what is needed and what is free.
+#' of the memory that is left. Binning, boosting and prediction each check first that their memory is free, on the GPU
+#' or the host; if it is not, the error gives what is needed and what is free.
 #'
 #' Predictors are read in place, except for these, which are copied: character columns, as integer codes; Arrow columns
 #' of other types than numbers, booleans, times and dictionaries; a Matrix that is not a `dgCMatrix`; and a sparse

@@ -1,5 +1,5 @@
 #!/usr/bin/env Rscript
-# The least time that each stage of a round could take, from the bytes that it must move and the cells that it must count.
+# The least time that each stage of a round could take, from the bytes that it moves and the cells that it counts.
 #
 #     floors.R DIR/NAME DEVICE ROUNDS GB_PER_SECOND BILLION_CELLS_PER_SECOND      DIR is from workloads.py
 #

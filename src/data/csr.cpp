@@ -1,7 +1,6 @@
 #include "data/csr.h"
 
 #include "runtime/assert.h"
-#include "runtime/counting_sort.h"
 #include "runtime/for_each.h"
 #include "runtime/interrupt.h"
 #include "runtime/sort.h"
@@ -74,21 +73,48 @@ void AllocateEntries(const Context& context, int64_t entries, CsrBlock* block) {
   block->values = {context, entries};
 }
 
-// `cells` has each entry's row in its high half and its column in the low half.
-void SortEntriesOnCpu(int threads, const Buffer<uint64_t>& cells, const Buffer<double>& values, CsrBlock* block) {
-  const uint64_t* cell = cells.data();
-  CountingSort by_row(threads, cells.size(), block->rows,
-                      [cell](int64_t i) { return static_cast<int64_t>(cell[i] >> 32); });
-  by_row.Scatter([cell, from = values.data(), indices = block->indices.data(), to = block->values.data()](
-                     int64_t i, int64_t /*row*/, int64_t position) {
-    indices[position] = static_cast<int32_t>(cell[i] & 0xffffffff);
-    to[position] = from[i];
-  });
-  for (int64_t row = 0; row <= block->rows; ++row) block->offsets.data()[row] = by_row.Begin(row);
+// Fills rows [begin, end) of the block. Finding their entries in each column also tells how many come before them.
+void TransposeRows(const Source& source, const Slices& slices, int64_t begin, int64_t end, const CsrBlock& block) {
+  std::vector<SparseColumnView> parts(source.sparse.size());
+  std::vector<int64_t> next(end - begin);
+  const int64_t first_row = block.first_row + begin;
+  int64_t place = 0;
+  for (size_t j = 0; j < parts.size(); ++j) {
+    const SparseColumnView& column = source.sparse[j];
+    const int32_t* slice = column.rows + slices.first[j];
+    const int32_t* slice_end = slice + (slices.offsets[j + 1] - slices.offsets[j]);
+    const int32_t* first = begin == 0 ? slice : std::lower_bound(slice, slice_end, first_row);
+    const int32_t* last = end == block.rows ? slice_end : std::lower_bound(first, slice_end, block.first_row + end);
+    parts[j] = {first, column.values + (first - column.rows), last - first};
+    place += first - slice;
+    for (const int32_t* row = first; row < last; ++row) ++next[*row - first_row];
+  }
+  for (int64_t k = 0; k < end - begin; ++k) place += std::exchange(next[k], place);
+  std::copy(next.begin(), next.end(), block.offsets.data() + begin);
+  for (size_t j = 0; j < parts.size(); ++j) {
+    for (int64_t k = 0; k < parts[j].entries; ++k) {
+      const int64_t at = next[parts[j].rows[k] - first_row]++;
+      block.indices.data()[at] = static_cast<int32_t>(j);
+      block.values.data()[at] = parts[j].values[k];
+    }
+  }
 }
 
-// The entries arrive in column order, so a stable sort by row leaves each row sorted by column.
-void TransposeSlices(const Context& context, const Source& source, const Slices& slices, CsrBlock* block) {
+// Each thread takes its own rows, few enough for its cache unless that would take too many searches of the columns.
+void TransposeOnCpu(const Context& context, const Source& source, const Slices& slices, CsrBlock* block) {
+  const int64_t entries = slices.offsets.back();
+  AllocateEntries(context, entries, block);
+  block->offsets.data()[block->rows] = entries;
+  const int64_t part_entries = Max<int64_t>(1 << 15, int64_t{8} * source.Columns());
+  const int64_t parts = Clamp<int64_t>(DivideUp(entries, part_entries), 1, block->rows);
+  RunTasks(context.threads, parts, [&](int64_t part, int /*worker*/) {
+    TransposeRows(source, slices, block->rows * part / parts, block->rows * (part + 1) / parts, *block);
+  });
+}
+
+// The entries arrive in column order, so a stable sort by row leaves each row sorted by column. `cells` has each
+// entry's row in its high half and its column in the low half.
+void TransposeOnGpu(const Context& context, const Source& source, const Slices& slices, CsrBlock* block) {
   const int64_t entries = slices.offsets.back();
   const int64_t rows = block->rows;
   Buffer<uint64_t> cells(context, entries);
@@ -102,10 +128,6 @@ void TransposeSlices(const Context& context, const Source& source, const Slices&
     slices.Visit(begin, end,
                  [&](int64_t column, int64_t entry, int64_t at) { out[at] = source.sparse[column].values[entry]; });
   });
-  if (!context.OnGpu()) {
-    AllocateEntries(context, entries, block);
-    return SortEntriesOnCpu(context.threads, cells, by_column, block);
-  }
   Buffer<uint32_t> origins(context, entries);
   uint32_t* in_order = origins.data();
   ForEach(context, entries, [=] HB_HOST_DEVICE(int64_t i) { in_order[i] = static_cast<uint32_t>(i); });
@@ -134,7 +156,7 @@ void FillFromSparseColumns(const Context& context, const Source& source, int64_t
     block->rows /= 2;
     slices = SliceColumns(context, source, block->first_row, block->first_row + block->rows);
   }
-  TransposeSlices(context, source, slices, block);
+  (context.OnGpu() ? TransposeOnGpu : TransposeOnCpu)(context, source, slices, block);
 }
 
 CsrBlock WithoutMissing(const Context& context, const CsrBlock& full) {

@@ -85,7 +85,9 @@ __global__ void EmptyKernel() {}
 bool CanOverlapLaunches() {
   cudaFuncAttributes attributes{};
   Check(cudaFuncGetAttributes(&attributes, EmptyKernel), "report its properties");
-  return CUDART_VERSION >= 12030 && attributes.ptxVersion >= 90;
+  int driver = 0;
+  Check(cudaDriverGetVersion(&driver), "report its properties");
+  return Min(CUDART_VERSION, driver) >= 12030 && attributes.ptxVersion >= 90;
 }
 
 Inventory AskDriver() {

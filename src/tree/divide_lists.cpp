@@ -8,7 +8,7 @@
 namespace hb::cpu {
 namespace {
 
-constexpr int kRun = 256;
+constexpr int kRowsInRun = 256;
 
 // Tells which side of one split rows go to.
 class Sides {
@@ -28,7 +28,7 @@ class Sides {
       for (int k = 0; k < count; ++k) sides[k] = table_[column.first[uint64_t{rows[k]} * column.step]];
       return;
     }
-    std::array<uint32_t, kRun> symbols;
+    std::array<uint32_t, kRowsInRun> symbols;
     switch (Cell{0, column.storage}.Bytes()) {
       case 1:
         Read<uint8_t>(rows, count, symbols.data());
@@ -76,9 +76,9 @@ class Sides {
 // Calls visit(rows, count) on runs of entries [begin, end) of a list. A null list holds every row.
 template <class Visit>
 void ForEachRun(const uint32_t* list, int64_t begin, int64_t end, Visit visit) {
-  std::array<uint32_t, kRun> numbers;
-  for (; begin < end; begin += kRun) {
-    const auto count = static_cast<int>(Min<int64_t>(kRun, end - begin));
+  std::array<uint32_t, kRowsInRun> numbers;
+  for (; begin < end; begin += kRowsInRun) {
+    const auto count = static_cast<int>(Min<int64_t>(kRowsInRun, end - begin));
     if (list == nullptr) std::iota(numbers.begin(), numbers.begin() + count, static_cast<uint32_t>(begin));
     visit(list == nullptr ? numbers.data() : list + begin, count);
   }
@@ -120,7 +120,7 @@ void Divide(const Growth& growth, const PartitionView& partition, int depth, Pie
   int64_t front = piece->begin;
   int64_t back = piece->end - 1;
   ForEachRun(partition.ListOf(depth, piece->node), piece->begin, piece->end, [&](const uint32_t* rows, int count) {
-    std::array<uint8_t, kRun> side;
+    std::array<uint8_t, kRowsInRun> side;
     sides.Find(rows, count, side.data());
     // Writing each row to both ends needs no branch.
     const auto place = [&](uint32_t row, int64_t goes_right) {
@@ -174,7 +174,7 @@ void ForEachRunInLeaves(const Context& context, const Growth& growth, const Part
         const int64_t begin = entries_before(all * part / parts);
         const int64_t end = entries_before(all * (part + 1) / parts);
         const Sides sides(growth, partition, node, left == 0 ? 0 : end - begin);
-        std::array<uint8_t, kRun> side{};
+        std::array<uint8_t, kRowsInRun> side{};
         ForEachRun(list, begin, end, [&](const uint32_t* rows, int count) {
           if (left != 0) sides.Find(rows, count, side.data());
           visit(left == 0 ? node : left, rows, side.data(), count);

@@ -114,7 +114,9 @@ Grower::Grower(const BinnedData& data, const std::vector<TreeSettings>& models, 
   }
   const int64_t n_features = data.features.size();
   // If the leaves are refitted, the Newton steps are not in the units of `max_step`, so only the refit applies it.
-  for (TreePlan& plan : plans_) plan.max_step = refitter_.IsNeeded() ? kInfinity : plan.max_step;
+  for (TreePlan& plan : plans_) {
+    if (refitter_.IsNeeded()) plan.max_step = kInfinity;
+  }
   const bool samples_rows = Greatest(plans_, [](const TreePlan& plan) { return plan.row_sample < 1; });
   // Under a memory cap the earliest allocations go to the host. These come first, since sequential reads suffer least.
   for (const Page& page : data.pages) partitions_.emplace_back(data, page, trees_, most_nodes, samples_rows);

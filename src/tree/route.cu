@@ -9,6 +9,11 @@ namespace {
 using RouteTeam = Team<512>;
 constexpr int kThreads = RouteTeam::kWidth;
 constexpr int kWarpSize = 32;
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 800
+constexpr int kMostResidentBlocks = 2;  // A Turing multiprocessor holds 1,024 threads.
+#else
+constexpr int kMostResidentBlocks = 3;
+#endif
 
 // With more nodes in one tree, a tile has too few rows of each to be worth sorting.
 constexpr int kMostSharedParents = 1024;
@@ -77,7 +82,7 @@ __device__ inline int64_t Reserve(const Growth& growth, const PartitionView& par
 // Launch: a block for each tile and tree, with trees adjacent so that they reuse the tile's cells in the cache.
 // Exact: only the order within a list depends on the order of the atomics.
 template <bool kFactors, int kRowsPerThread>
-__global__ void __launch_bounds__(kThreads, kFactors ? 2 : 3)
+__global__ void __launch_bounds__(kThreads, kFactors ? 2 : kMostResidentBlocks)
     RouteTileKernel(Growth growth, PartitionView partition, int depth, int most_parents) {
   constexpr int kTile = kThreads * kRowsPerThread;
   static_assert(kTile <= 1 << kRowBits);
