@@ -43,7 +43,7 @@ plans_with <- function(depths) {
 }
 
 # nolint start: object_usage_linter. It is defined in another file.
-median_seconds <- function(run) stats::median(replicate(3, seconds(run())))
+median_seconds <- function(run) stats::median(replicate(5, seconds(run())))
 # nolint end
 plain <- median_seconds(function() histboost::histboost(binned, trees = rounds, depth = 6, seed = 1, device = device))
 cat(sprintf("One fit of depth 6 with nothing held out: %.3f s\n\n", plain))

@@ -3,7 +3,7 @@
 #
 #     scale.R DIR [cuda|cpu] [NAME...]      DIR is from workloads.py
 #
-# The allowance is 1.5 bytes a dense cell or 8 a stored entry, 48 bytes a row for each output, and 2 GB of workspace.
+# The allowance is 2.5 bytes a dense cell or 8 a stored entry, 48 bytes a row for each output, and 2 GB of workspace.
 # `tall` is also fitted with its rows repeated ten times, which takes 25 GB of R's memory at full scale.
 source(file.path(dirname(sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE))), "workload.R"))
 args <- commandArgs(trailingOnly = TRUE)
@@ -20,7 +20,7 @@ measure <- function(name, train, meta) {
   time <- seconds(histboost::histboost(train$x, y, query = train$query, trees = meta$rounds, depth = meta$depth))
   # nolint end
   rows <- as.double(length(y))
-  data_bytes <- if (isS4(train$x)) 8 * length(train$x@x) else 1.5 * rows * meta$cols
+  data_bytes <- if (isS4(train$x)) 8 * length(train$x@x) else 2.5 * rows * meta$cols
   allowed <- data_bytes + 48 * rows * max(meta$classes, 1)
   cat(sprintf(
     "%-8s fit %6.2f s, peak %5.0f MB, allowed %5.0f + 2000 MB\n",

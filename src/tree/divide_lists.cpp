@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "runtime/vectorised.h"
+#include "tree/both_ends.h"
 
 namespace hb::cpu {
 namespace {
@@ -117,21 +118,13 @@ std::vector<Piece> ListPieces(const Context& context, const Growth& growth, cons
 void Divide(const Growth& growth, const PartitionView& partition, int depth, Piece* piece) {
   const Sides sides(growth, partition, piece->node, piece->end - piece->begin);
   uint32_t* const scratch = partition.tags + partition.begins[piece->node];
-  int64_t front = piece->begin;
-  int64_t back = piece->end - 1;
+  Gap gap{scratch + piece->begin, scratch + piece->end};
   ForEachRun(partition.ListOf(depth, piece->node), piece->begin, piece->end, [&](const uint32_t* rows, int count) {
     std::array<uint8_t, kRowsInRun> side;
     sides.Find(rows, count, side.data());
-    // Writing each row to both ends needs no branch.
-    const auto place = [&](uint32_t row, int64_t goes_right) {
-      scratch[front] = scratch[back] = row;
-      front += 1 - goes_right;
-      back -= goes_right;
-    };
-#pragma GCC unroll 4
-    for (int k = 0; k < count; ++k) place(rows[k], side[k]);
+    gap = FillFromBothEnds(gap, rows, side.data(), count);
   });
-  piece->left_rows = front - piece->begin;
+  piece->left_rows = gap.begin - (scratch + piece->begin);
 }
 
 // Gives the children of one node their lists, and its pieces their places in them.

@@ -73,8 +73,8 @@ test_on_devices("bins that do not fit are kept off the device, with or without a
 
 test_on_devices("a cap a little under the need keeps all or most of the bins on the device", function(device) {
   set.seed(1)
-  x <- matrix(sample(40, 2e5 * 32, TRUE), 2e5)
-  y <- x[, 1] + rnorm(2e5)
+  x <- matrix(sample(17, 4e5 * 32, TRUE), 4e5)
+  y <- x[, 1] + rnorm(4e5)
   bins <- length(x)
   fit <- function(...) histboost(..., trees = 2, depth = 3, seed = 1, device = device)
   expected <- fit(x, y)
@@ -86,9 +86,9 @@ test_on_devices("a cap a little under the need keeps all or most of the bins on 
     expect_identical(fit(binned), expected)
     resident / bins
   }
-  # The bins and 32 bytes for each row need 12.8 MB.
-  expect_gte(under_cap(1.2e7, device, resident_fraction()), 1)
-  expect_gt(under_cap(1.1e7, device, resident_fraction()), 0.6)
+  # The bins and 32 bytes for each row need 25.6 MB.
+  expect_gte(under_cap(2.4e7, device, resident_fraction()), 1)
+  expect_gt(under_cap(2.15e7, device, resident_fraction()), 0.7)
 })
 
 test_on_devices("a cap that is too small, or no number, is refused", function(device) {
