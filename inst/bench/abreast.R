@@ -1,7 +1,7 @@
 #!/usr/bin/env Rscript
 # The cost of growing many models abreast on the same bins, each with its own settings and held-out rows.
 #
-#     abreast.R [cuda|cpu] [ROWS] [MODELS]
+#     abreast.R [DEVICE] [ROWS] [MODELS]      by default cuda, 20000 and 64
 source(file.path(dirname(sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE))), "workload.R"))
 args <- commandArgs(trailingOnly = TRUE)
 device <- if (length(args) > 0) args[[1]] else "cuda"

@@ -254,7 +254,7 @@ class ByteCounter {
       const bool continues = column + 1 < n_columns_ && columns_[column + 1]->begin > 0;
       std::array<Sums, kNibbleValues> high;
       if (of.high_end == 0) {
-        Read(column, of.begin, of.end, histogram_ + of.slot - growth.first_slots[of.feature] + of.begin);
+        Read(column, of.begin, of.end, histogram_ + (of.slot - growth.first_slots[of.feature] + of.begin));
       } else {
         std::fill_n(histogram_, of.end, Sums{});
         for (int upper = 0; upper < of.high_end; ++upper) {
