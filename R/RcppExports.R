@@ -85,6 +85,26 @@ engine_quantiles <- function(x, weights, probs, where) {
     .Call(`_histboost_engine_quantiles`, x, weights, probs, where)
 }
 
+engine_check_derived <- function(derived, columns) {
+    invisible(.Call(`_histboost_engine_check_derived`, derived, columns))
+}
+
+engine_residuals <- function(targets, objective, parts, in_time_order, where) {
+    .Call(`_histboost_engine_residuals`, targets, objective, parts, in_time_order, where)
+}
+
+engine_learn_derived <- function(residuals, columns, statistics, numbers) {
+    .Call(`_histboost_engine_learn_derived`, residuals, columns, statistics, numbers)
+}
+
+engine_bin_wider <- function(binned, source, bins, threads) {
+    .Call(`_histboost_engine_bin_wider`, binned, source, bins, threads)
+}
+
+engine_unbin <- function(binned, threads) {
+    .Call(`_histboost_engine_unbin`, binned, threads)
+}
+
 engine_read_svmlight <- function(input, least_columns, threads) {
     .Call(`_histboost_engine_read_svmlight`, input, least_columns, threads)
 }
@@ -121,8 +141,8 @@ engine_features_vary <- function(binned) {
     .Call(`_histboost_engine_features_vary`, binned)
 }
 
-engine_binned_margins <- function(binned, forest, targets, threads) {
-    .Call(`_histboost_engine_binned_margins`, binned, forest, targets, threads)
+engine_binned_margins <- function(binned, forest, targets, threads, by_bag) {
+    .Call(`_histboost_engine_binned_margins`, binned, forest, targets, threads, by_bag)
 }
 
 engine_fingerprint <- function(binned, source, threads) {
@@ -181,8 +201,8 @@ engine_is_shared <- function(environment, name) {
     .Call(`_histboost_engine_is_shared`, environment, name)
 }
 
-engine_predict <- function(prepared, source, rounds, offset, objective, where) {
-    .Call(`_histboost_engine_predict`, prepared, source, rounds, offset, objective, where)
+engine_predict <- function(prepared, source, rounds, offset, objective, where, by_bag = FALSE) {
+    .Call(`_histboost_engine_predict`, prepared, source, rounds, offset, objective, where, by_bag)
 }
 
 engine_leaves <- function(prepared, source, rounds, where) {

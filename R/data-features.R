@@ -75,7 +75,7 @@ abort_lacking <- function(lacking, name) {
 # must change.
 as_source <- function(table, features, name, unseen = "warn") {
   c(
-    list(form = table$form, rows = table$all_rows %||% table$rows, kept = table$kept),
+    list(form = table$form, rows = table$all_rows %||% table$rows, kept = table$kept, derived = features$derived),
     encode_table(table, features, match_columns(table, features, name), name, unseen)
   )
 }

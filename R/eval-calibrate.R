@@ -118,12 +118,6 @@ least_loss <- function(evaluate, curvature) {
   )$par
 }
 
-# The sum of `values` for each of the groups 1 to `count`. Other groups are ignored.
-group_totals <- function(values, groups, count) {
-  sums <- rowsum(values, as.integer(groups))
-  c(sums, 0)[match(seq_len(count), as.integer(rownames(sums)), nomatch = length(sums) + 1)]
-}
-
 recalibrate_classes <- function(fit, margins, targets) {
   weights <- targets$weights / mean(targets$weights)
   labels <- targets$labels

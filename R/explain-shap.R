@@ -6,7 +6,7 @@
 #'
 #' The values are summed in fixed point, to about 12 digits of the largest leaf, and so are identical on every device.
 #' Their scale is that of `predict(type = "link")`: for two classes, the log odds of the positive one. For several
-#' quantiles, it is each one's own link, before a row's quantiles are sorted.
+#' quantiles, it is each one's own link, before a row's quantiles are sorted. A derived predictor is a feature of its own.
 #' @param fit A model from [histboost()].
 #' @param newdata The rows to explain, in any form that [predict.histboost()] takes.
 #' @param interactions Whether to divide each value further. Entries `[i, j, k]` and `[i, k, j]` then each hold half of
@@ -45,13 +45,15 @@ hb_shap <- function(
   unseen <- check_choice(unseen, "unseen", c("warn", "missing", "error"))
   rounds <- check_count(trees %||% fit$settings$trees, "trees", from = 0L, to = fit$settings$trees)
   table <- model_table(fit, newdata, "newdata")
-  source <- as_source(table, fit$features, "newdata", unseen)
+  plain <- plain_trees(fit)
+  shown <- shown_features(fit$features)
+  source <- as_source(table, plain$features, "newdata", unseen)
   where <- choose_device(device, threads, shap_cost(table, fit, interactions), table$home)
 
   outputs <- output_names(fit$response)
-  labels <- c(rep(list(fit$features$name), 1 + interactions), if (!is.null(outputs)) list(outputs))
-  used <- engine_used_features(fit$forest, rounds)
-  features <- lapply(fit$features[c("name", "kind", "detail")], `[`, used + 1L)
+  labels <- c(rep(list(shown$name), 1 + interactions), if (!is.null(outputs)) list(outputs))
+  used <- engine_used_features(plain$forest, rounds)
+  features <- lapply(shown, `[`, used + 1L)
   features$values <- engine(engine_read_columns(source, used, where))
   attributes <- list(
     dim = c(table$rows, lengths(labels)),
@@ -59,7 +61,7 @@ hb_shap <- function(
     features = features,
     class = c("hb_shap", if (length(labels) == 1) "matrix", "array")
   )
-  engine(engine_shap(fit$forest, source, rounds, interactions, attributes, outputs, where))
+  engine(engine_shap(plain$forest, source, rounds, interactions, attributes, outputs, where))
 }
 
 shap_cost <- function(table, model, interactions) {

@@ -14,6 +14,7 @@ learner_parameters <- function(type) {
   others <- list(
     metrics = paradox::p_uty(default = NULL, tags = "train"),
     patience = paradox::p_int(1, special_vals = list(NULL), default = NULL, tags = "train"),
+    effort = paradox::p_fct(names(efforts), special_vals = list(NULL), default = NULL, tags = "train"),
     time_limit = as_parameter(positive_numbers(), Inf),
     device = paradox::p_uty(default = "auto", tags = c("train", "predict")),
     threads = paradox::p_int(1, 1024, init = 1L, tags = c("train", "predict", "threads")),
@@ -30,6 +31,7 @@ as_parameter <- function(domain, default, tags = "train", ...) {
     real = real_parameter(domain, upper, special_vals = domain$special, default = default, tags = tags, ...),
     whole = paradox::p_int(domain$from, upper, special_vals = domain$special, default = default, tags = tags, ...),
     choice = paradox::p_fct(domain$choices, default = default, tags = tags, ...),
+    flag = paradox::p_lgl(default = default, tags = tags, ...),
     other = paradox::p_uty(default = default, tags = tags, ...)
   )
 }

@@ -194,3 +194,5 @@ rounds_in_time <- function(problem, trial, passes) {
   }
   automatic$time_margin * max(seconds_left(problem), 0) / (passes * max(trial$seconds_per_round, 1e-6))
 }
+
+efforts <- list(low = 1, medium = 2, high = 3)

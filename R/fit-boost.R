@@ -21,20 +21,20 @@ boost.default <- function(problem, plan, saver = NULL, ...) {
 }
 
 # Grows a model for each of the plan's watches, in step. Together they may use the workspaces of so many fits. `folds`
-# has each one's problem, and these may differ in their start.
+# has each one's problem, and these may differ in their start and their derived predictors.
 #
 # Gives the `rounds` to keep, whether it `timed_out`, the folds' mean `history` and `start_values`, and the first fold's
-# `forest`; and for each fold its held-out `margins`, its `parameters` and its `position_bias`.
-boost_folds <- function(problem, plan, workspaces = 1L, ...) UseMethod("boost_folds")
+# `forest`; and for each fold its held-out `margins`, their metrics' `values`, its `parameters` and its `position_bias`.
+boost_folds <- function(problem, plan, folds, workspaces = 1L, ...) UseMethod("boost_folds")
 
 #' @export
-boost_folds.default <- function(problem, plan, workspaces = 1L, folds = list(problem), saver = NULL, ...) {
-  boost_abreast(problem, list(plan), workspaces, folds, saver)[[1]]
+boost_folds.default <- function(problem, plan, folds, workspaces = 1L, saver = NULL, ...) {
+  boost_abreast(problem, list(plan), folds, workspaces, saver)[[1]]
 }
 
 # Like `boost_folds()`, for several plans at once. Each gets the result that it would get alone. A GPU grows all their
 # models abreast, which on small data takes little longer than one of them.
-boost_abreast <- function(problem, plans, workspaces = length(plans), folds = list(problem), saver = NULL) {
+boost_abreast <- function(problem, plans, folds, workspaces = length(plans), saver = NULL) {
   contenders <- lapply(plans, function(plan) {
     list(
       folds = Map(function(fold, watch) engine_inputs(fold, plan, watch), folds, plan$watches),
@@ -42,7 +42,7 @@ boost_abreast <- function(problem, plans, workspaces = length(plans), folds = li
     )
   })
   first <- contenders[[1]]$folds
-  observers <- observe(rep_len(folds, length(first)), plans[[1]], first, saver)
+  observers <- observe(folds, plans[[1]], first, saver)
   grown <- engine(engine_cross_validate(problem$binned$pointer, contenders, workspaces, problem$threads, observers))
   Map(function(own, of) c(own, list(position_bias = lapply(of$folds, `[[`, "position_bias"))), grown, contenders)
 }

@@ -57,7 +57,7 @@ is_timed.hb_checkpointed <- function(problem) FALSE
 
 #' @export
 boost.hb_checkpointed <- function(problem, plan, ...) {
-  stage <- next_stage(problem$checkpoint, plan_fingerprint(plan, only_watch(plan)$split))
+  stage <- next_stage(problem$checkpoint, plan_fingerprint(plan, only_watch(plan)$split, list(problem)))
   if (stage$has_ended) {
     return(run_of_model(stage$models[[1]]))
   }
@@ -68,14 +68,16 @@ boost.hb_checkpointed <- function(problem, plan, ...) {
 
 # A finished stage is run again for zero rounds, to recompute its held-out margins.
 #' @export
-boost_folds.hb_checkpointed <- function(problem, plan, workspaces = 1L, ...) {
-  stage <- next_stage(problem$checkpoint, plan_fingerprint(plan, lapply(plan$watches, `[[`, "split")))
-  folds <- if (is.null(stage$models)) list(problem) else lapply(stage$models, resumed_problem, problem = problem)
+boost_folds.hb_checkpointed <- function(problem, plan, folds, workspaces = 1L, ...) {
+  stage <- next_stage(problem$checkpoint, plan_fingerprint(plan, plan_splits(plan), folds))
+  if (!is.null(stage$models)) {
+    folds <- Map(resumed_problem, folds, stage$models)
+  }
   done <- folds[[1]]$start$rounds - problem$start$rounds
   plan$rounds <- if (stage$has_ended) 0L else plan$rounds - done
   earlier <- stage$history[if (stage$has_ended) TRUE else seq_len(done * length(problem$metrics$name))]
   saver <- stage_saver(problem$checkpoint, stage, function(added) c(earlier, added))
-  grown <- boost_folds.default(problem, plan, workspaces, folds = folds, saver = saver)
+  grown <- boost_folds.default(problem, plan, folds, workspaces, saver = saver)
   replace(grown, "history", list(c(earlier, grown$history)))
 }
 

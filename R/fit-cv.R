@@ -31,7 +31,7 @@
 #' @include fit-histboost.R
 #' @export
 hb_cv <- rlang::new_function(
-  c(formals(histboost), folds = 5),
+  append(formals(histboost), list(folds = 5), after = match("checkpoint", names(formals(histboost)))),
   quote({
     together(cluster, {
       check_dots_empty(...)
@@ -58,8 +58,8 @@ cross_validate <- function(request, folds) {
   on.exit(release_bins(binned, returnValue()))
   problem <- new_problem(request, task, binned)
   splits <- read_folds(problem, folds)
-  plan <- folds_plan(problem, lapply(splits, watch_split, problem))
-  grown <- boost_folds(problem, plan, workspaces = length(splits))
+  plan <- with_chosen_derived(problem, folds_plan(problem, lapply(splits, watch_split, problem)))
+  grown <- with_derived(problem, plan, function(folds) boost_folds(problem, plan, folds, workspaces = length(folds)))
   warn_of_shortfalls(problem, plan, grown)
   result <- c(
     list(

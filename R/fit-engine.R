@@ -1,7 +1,7 @@
 # A problem and a plan in the form that the engine takes.
 
-# The training `targets`; the `watched` rows, with their `set` and `split`; and the forest (`init`) and `parameters` to
-# start from.
+# The training `targets`; the `watched` rows, with their `set` and `split`; the forest (`init`) and `parameters` to
+# start from; and the problem's `own_bins` if it has derived predictors.
 engine_inputs <- function(problem, plan, watch) UseMethod("engine_inputs")
 
 #' @export
@@ -14,8 +14,12 @@ engine_inputs.default <- function(problem, plan, watch) {
     targets <- with_class_weights(targets, of_classes)
     if (!is.null(watch$split)) watch$targets <- with_class_weights(watch$targets, of_classes)
   }
+  if (plan$settings$bags > 1 && has_larger_units(problem$binned)) {
+    targets$unit_of_row <- row_units(problem$binned)
+  }
   list(
     targets = targets,
+    own_bins = if (has_derived(problem$binned)) c(list(pointer = problem$binned$pointer), problem$constraints),
     watched = if (!is.null(watch)) engine_watch(problem, watch),
     set = watch$set,
     split = watch$split,
@@ -50,10 +54,14 @@ engine_watch <- function(problem, watch) {
   objective <- problem$settings$objective
   list(
     targets = watch$targets,
-    source = watch$source,
+    source = watched_source(problem, watch),
     rows = if (!is.null(watch$split)) watch$split$test - 1L,
     metrics = engine_metric_list(problem$metrics, watch$targets, objective, problem$response, problem$start$last_values)
   )
+}
+
+watched_source <- function(problem, watch) {
+  if (!is.null(watch$source)) replace(watch$source, "derived", list(problem$binned$features$derived))
 }
 
 starting_parameters <- function(problem) parameters_at(problem$start, problem$start$rounds)
@@ -62,26 +70,31 @@ engine_settings <- function(problem, plan) UseMethod("engine_settings")
 
 #' @export
 engine_settings.default <- function(problem, plan) {
-  response <- problem$response
-  options <- engine_objective(plan$settings$objective, response, starting_parameters(problem))
-  derivatives <- family_of(response)$derivatives
-  if (!is.null(derivatives)) {
-    options$differentiate <- derivatives(options, problem$targets$labels, response$outputs)
-  }
   in_engine <- c(
     list(
-      objective = response$objective,
-      options = options,
+      objective = problem$response$objective,
+      options = training_objective(problem, starting_parameters(problem)),
       leaves = plan$settings$leaves %||% Inf,
       trees = plan$rounds,
       patience = plan$patience %||% 0L,
       least_rounds = plan$least_rounds %||% 0L,
+      tolerance = plan$tolerance,
+      loss_to_beat = plan$loss_to_beat,
       seconds = seconds_left(problem, plan$deadline),
       resumes = problem$start$resumes
     ),
     problem$constraints
   )
   replace(plan$settings, names(in_engine), in_engine)
+}
+
+training_objective <- function(problem, parameters = NULL) {
+  options <- engine_objective(problem$settings$objective, problem$response, parameters)
+  derivatives <- family_of(problem$response)$derivatives
+  if (!is.null(derivatives)) {
+    options$differentiate <- derivatives(options, problem$targets$labels, problem$response$outputs)
+  }
+  options
 }
 
 # What the engine calls while it runs: `report` with each round's metrics, `salvage` after an interrupt, and `save`

@@ -10,9 +10,12 @@ original_settings <- c(
 )
 
 comparable_settings <- function(settings) {
-  settings <- comparable(settings)
-  is_default <- mapply(identical, settings, comparable(tuning_defaults[names(settings)]))
-  settings[names(settings) %in% original_settings | !is_default]
+  comparable(settings[!names(settings) %in% later_defaults(settings)])
+}
+
+later_defaults <- function(settings) {
+  is_default <- mapply(identical, comparable(settings), comparable(tuning_defaults[names(settings)]))
+  setdiff(names(settings)[is_default], original_settings)
 }
 
 # Everything that determines a fit, other than its data.
@@ -33,8 +36,9 @@ comparable_arguments <- function(problem) {
     patience = problem$patience,
     init = if (!is.null(problem$init)) model_checksum(problem$init),
     constraints = problem$constraints,
-    fixed = sort(setdiff(problem$fixed, "seed"))
+    fixed = sort(setdiff(problem$fixed, c("seed", later_defaults(problem$settings))))
   )
+  others$effort <- problem$effort
   c(comparable_settings(problem$settings), comparable(others))
 }
 
@@ -52,9 +56,11 @@ problem_fingerprint <- function(problem) {
   ))
 }
 
-# `splits` is the split of the plan's watch, or for folds a list of them.
-plan_fingerprint <- function(plan, splits) {
-  engine_checksum(list(comparable_settings(plan$settings), comparable(list(plan$rounds, plan$patience, splits))))
+# `splits` is the split of the plan's watch, or for folds a list of them. `problems` has one for each.
+plan_fingerprint <- function(plan, splits, problems) {
+  derived <- drop_nulls(lapply(problems, function(problem) problem$binned$features$derived))
+  of_plan <- list(comparable_settings(plan$settings), comparable(list(plan$rounds, plan$patience, splits)))
+  engine_checksum(c(of_plan, derived))
 }
 
 # The fingerprint sees only the code of these functions, and not the variables that they use.
@@ -111,13 +117,21 @@ metrics_still_agree <- function(problem, saved, is_released) {
   if (!is.null(problem$patience) && !is_released) {
     return(FALSE)
   }
+  continued <- with_variants(
+    replace(unclass(problem), c("init", "start"), list(saved, run_of_model(saved))),
+    "hb_problem"
+  )
   plan <- given_plan(problem)
+  with_derived(continued, plan, function(problems) metrics_match_history(problems[[1]], plan, saved, own))
+}
+
+metrics_match_history <- function(problem, plan, saved, own) {
   watch <- only_watch(plan)
-  problem$start <- run_of_model(saved)
   inputs <- engine_inputs(problem, plan, watch)
   watched <- inputs$watched
   targets <- if (is.null(watch$source)) inputs$targets else watched$targets
-  margins <- matrix(forest_margins(problem, saved$forest, watch$source, targets), ncol = problem$response$outputs)
+  margins <- forest_margins(problem, saved$forest, watched$source, targets[names(targets) != "starts"])
+  margins <- matrix(margins, ncol = problem$response$outputs)
   margins <- as.vector(if (is.null(watched$rows)) margins else pick_rows(margins, watched$rows + 1L))
   values <- vapply(watched$metrics$custom[own], function(metric) metric(margins, inputs$parameters), 0)
   recorded <- saved$history$value[saved$history$round == saved$settings$trees][own]

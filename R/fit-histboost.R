@@ -112,7 +112,8 @@ histboost <- with_tuning_arguments(function(
   seed,
   verbose = interactive(),
   cluster = NULL,
-  checkpoint = NULL
+  checkpoint = NULL,
+  effort = NULL
 ) {
   model <- together(cluster, {
     check_dots_empty(...)
@@ -136,7 +137,10 @@ train <- function(problem) UseMethod("train")
 #' @export
 train.default <- function(problem) {
   plan <- if (is.null(problem$settings$trees)) automatic_plan(problem) else given_plan(problem)
-  run <- boost(problem, plan)
-  warn_of_shortfalls(problem, plan, run)
-  fitted_model(problem, plan, run, plan$search$history %||% run$history)
+  plan <- with_chosen_derived(problem, plan)
+  with_derived(problem, plan, function(problems) {
+    run <- boost(problems[[1]], plan)
+    warn_of_shortfalls(problems[[1]], plan, run)
+    fitted_model(problems[[1]], plan, run, plan$search$history %||% run$history)
+  })
 }

@@ -4,10 +4,14 @@
 #' @export
 inherited_settings.hb_continued <- function(request) {
   init <- check_model(request$init, "init")
-  init$settings[
-    if (is_imported(init)) "objective" else setdiff(intersect(names(tuning), names(init$settings)), "trees")
-  ]
+  names <- if (is_imported(init)) "objective" else setdiff(intersect(names(tuning), names(init$settings)), "trees")
+  replace(init$settings[names], lasting_settings, lapply(lasting_settings, setting_of, model = init))
 }
+
+# These decide what the model consists of, so later rounds cannot change them.
+lasting_settings <- c("vector_leaves", "bags", "derive", "factor_splits")
+
+setting_of <- function(name, model) model$settings[[name]] %||% default_settings[[name]]
 
 # A term such as poly(x, 2), or a response such as scale(y), keeps the constants that the first fit found.
 #' @export
@@ -33,6 +37,11 @@ read_formula_rows.hb_continued <- function(request) {
 read_response.hb_continued <- function(request, set) {
   check_same_task(request$init, request$settings$objective, request$positive)
   check_same_data(request$init, set)
+  for (name in lasting_settings) {
+    if (!identical(request$settings[[name]], setting_of(name, request$init))) {
+      abort_unlike_init("It has {.code {name} = {describe_setting(setting_of(name, request$init))}}.")
+    }
+  }
   response <- request$init$response
   response$scores <- NULL
   response
@@ -40,7 +49,7 @@ read_response.hb_continued <- function(request, set) {
 
 #' @export
 choose_features.hb_continued <- function(request, table) {
-  features <- request$init$features
+  features <- without_derived(request$init$features)
   if (!is.null(features$unstored) && table$form == "sparse") {
     abort_unlike_init("It is from XGBoost, and takes a sparse matrix's zeros for missing. Give it dense data.")
   }
@@ -68,15 +77,38 @@ engine_inputs.hb_continued <- function(problem, plan, watch) {
       problem,
       problem$start$forest,
       source,
-      own_targets(targets[names(targets) != "left_out"], shard)
+      own_targets(targets[names(targets) != "left_out"], shard),
+      by_bag = TRUE
     )
-    all_rows(own, shard, problem$response$outputs)
+    all_rows(own, shard, length(problem$start$forest$baseline))
   }
   inputs$targets$starts <- margins(problem$binned$source, inputs$targets, problem$binned$shard)
   if (!is.null(watch$source)) {
-    inputs$watched$targets$starts <- margins(watch$source, inputs$watched$targets, watch$shard)
+    inputs$watched$targets$starts <- margins(inputs$watched$source, inputs$watched$targets, watch$shard)
   }
   inputs
+}
+
+#' @export
+with_chosen_derived.hb_continued <- function(problem, plan) plan
+
+# The model keeps its derived predictors. On the rows that they were learnt from, learning them again gives those rows
+# the values that they had. Other data may include some of those rows, whose own responses would then mislead the new
+# trees. So these do not see the predictors that were learnt from responses.
+#' @export
+derived_problem.hb_continued <- function(problem, settings, chosen, split) {
+  stored <- problem$init$features$derived
+  if (is.null(stored)) {
+    return(problem)
+  }
+  require_inputs(problem, stored)
+  again <- learn_derived(problem, stored, split)
+  if (identical(without_values(again), stored)) {
+    return(widen_problem(problem, again))
+  }
+  unseen <- rep(NA_real_, problem$binned$shard$rows %||% problem$binned$rows)
+  hide <- function(predictor) if (uses_responses(predictor)) c(predictor, list(values = unseen)) else predictor
+  widen_problem(problem, stored, in_bins = lapply(stored, hide))
 }
 
 check_same_task <- function(init, objective, positive) {
@@ -101,7 +133,7 @@ check_same_data <- function(init, set) {
     abort_unlike_init("Its formula computes {.code {names(init$recipe$computed)[1]}}.")
   }
   if (!is.null(set$features)) {
-    if (!identical(set$features, init$features)) {
+    if (!identical(set$features, without_derived(init$features))) {
       abort_unlike_init("Its columns or levels differ from those of {.arg x}.")
     }
   } else if (init$features$named && !is.null(set$table$names)) {

@@ -2,7 +2,9 @@
 
 # * `settings`: the tuning arguments, all chosen. `rounds` is the most to add.
 # * `watches`: the rows to evaluate; several only for folds. With `patience`, boosting stops when they stop improving,
-#   though it evaluates at least `least_rounds`.
+#   though it evaluates at least `least_rounds`. An improvement must be of at least the fraction `tolerance`. It also
+#   stops if it gains too slowly on a rival's `loss_to_beat`.
+# * `derived`: for each watch, or for the fit if it has none, the predictors to derive. NULL until they are chosen.
 # * `search`: if automatic mode made the plan, the `holdout` that it used, and the `history` that the model reports in
 #   place of its own if it is refitted on those rows.
 # * `timed_out`: whether the time limit stopped the search for these settings.
@@ -14,7 +16,10 @@ new_plan <- function(
   patience = NULL,
   least_rounds = NULL,
   search = NULL,
-  timed_out = FALSE
+  timed_out = FALSE,
+  tolerance = 0,
+  loss_to_beat = Inf,
+  derived = NULL
 ) {
   list(
     settings = settings,
@@ -24,7 +29,10 @@ new_plan <- function(
     patience = patience,
     least_rounds = least_rounds,
     search = search,
-    timed_out = timed_out
+    timed_out = timed_out,
+    tolerance = tolerance,
+    loss_to_beat = loss_to_beat,
+    derived = derived
   )
 }
 
@@ -48,6 +56,8 @@ given_plan <- function(problem) {
 
 only_watch <- function(plan) if (length(plan$watches) > 0) plan$watches[[1]]
 
+# For each model that the plan grows, the rows that it does not train on.
+plan_splits <- function(plan) if (length(plan$watches) == 0) list(NULL) else lapply(plan$watches, `[[`, "split")
 
 # Whether the first metric can have a value on the watch's rows, whatever the predictions.
 can_evaluate_on <- function(watch, problem) {

@@ -2,7 +2,7 @@
 
 # * `binned`, `response`, `targets`, `gain`: the training rows, and their response as the model and the engine see it.
 # * `settings`, of which automatic mode may change those not `fixed`; and their `constraints` in the engine's terms.
-# * `metrics`, whether the call `has_metrics` of its own, its `patience`, and the `validation` watch or NULL.
+# * `metrics`, whether the call `has_metrics` of its own, its `patience` and `effort`, and the `validation` watch or NULL.
 # * `start`: the run that boosting adds to, which is empty. See fit-run.R.
 # * `arguments`: what update() will need.
 new_problem <- function(request, task, binned) {
@@ -19,6 +19,7 @@ new_problem <- function(request, task, binned) {
     metrics = task$metrics,
     has_metrics = !is.null(request$metrics),
     patience = if (!is.null(request$patience)) check_count(request$patience, "patience"),
+    effort = request$effort,
     validation = NULL,
     start = new_run(),
     arguments = kept_arguments(request, binned),
@@ -36,14 +37,28 @@ complete_problem <- function(problem, validation) UseMethod("complete_problem")
 
 #' @export
 complete_problem.default <- function(problem, validation) {
+  check_ensemble(problem$settings, problem$response)
+  require_inputs(problem, lapply(problem$settings$derive, function(kind) list(kind = kind)))
   check_gradient_range(problem$targets, problem$settings$objective)
   replace(problem, "validation", list(read_validation(problem, validation)))
+}
+
+check_ensemble <- function(settings, response) {
+  if (settings$vector_leaves && response$outputs == 1) {
+    abort(
+      c(
+        "{.arg vector_leaves} is for several classes, quantiles or responses, and this model has one output.",
+        i = "Leave it out."
+      ),
+      "argument"
+    )
+  }
 }
 
 # What update() needs of a call beyond the model's settings: the names of those `fixed` in automatic mode, the `trees`
 # that patience may cut short, the plain `values` of other arguments, and the names of those that are `lost`.
 kept_arguments <- function(request, binned) {
-  given <- drop_nulls(unclass(request)[c("validation", "metrics", "patience")])
+  given <- drop_nulls(unclass(request)[c("validation", "metrics", "patience", "effort")])
   is_plain <- vapply(given, is.atomic, NA)
   row_values <- if (is.null(binned$recipe)) names(drop_nulls(unclass(binned)[row_argument_names]))
   trees <- request$settings$trees

@@ -17,6 +17,7 @@ new_request <- function(
   validation = NULL,
   metrics = NULL,
   patience = NULL,
+  effort = NULL,
   deadline = Inf,
   verbose = FALSE
 ) {
@@ -29,6 +30,7 @@ new_request <- function(
     validation = validation,
     metrics = metrics,
     patience = patience,
+    effort = if (!is.null(effort)) check_choice(effort, "effort", names(efforts)),
     deadline = deadline,
     verbose = check_flag(verbose, "verbose"),
     device = device,
@@ -70,6 +72,7 @@ read_call <- function(frame) {
     validation = frame$validation,
     metrics = frame$metrics,
     patience = frame$patience,
+    effort = frame$effort,
     deadline = deadline,
     verbose = frame$verbose
   )

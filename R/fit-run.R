@@ -133,10 +133,16 @@ describe_holdout <- function(problem, watches) {
 }
 
 # The margins that a forest gives some rows: those of `source`, or if that is NULL the binned ones.
-forest_margins <- function(problem, forest, source, targets) {
+forest_margins <- function(problem, forest, source, targets, by_bag = FALSE) {
   if (is.null(source)) {
-    return(engine(engine_binned_margins(problem$binned$pointer, forest, targets, problem$threads)))
+    return(engine(engine_binned_margins(
+      problem$binned$pointer,
+      scalar_leaves(forest),
+      targets,
+      problem$threads,
+      by_bag
+    )))
   }
   prepared <- engine(engine_prepare_forest(forest))
-  engine(engine_predict(prepared, source, .Machine$integer.max, targets$offset, NULL, problem$binned$where))
+  engine(engine_predict(prepared, source, .Machine$integer.max, targets$offset, NULL, problem$binned$where, by_bag))
 }

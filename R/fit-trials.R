@@ -6,21 +6,27 @@ run_trial <- function(problem, plan) {
   before <- problem$start$rounds
   seconds <- seconds_left(problem)
   if (is.null(plan$watches[[1]]$source)) {
-    trial <- boost_folds(problem, plan)[trial_fields]
+    trial <- with_derived(problem, plan, function(folds) boost_folds(problem, plan, folds)[trial_fields])
   } else {
-    run <- boost(problem, plan)
+    run <- with_derived(problem, plan, function(problems) boost(problems[[1]], plan))
     values <- function(is_wanted) run$history$value[is_wanted(run$history$round, before)]
-    trial <- list(rounds = run$rounds, history = values(`>`), start_values = values(`==`), timed_out = run$timed_out)
+    trial <- list(
+      rounds = run$rounds,
+      history = values(`>`),
+      start_values = values(`==`),
+      timed_out = run$timed_out,
+      forest = run$forest
+    )
   }
   grown <- length(trial$history) / length(problem$metrics$name) * length(plan$watches)
   c(trial, list(added = trial$rounds - before, seconds_per_round = (seconds - seconds_left(problem)) / grown))
 }
 
-trial_fields <- c("rounds", "history", "start_values", "timed_out")
+trial_fields <- c("rounds", "history", "start_values", "timed_out", "forest", "values")
 
 # The trials of plans that `can_run_abreast()`. They are not timed.
 run_trials_abreast <- function(problem, plans) {
-  lapply(boost_abreast(problem, plans), function(grown) {
+  lapply(with_derived(problem, plans[[1]], function(folds) boost_abreast(problem, plans, folds)), function(grown) {
     c(grown[trial_fields], list(added = grown$rounds - problem$start$rounds))
   })
 }

@@ -1,4 +1,4 @@
-#' @include util-checks.R util-domains.R objective-options.R fit-constraints.R fit-class-weights.R
+#' @include util-checks.R util-domains.R objective-options.R fit-constraints.R fit-class-weights.R fit-derived-candidates.R
 NULL
 
 # The table of tuning arguments, which are the fields of a model's `settings`. A row gives histboost() and hb_cv() the
@@ -31,7 +31,7 @@ tuning <- list(
   trees = tuning_argument(
     NULL,
     whole_numbers(1L, special = list(NULL)),
-    "The number of boosting rounds. A round grows one tree for each output. `NULL` turns on
+    "The number of boosting rounds. A round grows one tree for each output and bag. `NULL` turns on
     [automatic mode][histboost-automatic], which chooses it and the other tuning arguments.",
     c("nrounds", "num_round", "num_iterations", "n_estimators", "iterations", "n.trees", "num_boost_round"),
     tuned_by("trees", main = "trees")
@@ -166,6 +166,32 @@ tuning <- list(
     NULL,
     new_domain("whole", check_seed, from = -Inf, to = Inf, special = list(NULL)),
     "A whole number that decides all sampling. By default it is drawn from R's random number generator."
+  ),
+  vector_leaves = tuning_argument(
+    FALSE,
+    flags(),
+    "Whether a round grows one tree for all the classes, quantiles or responses, with a value for each in every leaf.
+    That is far faster when they are many. See [histboost-ensembles].",
+    "multi_strategy"
+  ),
+  bags = tuning_argument(
+    1,
+    whole_numbers(1L, 1000L),
+    "The number of models to average, each grown on its own sample. See [histboost-ensembles].",
+    c("outer_bags", "n_bags")
+  ),
+  derive = tuning_argument(
+    NULL,
+    checked_by(check_derive),
+    r"(The kinds of predictor to make from the columns: any of `"levels"`, `"arithmetic"`, `"projections"` and
+    `"calendar"`. Held-out rows choose which are kept. See [histboost-derived].)"
+  ),
+  factor_splits = tuning_argument(
+    "sorted",
+    one_of(c("sorted", "held_out")),
+    r"(How the levels of a factor are divided. `"sorted"` orders them by their gradients in the node. For a factor of
+    over 16 levels, `"held_out"` also tries them in order of frequency, and in order of a mean response that leaves each
+    row's own out. That helps when many levels are rare.)"
   )
 )
 
@@ -190,6 +216,7 @@ inexact_synonyms <- list(
   ),
   list("interaction.depth", "gbm counts the splits in a tree, so give one more than that."),
   list("border_count", "CatBoost counts the borders between bins, so give one more than that."),
+  list("multi_strategy", "It is TRUE for XGBoost's {.val multi_output_tree}."),
   list("max_delta_step", "No limit is Inf here, not 0."),
   list(
     "alpha",

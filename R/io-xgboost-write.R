@@ -51,6 +51,16 @@ hb_write_xgboost <- function(fit, file, format = "model", labels = TRUE) {
   if (is_string(file) && endsWith(file, ".ubj")) {
     abort("XGBoost would take a {.arg file} that ends in {.file .ubj} for UBJSON. End it in {.file .json}.", "file")
   }
+  fit[c("features", "forest")] <- plain_trees(fit)
+  if (has_derived(fit)) {
+    abort(
+      c(
+        "XGBoost cannot compute the derived predictor {.val {fit$features$derived[[1]]$name}}.",
+        i = "Refit with {.code derive = NULL}."
+      ),
+      "export"
+    )
+  }
   nodes <- nodes_for_xgboost(fit$forest, fit$features$coded)
   text <- if (format == "model") model_json(fit, nodes, labels) else dump_json(fit, nodes)
   warn_not_exported(fit)
@@ -132,7 +142,7 @@ nodes_for_xgboost <- function(forest, coded) {
   nodes <- level_order(forest$root + 1L, left + swaps, left + !swaps)
   from <- nodes$node
   first <- which(nodes$depth == 0)[nodes$tree]
-  intercept <- ifelse(forest$round == 0, forest$baseline[forest$output + 1], 0)[nodes$tree]
+  intercept <- ifelse(duplicated(forest$output), 0, forest$baseline[forest$output + 1])[nodes$tree]
   value <- as_single(forest$value[from] + intercept)
   if (!all(is.finite(value))) {
     abort(c("The model's values are too large for single precision.", i = "Rescale the response and refit."), "export")
@@ -168,7 +178,7 @@ model_json <- function(fit, nodes, labels) {
   is_softmax <- engine_link(fit$response$objective) == "softmax"
   booster <- list(
     gbtree_model_param = list(num_parallel_tree = "1", num_trees = whole_number(length(fit$forest$root))),
-    iteration_indptr = I(outputs * (0:fit$settings$trees)),
+    iteration_indptr = I(seq.int(0L, length(fit$forest$root), by = outputs)),
     tree_info = I(fit$forest$output),
     trees = structure(paste0("[", paste(trees_json(nodes, length(features$name)), collapse = ","), "]"), class = "json")
   )

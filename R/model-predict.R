@@ -30,7 +30,10 @@
 #' @param interval,level After [hb_calibrate()], `"prediction"` gives a matrix of `fit`, `lwr` and `upr` that covers
 #'   the fraction `level` of responses. For several quantiles, `fit` is the median if that is among them, and otherwise
 #'   the middle of the interval.
-#' @returns One result for each row of `newdata`, in its order, without row names.
+#' @param se.fit Whether to give standard errors too, from the spread of a model's `bags`. [histboost-ensembles] says
+#'   what they cover.
+#' @returns One result for each row of `newdata`, in its order, without row names. With `se.fit`, a list of that `fit`
+#'   and of `se.fit` in the same shape.
 #' @examples
 #' fit <- histboost(Species ~ ., iris, trees = 20)
 #' predict(fit, iris[c(1, 51, 101), ])
@@ -48,7 +51,8 @@ predict.histboost <- function(
   ...,
   times = NULL,
   interval = "none",
-  level = 0.9
+  level = 0.9,
+  se.fit = FALSE # nolint: object_name_linter.
 ) {
   check_dots_empty(...)
   if (missing(newdata)) {
@@ -68,6 +72,7 @@ predict.histboost <- function(
     rounds = rounds,
     times = times,
     level = if (has_interval) check_interval(model, type, level, rounds),
+    has_errors = !isFALSE(se.fit) && check_errors(se.fit, model, type, has_interval),
     unseen = unseen,
     device = device,
     threads = threads
@@ -95,8 +100,7 @@ predict_rows <- function(model, newdata, offset, wanted) {
   prepared <- prepared_model(model)
   source <- as_source(table, prepared$features, "newdata", wanted$unseen)
   where <- choose_device(wanted$device, wanted$threads, predict_cost(table, model), table$home)
-  family <- family_of(model$response)
-  scale <- family$types[[wanted$type]]
+  scale <- family_of(model$response)$types[[wanted$type]]
   if (scale == "leaf") {
     return(engine(engine_leaves(prepared$forest, source, wanted$rounds, where)))
   }
@@ -106,16 +110,26 @@ predict_rows <- function(model, newdata, offset, wanted) {
     offset[is.na(offset)] <- 0
   }
   objective <- if (scale == "response") model_objective(model, wanted$rounds)
-  values <- engine(engine_predict(prepared$forest, source, wanted$rounds, offset, objective, where))
-  predictions <- if (!is.null(wanted$level)) {
+  score <- function(by_bag) {
+    engine(engine_predict(prepared$forest, source, wanted$rounds, offset, objective, where, by_bag))
+  }
+  shape <- function(values) {
+    predictions <- shape_predictions(values, model, wanted)
+    # A logical index is recycled over the columns of a matrix.
+    if (is.null(unknown)) predictions else replace(predictions, unknown, NA)
+  }
+  fit <- shape(score(by_bag = FALSE))
+  if (wanted$has_errors) list(fit = fit, se.fit = spread_of_bags(score(by_bag = TRUE), model, shape)) else fit
+}
+
+shape_predictions <- function(values, model, wanted) {
+  if (!is.null(wanted$level)) {
     conformal_intervals(values, model, wanted$level)
   } else if (!is.null(wanted$times)) {
     survival_curves(values, wanted$times, model, wanted$rounds)
   } else {
-    family$shape(values, wanted$type, model$response)
+    family_of(model$response)$shape(values, wanted$type, model$response)
   }
-  # A logical index is recycled over the columns of a matrix.
-  if (is.null(unknown)) predictions else replace(predictions, unknown, NA)
 }
 
 predict_batches <- function(model, newdata, offset, wanted) {
@@ -140,7 +154,8 @@ predict_batches <- function(model, newdata, offset, wanted) {
   if (is_by_row) {
     check_offset_shape(offset, rows)
   }
-  do.call(if (is.matrix(parts[[1]])) rbind else c, parts)
+  join <- function(...) if (is.matrix(..1)) rbind(...) else c(...)
+  if (wanted$has_errors) do.call(Map, c(list(join), parts)) else do.call(join, parts)
 }
 
 # A matrix of rows by times.

@@ -54,9 +54,11 @@ describe_rows <- function(fit) {
   if (is_imported(fit)) {
     return(paste("Read from", fit$device, "with", features))
   }
+  derived <- sum(!are_hidden(fit$features$derived))
   paste0(
     cli::pluralize("Trained on {fit$device} with {fit$rows} row{?s} and "),
     features,
+    if (derived > 0) paste(", from which", derived, "more", ngettext(derived, "was", "were"), "derived"),
     if (isTRUE(fit$training$refitted)) ", held-out rows included"
   )
 }
@@ -95,7 +97,13 @@ describe_metrics <- function(fit) {
 describe_rounds <- function(settings) {
   size <- if (is.null(settings$leaves)) paste("depth", settings$depth) else paste("up to", settings$leaves, "leaves")
   rate <- if (!is.null(settings$learning_rate)) paste(", learning rate", signif(settings$learning_rate, 3))
-  paste0(cli::pluralize("{settings$trees} round{?s} of "), size, rate)
+  paste0(
+    cli::pluralize("{settings$trees} round{?s} of "),
+    size,
+    rate,
+    if (isTRUE(settings$vector_leaves)) ", vector leaves",
+    if (isTRUE(settings$bags > 1)) paste(", in each of", settings$bags, "bags")
+  )
 }
 
 # The history's rows for the model as it is. Of calibrations, only intervals leave its predictions alone.

@@ -1,6 +1,6 @@
 # The fitted model. docs/model-format.md describes its fields.
 
-model_format <- 2L
+model_format <- 3L
 
 # `origin` is "histboost", or the package whose file the trees were read from.
 new_model <- function(
@@ -91,6 +91,7 @@ open_model <- function(model, name) {
     )
   }
   engine(engine_check_forest(fields$forest))
+  engine(engine_check_derived(fields$features$derived, length(fields$features$name)))
   model
 }
 
@@ -128,13 +129,15 @@ is_whole_model <- function(model) {
     is.integer(model$format) && isTRUE(model$format %in% seq_len(model_format)),
     is.character(features$name),
     features$kind %in% names(kind_names),
-    lengths(features[c("name", "kind", "detail")]) == length(forest$levels),
+    lengths(features[c("name", "kind", "detail")]) == length(forest$levels) - length(features$derived),
+    is_whole_derived(features),
     isTRUE(features$named) || isFALSE(features$named),
     identical(objective_name(model$settings$objective), response$objective),
-    identical(response$outputs, length(forest$baseline)),
+    is.integer(response$outputs) && is.integer(bag_count(forest)),
+    identical(response$outputs * bag_count(forest), length(forest$baseline)),
     is_whole_response(response, model$settings),
     isTRUE(model$has_offset) || isFALSE(model$has_offset),
-    length(forest$root) == model$settings$trees * response$outputs
+    length(forest$root) * leaf_width(forest) == model$settings$trees * length(forest$baseline)
   )
 }
 

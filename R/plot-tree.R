@@ -7,6 +7,12 @@ plot_tree <- function(fit, tree, depth) {
   }
   tree <- check_count(tree, "tree", to = trees)
   nodes <- hb_trees(fit)
+  if (is.matrix(nodes$value)) {
+    nodes <- nodes[nodes$tree == tree, ]
+    largest <- max.col(abs(nodes$value), "first")
+    nodes$of_output <- paste0(" ", shorten(colnames(nodes$value)[largest], 12))
+    nodes$value <- nodes$value[cbind(seq_along(largest), largest)]
+  }
   nodes <- lay_out_tree(nodes[nodes$tree == tree, ], check_count_or_inf(depth, "depth"))
   nodes$cover[is.na(nodes$cover)] <- 0
   splits <- nodes[!nodes$is_tip, ]
@@ -15,11 +21,19 @@ plot_tree <- function(fit, tree, depth) {
   branches$from <- rep(splits$y, 2)
   width <- max(nodes$x, 1)
   letters <- min(28, max(10, 60 %/% width))
-  branches$rule <- describe_branches(splits, fit$features, letters)
+  branches$rule <- describe_branches(splits, shown_features(fit$features), letters)
   is_crowded <- nrow(tips) > 10 & abs(branches$y - branches$from)[seq_len(nrow(splits))] < 1
   splits$label <- ifelse(is_crowded, shorten(splits$feature, 1.2 * letters), fold_names(splits$feature, 1.2 * letters))
-  tips$label <- paste0(signed_numbers(tips$value), ifelse(tips$leaves > 1, sprintf(" (%d leaves)", tips$leaves), ""))
-  output <- output_names(fit$response)[nodes$output[[1]]]
+  tips$label <- paste0(
+    signed_numbers(tips$value),
+    tips$of_output,
+    ifelse(tips$leaves > 1, sprintf(" (%d leaves)", tips$leaves), "")
+  )
+  output <- if (is.null(nodes$of_output)) {
+    output_names(fit$response)[nodes$output[[1]]]
+  } else {
+    "the output that each leaf changes most"
+  }
   limit <- max(abs(tips$value), .Machine$double.xmin) * 1.6
   draw_rules <- function(geom, ...) geom(ggplot2::aes(.data$x - 0.53, label = .data$rule), branches, size = 2.6, ...)
 

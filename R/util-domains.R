@@ -19,6 +19,8 @@ one_of <- function(choices) {
   new_domain("choice", function(value, name) check_choice(value, name, choices), choices = choices)
 }
 
+flags <- function() new_domain("flag", check_flag)
+
 checked_by <- function(check) new_domain("other", check)
 
 is_among <- function(value, values) any(vapply(values, identical, NA, value))

@@ -61,3 +61,9 @@ comparable <- function(value) {
 as_named_columns <- function(values, names) {
   structure(values, dim = c(length(values) / length(names), length(names)), dimnames = list(NULL, names))
 }
+
+# The sum of `values` for each of the groups 1 to `count`. Other groups are ignored.
+group_totals <- function(values, groups, count) {
+  sums <- rowsum(values, as.integer(groups))
+  c(sums, 0)[match(seq_len(count), as.integer(rownames(sums)), nomatch = length(sums) + 1)]
+}

@@ -49,7 +49,12 @@ hb_cv(
   verbose = interactive(),
   cluster = NULL,
   checkpoint = NULL,
-  folds = 5
+  folds = 5,
+  effort = NULL,
+  vector_leaves = FALSE,
+  bags = 1,
+  derive = NULL,
+  factor_splits = "sorted"
 )
 }
 \arguments{
@@ -91,7 +96,7 @@ with a \code{query}, \code{"squared"} for a numeric response, \code{"logistic"} 
 \code{Surv} it is \code{"cox"}, or \code{"aft"} if some time is censored on the left or in an interval. Relevance is any number
 from 0 to 1,000. \code{"logistic"} also takes proportions.}
 
-\item{trees}{The number of boosting rounds. A round grows one tree for each output. \code{NULL} turns on
+\item{trees}{The number of boosting rounds. A round grows one tree for each output and bag. \code{NULL} turns on
 \link[=histboost-automatic]{automatic mode}, which chooses it and the other tuning arguments.}
 
 \item{learning_rate}{Each leaf's value is multiplied by this.}
@@ -163,6 +168,18 @@ process's own rows.}
 \item{folds}{A count; or a label for each row, with \code{NA} for rows that are always trained on; or an rsample \code{rset};
 or a list with each fold's held-out row numbers, or with \code{list(train =, test =)} for each. A row that
 \code{train} repeats counts that many times.}
+
+\item{vector_leaves}{Whether a round grows one tree for all the classes, quantiles or responses, with a value for each in every leaf.
+That is far faster when they are many. See \link{histboost-ensembles}.}
+
+\item{bags}{The number of models to average, each grown on its own sample. See \link{histboost-ensembles}.}
+
+\item{derive}{The kinds of predictor to make from the columns: any of \code{"levels"}, \code{"arithmetic"}, \code{"projections"} and
+\code{"calendar"}. Held-out rows choose which are kept. See \link{histboost-derived}.}
+
+\item{factor_splits}{How the levels of a factor are divided. \code{"sorted"} orders them by their gradients in the node. For a factor of
+over 16 levels, \code{"held_out"} also tries them in order of frequency, and in order of a mean response that leaves each
+row's own out. That helps when many levels are rare.}
 }
 \value{
 A list of class \code{hb_cv}:

@@ -12,16 +12,19 @@ hb_trees(fit)
 \value{
 A data frame with a row for each node, and the attribute \code{baseline}: the value that each output starts from.
 \itemize{
-\item \code{tree}, \code{round}, \code{output}: the tree's number, its round, and the class, quantile or response it adds to.
+\item \code{tree}, \code{round}, \code{output}: the tree's number, its round, and the class, quantile or response it adds to. That
+is \code{NA} for a tree with vector leaves, which adds to all.
 \item \code{node}, \code{left}, \code{right}: the node's number within its tree, from 1 at the root, and those of its children.
-\item \code{feature}: the column that it splits on, \code{NA} in a leaf.
+\item \code{feature}: the column or derived predictor that it splits on, \code{NA} in a leaf.
 \item \code{threshold}: a row goes left if its value is below this. An ordered factor's levels count from 0.
 \item \code{levels}: a list column; for a factor's split, the labels that go left.
 \item \code{missing}: where missing values go, \code{"left"} or \code{"right"}. If the node saw none in training, they go the
 same way as zero, or for a factor to the child with more cover.
 \item \code{value}: what the node adds to the link if it is a leaf, or would add if it were. Under objectives that refit
-their leaves, a split's value is the mean of its leaves.
-\item \code{cover}, \code{gain}: its sum of hessians, and its split's gain.
+their leaves, a split's value is the mean of its leaves. With vector leaves it is a matrix, with a column for
+each output.
+\item \code{cover}, \code{gain}: its sum of hessians, and its split's gain. With vector leaves, \code{cover} is the outputs' mean.
+\item \code{bag}, in a model of several: the bag of its tree. \code{value} is then already divided by their number.
 }
 }
 \description{

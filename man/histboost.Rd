@@ -48,7 +48,12 @@ histboost(
   seed = NULL,
   verbose = interactive(),
   cluster = NULL,
-  checkpoint = NULL
+  checkpoint = NULL,
+  effort = NULL,
+  vector_leaves = FALSE,
+  bags = 1,
+  derive = NULL,
+  factor_splits = "sorted"
 )
 }
 \arguments{
@@ -90,7 +95,7 @@ with a \code{query}, \code{"squared"} for a numeric response, \code{"logistic"} 
 \code{Surv} it is \code{"cox"}, or \code{"aft"} if some time is censored on the left or in an interval. Relevance is any number
 from 0 to 1,000. \code{"logistic"} also takes proportions.}
 
-\item{trees}{The number of boosting rounds. A round grows one tree for each output. \code{NULL} turns on
+\item{trees}{The number of boosting rounds. A round grows one tree for each output and bag. \code{NULL} turns on
 \link[=histboost-automatic]{automatic mode}, which chooses it and the other tuning arguments.}
 
 \item{learning_rate}{Each leaf's value is multiplied by this.}
@@ -166,6 +171,18 @@ always grown.}
 
 \item{checkpoint}{The path of a file to save the model to as it grows, and to resume from. See
 \link{histboost-checkpoints}.}
+
+\item{vector_leaves}{Whether a round grows one tree for all the classes, quantiles or responses, with a value for each in every leaf.
+That is far faster when they are many. See \link{histboost-ensembles}.}
+
+\item{bags}{The number of models to average, each grown on its own sample. See \link{histboost-ensembles}.}
+
+\item{derive}{The kinds of predictor to make from the columns: any of \code{"levels"}, \code{"arithmetic"}, \code{"projections"} and
+\code{"calendar"}. Held-out rows choose which are kept. See \link{histboost-derived}.}
+
+\item{factor_splits}{How the levels of a factor are divided. \code{"sorted"} orders them by their gradients in the node. For a factor of
+over 16 levels, \code{"held_out"} also tries them in order of frequency, and in order of a mean response that leaves each
+row's own out. That helps when many levels are rare.}
 }
 \value{
 A list of class \code{histboost}, which holds no pointer and no training rows and so survives \code{\link[=saveRDS]{saveRDS()}}. Its

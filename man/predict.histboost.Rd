@@ -16,7 +16,8 @@
   ...,
   times = NULL,
   interval = "none",
-  level = 0.9
+  level = 0.9,
+  se.fit = FALSE
 )
 }
 \arguments{
@@ -56,9 +57,13 @@ for the call (\code{"warn"}) or silently (\code{"missing"}), or stop with an err
 \item{interval, level}{After \code{\link[=hb_calibrate]{hb_calibrate()}}, \code{"prediction"} gives a matrix of \code{fit}, \code{lwr} and \code{upr} that covers
 the fraction \code{level} of responses. For several quantiles, \code{fit} is the median if that is among them, and otherwise
 the middle of the interval.}
+
+\item{se.fit}{Whether to give standard errors too, from the spread of a model's \code{bags}. \link{histboost-ensembles} says
+what they cover.}
 }
 \value{
-One result for each row of \code{newdata}, in its order, without row names.
+One result for each row of \code{newdata}, in its order, without row names. With \code{se.fit}, a list of that \code{fit}
+and of \code{se.fit} in the same shape.
 }
 \description{
 Columns are matched by name and factor levels by label. Extra columns are ignored, and an absent one is an error.

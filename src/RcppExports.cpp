@@ -231,6 +231,67 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// engine_check_derived
+void engine_check_derived(SEXP derived, int columns);
+RcppExport SEXP _histboost_engine_check_derived(SEXP derivedSEXP, SEXP columnsSEXP) {
+BEGIN_RCPP
+    Rcpp::traits::input_parameter< SEXP >::type derived(derivedSEXP);
+    Rcpp::traits::input_parameter< int >::type columns(columnsSEXP);
+    engine_check_derived(derived, columns);
+    return R_NilValue;
+END_RCPP
+}
+// engine_residuals
+SEXP engine_residuals(const Rcpp::List& targets, const Rcpp::List& objective, const std::vector<int>& parts, bool in_time_order, const Rcpp::List& where);
+RcppExport SEXP _histboost_engine_residuals(SEXP targetsSEXP, SEXP objectiveSEXP, SEXP partsSEXP, SEXP in_time_orderSEXP, SEXP whereSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type targets(targetsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type objective(objectiveSEXP);
+    Rcpp::traits::input_parameter< const std::vector<int>& >::type parts(partsSEXP);
+    Rcpp::traits::input_parameter< bool >::type in_time_order(in_time_orderSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type where(whereSEXP);
+    rcpp_result_gen = Rcpp::wrap(engine_residuals(targets, objective, parts, in_time_order, where));
+    return rcpp_result_gen;
+END_RCPP
+}
+// engine_learn_derived
+Rcpp::List engine_learn_derived(SEXP residuals, const Rcpp::NumericMatrix& columns, const std::vector<std::string>& statistics, const std::vector<int>& numbers);
+RcppExport SEXP _histboost_engine_learn_derived(SEXP residualsSEXP, SEXP columnsSEXP, SEXP statisticsSEXP, SEXP numbersSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type residuals(residualsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type columns(columnsSEXP);
+    Rcpp::traits::input_parameter< const std::vector<std::string>& >::type statistics(statisticsSEXP);
+    Rcpp::traits::input_parameter< const std::vector<int>& >::type numbers(numbersSEXP);
+    rcpp_result_gen = Rcpp::wrap(engine_learn_derived(residuals, columns, statistics, numbers));
+    return rcpp_result_gen;
+END_RCPP
+}
+// engine_bin_wider
+SEXP engine_bin_wider(SEXP binned, const Rcpp::List& source, int bins, int threads);
+RcppExport SEXP _histboost_engine_bin_wider(SEXP binnedSEXP, SEXP sourceSEXP, SEXP binsSEXP, SEXP threadsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type binned(binnedSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type source(sourceSEXP);
+    Rcpp::traits::input_parameter< int >::type bins(binsSEXP);
+    Rcpp::traits::input_parameter< int >::type threads(threadsSEXP);
+    rcpp_result_gen = Rcpp::wrap(engine_bin_wider(binned, source, bins, threads));
+    return rcpp_result_gen;
+END_RCPP
+}
+// engine_unbin
+Rcpp::NumericVector engine_unbin(SEXP binned, int threads);
+RcppExport SEXP _histboost_engine_unbin(SEXP binnedSEXP, SEXP threadsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type binned(binnedSEXP);
+    Rcpp::traits::input_parameter< int >::type threads(threadsSEXP);
+    rcpp_result_gen = Rcpp::wrap(engine_unbin(binned, threads));
+    return rcpp_result_gen;
+END_RCPP
+}
 // engine_read_svmlight
 Rcpp::List engine_read_svmlight(SEXP input, int least_columns, int threads);
 RcppExport SEXP _histboost_engine_read_svmlight(SEXP inputSEXP, SEXP least_columnsSEXP, SEXP threadsSEXP) {
@@ -331,15 +392,16 @@ BEGIN_RCPP
 END_RCPP
 }
 // engine_binned_margins
-Rcpp::NumericVector engine_binned_margins(SEXP binned, SEXP forest, const Rcpp::List& targets, int threads);
-RcppExport SEXP _histboost_engine_binned_margins(SEXP binnedSEXP, SEXP forestSEXP, SEXP targetsSEXP, SEXP threadsSEXP) {
+Rcpp::NumericVector engine_binned_margins(SEXP binned, SEXP forest, const Rcpp::List& targets, int threads, bool by_bag);
+RcppExport SEXP _histboost_engine_binned_margins(SEXP binnedSEXP, SEXP forestSEXP, SEXP targetsSEXP, SEXP threadsSEXP, SEXP by_bagSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type binned(binnedSEXP);
     Rcpp::traits::input_parameter< SEXP >::type forest(forestSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type targets(targetsSEXP);
     Rcpp::traits::input_parameter< int >::type threads(threadsSEXP);
-    rcpp_result_gen = Rcpp::wrap(engine_binned_margins(binned, forest, targets, threads));
+    Rcpp::traits::input_parameter< bool >::type by_bag(by_bagSEXP);
+    rcpp_result_gen = Rcpp::wrap(engine_binned_margins(binned, forest, targets, threads, by_bag));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -524,8 +586,8 @@ BEGIN_RCPP
 END_RCPP
 }
 // engine_predict
-Rcpp::NumericVector engine_predict(SEXP prepared, const Rcpp::List& source, int rounds, SEXP offset, SEXP objective, const Rcpp::List& where);
-RcppExport SEXP _histboost_engine_predict(SEXP preparedSEXP, SEXP sourceSEXP, SEXP roundsSEXP, SEXP offsetSEXP, SEXP objectiveSEXP, SEXP whereSEXP) {
+Rcpp::NumericVector engine_predict(SEXP prepared, const Rcpp::List& source, int rounds, SEXP offset, SEXP objective, const Rcpp::List& where, bool by_bag);
+RcppExport SEXP _histboost_engine_predict(SEXP preparedSEXP, SEXP sourceSEXP, SEXP roundsSEXP, SEXP offsetSEXP, SEXP objectiveSEXP, SEXP whereSEXP, SEXP by_bagSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type prepared(preparedSEXP);
@@ -534,7 +596,8 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< SEXP >::type offset(offsetSEXP);
     Rcpp::traits::input_parameter< SEXP >::type objective(objectiveSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type where(whereSEXP);
-    rcpp_result_gen = Rcpp::wrap(engine_predict(prepared, source, rounds, offset, objective, where));
+    Rcpp::traits::input_parameter< bool >::type by_bag(by_bagSEXP);
+    rcpp_result_gen = Rcpp::wrap(engine_predict(prepared, source, rounds, offset, objective, where, by_bag));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -823,6 +886,11 @@ static const R_CallMethodDef CallEntries[] = {
     {"_histboost_engine_are_bare_numbers", (DL_FUNC) &_histboost_engine_are_bare_numbers, 1},
     {"_histboost_engine_csr", (DL_FUNC) &_histboost_engine_csr, 2},
     {"_histboost_engine_quantiles", (DL_FUNC) &_histboost_engine_quantiles, 4},
+    {"_histboost_engine_check_derived", (DL_FUNC) &_histboost_engine_check_derived, 2},
+    {"_histboost_engine_residuals", (DL_FUNC) &_histboost_engine_residuals, 5},
+    {"_histboost_engine_learn_derived", (DL_FUNC) &_histboost_engine_learn_derived, 4},
+    {"_histboost_engine_bin_wider", (DL_FUNC) &_histboost_engine_bin_wider, 4},
+    {"_histboost_engine_unbin", (DL_FUNC) &_histboost_engine_unbin, 2},
     {"_histboost_engine_read_svmlight", (DL_FUNC) &_histboost_engine_read_svmlight, 3},
     {"_histboost_engine_write_svmlight", (DL_FUNC) &_histboost_engine_write_svmlight, 7},
     {"_histboost_engine_file_kind", (DL_FUNC) &_histboost_engine_file_kind, 1},
@@ -832,7 +900,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_histboost_engine_is_alive", (DL_FUNC) &_histboost_engine_is_alive, 1},
     {"_histboost_engine_release", (DL_FUNC) &_histboost_engine_release, 1},
     {"_histboost_engine_features_vary", (DL_FUNC) &_histboost_engine_features_vary, 1},
-    {"_histboost_engine_binned_margins", (DL_FUNC) &_histboost_engine_binned_margins, 4},
+    {"_histboost_engine_binned_margins", (DL_FUNC) &_histboost_engine_binned_margins, 5},
     {"_histboost_engine_fingerprint", (DL_FUNC) &_histboost_engine_fingerprint, 3},
     {"_histboost_engine_boost", (DL_FUNC) &_histboost_engine_boost, 7},
     {"_histboost_engine_cross_validate", (DL_FUNC) &_histboost_engine_cross_validate, 5},
@@ -847,7 +915,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_histboost_engine_check_forest", (DL_FUNC) &_histboost_engine_check_forest, 1},
     {"_histboost_engine_prepare_forest", (DL_FUNC) &_histboost_engine_prepare_forest, 1},
     {"_histboost_engine_is_shared", (DL_FUNC) &_histboost_engine_is_shared, 2},
-    {"_histboost_engine_predict", (DL_FUNC) &_histboost_engine_predict, 6},
+    {"_histboost_engine_predict", (DL_FUNC) &_histboost_engine_predict, 7},
     {"_histboost_engine_leaves", (DL_FUNC) &_histboost_engine_leaves, 4},
     {"_histboost_engine_left_levels", (DL_FUNC) &_histboost_engine_left_levels, 1},
     {"_histboost_engine_link", (DL_FUNC) &_histboost_engine_link, 1},

@@ -2,6 +2,7 @@
 
 #include "convert_settings.h"
 #include "data/fingerprint.h"
+#include "model/margins.h"
 #include "runtime/error.h"
 #include "train/boost.h"
 #include "train/cross_validate.h"
@@ -9,7 +10,7 @@
 
 namespace {
 
-SEXP BinnedTag() { return Rf_install("histboost_bins"); }
+using hb::r::AsBinned;
 
 Rcpp::List FromBoosted(const hb::Boosted& boosted) {
   return Rcpp::List::create(Rcpp::_["forest"] = hb::r::FromForest(boosted.forest), Rcpp::_["rounds"] = boosted.rounds,
@@ -67,39 +68,37 @@ class Observer {
   double next_save_;
 };
 
-hb::BinnedData& AsBinned(SEXP binned, int threads) {
-  hb::BinnedData& data = *Rcpp::XPtr<hb::BinnedData>(binned);
-  data.context.threads = threads;
-  return data;
-}
-
-hb::EvalSet AsEvalSet(const Rcpp::List& list, int outputs) {
+hb::EvalSet AsEvalSet(const Rcpp::List& list, hb::RoundShape shape) {
   hb::EvalSet eval_set;
-  eval_set.targets = hb::r::AsTargets(list["targets"], outputs);
+  eval_set.targets = hb::r::AsTargets(list["targets"], shape.outputs, shape.bags);
   eval_set.rows = hb::r::IntegersOrNull(list["rows"]);
   eval_set.metrics = hb::r::AsMetrics(list["metrics"]);
   return eval_set;
 }
 
-hb::Boosted AsStart(SEXP init, int outputs) {
+hb::Boosted AsStart(SEXP init, hb::RoundShape shape) {
   hb::Boosted start;
   if (init == R_NilValue) return start;
   start.forest = hb::CopyOf(hb::r::AsForest(init));
-  start.rounds = static_cast<int32_t>(start.forest.root.size() / outputs);
+  start.rounds = static_cast<int32_t>(start.forest.root.size() / shape.Trees());
   return start;
 }
 
-hb::Contender AsContender(const Rcpp::List& list, bool is_saved) {
+hb::Contender AsContender(const Rcpp::List& list, bool is_saved, int threads) {
   hb::Contender contender{hb::r::AsSettings(list["settings"]), {}};
-  const int outputs = contender.settings.options.outputs;
+  const hb::RoundShape shape = contender.settings.Shape();
   for (const Rcpp::List fold : Rcpp::List(list["folds"])) {
     if (contender.folds.empty()) {
-      contender.result.first_fold = AsStart(fold["init"], outputs);
+      contender.result.first_fold = AsStart(fold["init"], shape);
     } else if (is_saved || contender.settings.resumes) {
-      contender.result.other_folds.push_back(AsStart(fold["init"], outputs));
+      contender.result.other_folds.push_back(AsStart(fold["init"], shape));
     }
-    contender.folds.push_back({hb::r::AsTargets(fold["targets"], outputs), AsEvalSet(fold["watched"], outputs),
-                               Rcpp::as<std::vector<double>>(fold["parameters"])});
+    contender.folds.push_back({hb::r::AsTargets(fold["targets"], shape.outputs, shape.bags),
+                               AsEvalSet(fold["watched"], shape), Rcpp::as<std::vector<double>>(fold["parameters"])});
+    if (SEXP own = fold["own_bins"]; own != R_NilValue) {
+      contender.folds.back().data = &AsBinned(Rcpp::List(own)["pointer"], threads);
+      contender.folds.back().constraints = hb::r::AsConstraints(own);
+    }
   }
   return contender;
 }
@@ -120,14 +119,11 @@ void SalvageOnInterrupt(const hb::Boosted& model, const Rcpp::Function& salvage,
 SEXP engine_bin(const Rcpp::List& source, int bins, const Rcpp::List& where) {
   const hb::InterruptScope interruptible(hb::r::CheckInterrupt);
   const hb::Context context = hb::r::AsContext(where);
-  return Rcpp::XPtr<hb::BinnedData>(new hb::BinnedData(hb::BinData(context, hb::r::AsSource(source, context), bins)),
-                                    true, BinnedTag());
+  return hb::r::FromBinned(hb::BinData(context, hb::r::AsSource(source, context), bins));
 }
 
 // [[Rcpp::export(rng = false)]]
-bool engine_is_alive(SEXP binned) {
-  return TYPEOF(binned) == EXTPTRSXP && R_ExternalPtrTag(binned) == BinnedTag() && R_ExternalPtrAddr(binned) != nullptr;
-}
+bool engine_is_alive(SEXP binned) { return hb::r::IsBinned(binned); }
 
 // [[Rcpp::export(rng = false)]]
 void engine_release(SEXP binned) { Rcpp::XPtr<hb::BinnedData>(binned).release(); }
@@ -140,23 +136,22 @@ bool engine_features_vary(SEXP binned) {
                      [](const hb::Feature& one) { return one.bins > 1 || one.has_missing; });
 }
 
-// The margins of binned rows under a checked forest.
+// The margins of binned rows under a checked forest without vector leaves: each bag's, or their mean.
 // [[Rcpp::export(rng = false)]]
-Rcpp::NumericVector engine_binned_margins(SEXP binned, SEXP forest, const Rcpp::List& targets, int threads) {
+Rcpp::NumericVector engine_binned_margins(SEXP binned, SEXP forest, const Rcpp::List& targets, int threads,
+                                          bool by_bag) {
   const hb::InterruptScope interruptible(hb::r::CheckInterrupt);
   const hb::BinnedData& data = AsBinned(binned, threads);
   const hb::ForestView view = hb::r::AsForest(forest);
-  const auto outputs = static_cast<int>(view.baseline.size);
-  const hb::TargetArrays arrays = hb::r::AsTargets(targets, outputs);
+  const hb::TargetArrays arrays =
+      hb::r::AsTargets(targets, static_cast<int>(view.baseline.size) / view.bags, view.bags);
   if (arrays.rows != data.rows) hb::Fail("There must be a response for each row.");
-  const hb::Mirror<double> offsets(data.context, arrays.offsets, data.rows * outputs);
-  hb::TargetView y;
-  y.rows = data.rows;
-  y.offsets = offsets.data();
-  const hb::Buffer<double> margins =
-      hb::StartingMargins(data.context, arrays, y, {view.baseline.data, view.baseline.data + outputs});
+  const hb::Buffer<double> margins = hb::StartingMargins(
+      data.context, arrays, {view.baseline.data, view.baseline.data + view.baseline.size}, view.bags);
   hb::AddForest(data, view, margins.data());
-  return Rcpp::wrap(margins.ToHost());
+  const int32_t averaged = by_bag ? 1 : view.bags;
+  hb::AverageBags(data.context, margins.data(), averaged, margins.size() / averaged, margins.data());
+  return Rcpp::wrap(hb::Download(data.context, margins.data(), margins.size() / averaged));
 }
 
 // The fingerprint of the binned rows, or of the rows of `source` in the same bins if that is not NULL. The result is
@@ -179,29 +174,29 @@ Rcpp::List engine_boost(SEXP binned, const Rcpp::List& targets, const Rcpp::List
   const hb::InterruptScope interruptible(hb::r::CheckInterrupt);
   const hb::BinnedData& data = AsBinned(binned, threads);
   const hb::BoostSettings boosting = hb::r::AsSettings(settings);
-  const int outputs = boosting.options.outputs;
+  const hb::RoundShape shape = boosting.Shape();
   std::optional<hb::EvalSet> eval_set;
   hb::BinnedData validation;
   if (watched != R_NilValue) {
-    eval_set = AsEvalSet(watched, outputs);
+    eval_set = AsEvalSet(watched, shape);
     if (SEXP source = Rcpp::List(watched)["source"]; source != R_NilValue) {
       validation = hb::BinLike(data.context, hb::r::AsSource(source, data.context), data);
       eval_set->data = &validation;
     }
   }
-  hb::Boosted model = AsStart(init, outputs);
+  hb::Boosted model = AsStart(init, shape);
   const Observer observer(callbacks, model);
   SalvageOnInterrupt(model, callbacks["salvage"], [&] {
-    hb::BoostFurther(data, hb::r::AsTargets(targets, outputs), boosting, eval_set, observer, &model);
+    hb::BoostFurther(data, hb::r::AsTargets(targets, shape.outputs, shape.bags), boosting, eval_set, observer, &model);
   });
   observer.Save(model.rounds);
   return FromBoosted(model);
 }
 
 // Like engine_boost(), for `contenders` that each have `settings` and `folds`. Each fold has its own `targets`,
-// `watched` rows, `init` and `parameters`. The callbacks get the first contender, `salvage` only its first fold. Each
-// result's `forest` is its first fold's. All the folds together may use `workspaces` times the histogram memory of one
-// fit.
+// `watched` rows, `init`, `parameters` and `own_bins`. The callbacks get the first contender, `salvage` only its first
+// fold. Each result's `forest` is its first fold's. All the folds together may use `workspaces` times the histogram
+// memory of one fit.
 // [[Rcpp::export(rng = false)]]
 Rcpp::List engine_cross_validate(SEXP binned, const Rcpp::List& contenders, int workspaces, int threads,
                                  const Rcpp::List& callbacks) {
@@ -209,7 +204,7 @@ Rcpp::List engine_cross_validate(SEXP binned, const Rcpp::List& contenders, int 
   const hb::BinnedData& data = AsBinned(binned, threads);
   const bool is_saved = static_cast<SEXP>(callbacks["save"]) != R_NilValue;
   std::vector<hb::Contender> all;
-  for (const Rcpp::List contender : contenders) all.push_back(AsContender(contender, is_saved));
+  for (const Rcpp::List contender : contenders) all.push_back(AsContender(contender, is_saved, threads));
   hb::HistogramBudget histograms;
   histograms.bytes *= workspaces;
   const hb::CrossValidated& first = all[0].result;
@@ -223,6 +218,7 @@ Rcpp::List engine_cross_validate(SEXP binned, const Rcpp::List& contenders, int 
     Rcpp::List grown = FromBoosted(result.first_fold);
     grown["history"] = result.history;
     grown["parameters"] = result.parameters;
+    grown["values"] = result.values;
     grown["margins"] = result.margins;
     results[k] = grown;
   }

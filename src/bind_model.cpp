@@ -19,7 +19,7 @@ bool engine_is_shared(SEXP environment, const std::string& name) {
 // Predictions on the response scale of `objective`, column by column, or margins if it is NULL.
 // [[Rcpp::export(rng = false)]]
 Rcpp::NumericVector engine_predict(SEXP prepared, const Rcpp::List& source, int rounds, SEXP offset, SEXP objective,
-                                   const Rcpp::List& where) {
+                                   const Rcpp::List& where, bool by_bag = false) {
   const hb::PreparedForest& forest = *Rcpp::XPtr<hb::PreparedForest>(prepared);
   const hb::InterruptScope interruptible(hb::r::CheckInterrupt);
   const hb::Context context = hb::r::AsContext(where);
@@ -28,7 +28,8 @@ Rcpp::NumericVector engine_predict(SEXP prepared, const Rcpp::List& source, int 
   options.rounds = rounds;
   options.offsets = hb::r::DoublesOrNull(offset);
   options.scale = hb::r::AsResponseScale(objective);
-  const int64_t size = rows.rows * options.scale.Columns(forest.Outputs());
+  options.by_bag = by_bag;
+  const int64_t size = rows.rows * hb::PredictedColumns(forest, options);
   hb::RequireMemory({}, (context.OnGpu() ? 8.0 : 16.0) * static_cast<double>(size), "the predictions");
   auto out = hb::r::Uninitialised<Rcpp::NumericVector>(size);
   hb::Predict(context, forest, rows, options, out.begin());

@@ -2,7 +2,6 @@
 #include "data/read_columns.h"
 #include "model/predict.h"
 #include "model/shap.h"
-#include "model/shap_plan.h"
 
 // The result gets its `attributes` here, since R would add them to a copy. `outputs` names the baselines.
 // [[Rcpp::export(rng = false)]]
@@ -27,7 +26,7 @@ Rcpp::NumericVector engine_shap(SEXP forest, const Rcpp::List& source, int round
 // [[Rcpp::export(rng = false)]]
 std::vector<int> engine_used_features(SEXP forest, int rounds) {
   const hb::ForestView view = hb::r::AsForest(forest);
-  return hb::shap::UsedFeatures(view, hb::TreesInRounds(view.round, rounds));
+  return hb::FeaturesSplitOn(view, hb::TreesInRounds(view.round, rounds));
 }
 
 // Some columns of a source as the trees see them, with NA for missing. `columns` count from 0.

@@ -30,7 +30,22 @@ void CheckInterrupt() {
 
 const void* AsPointer(double address) { return BitCast<const void*>(static_cast<uintptr_t>(address)); }
 
-TargetArrays AsTargets(const Rcpp::List& targets, int outputs) {
+BinnedData& AsBinned(SEXP binned, int threads) {
+  BinnedData& data = *Rcpp::XPtr<BinnedData>(binned);
+  data.context.threads = threads;
+  return data;
+}
+
+SEXP FromBinned(BinnedData data) {
+  return Rcpp::XPtr<BinnedData>(new BinnedData(std::move(data)), true, Rf_install("histboost_bins"));
+}
+
+bool IsBinned(SEXP binned) {
+  return TYPEOF(binned) == EXTPTRSXP && R_ExternalPtrTag(binned) == Rf_install("histboost_bins") &&
+         R_ExternalPtrAddr(binned) != nullptr;
+}
+
+TargetArrays AsTargets(const Rcpp::List& targets, int outputs, int bags) {
   const auto field = [&](const char* name) -> SEXP {
     return targets.containsElementNamed(name) ? static_cast<SEXP>(targets[name]) : R_NilValue;
   };
@@ -39,7 +54,8 @@ TargetArrays AsTargets(const Rcpp::List& targets, int outputs) {
   for (const auto& [name, per_row] : {std::pair{"weights", 1},
                                       {"offset", outputs},
                                       {"query", 1},
-                                      {"starts", outputs},
+                                      {"starts", outputs * bags},
+                                      {"unit_of_row", 1},
                                       {"positions", 1},
                                       {"gains", 1}}) {
     SEXP values = field(name);
@@ -56,6 +72,7 @@ TargetArrays AsTargets(const Rcpp::List& targets, int outputs) {
   arrays.queries = IntegersOrNull(field("query"));
   arrays.starts = DoublesOrNull(field("starts"));
   arrays.positions = IntegersOrNull(field("positions"));
+  arrays.units = IntegersOrNull(field("unit_of_row"));
   arrays.gains = DoublesOrNull(field("gains"));
   arrays.left_out = IntegersOrNull(field("left_out"));
   arrays.n_left_out = Rf_xlength(field("left_out"));
@@ -91,6 +108,7 @@ ForestView AsForest(SEXP forest) {
         span = {static_cast<const T*>(DATAPTR_RO(array)), Rf_xlength(array)};
       },
       view);
+  if (arrays.containsElementNamed("bags")) view.bags = Rf_asInteger(arrays["bags"]);
   return view;
 }
 
@@ -102,6 +120,7 @@ Rcpp::List FromForest(const Forest& forest) {
         arrays[name] = Rcpp::Vector<kTypeOf<T>>(array.begin(), array.end());
       },
       forest);
+  if (forest.bags > 1) arrays["bags"] = forest.bags;
   return arrays;
 }
 

@@ -54,6 +54,24 @@ void AddDeviceColumns(const Rcpp::List& columns, const Rcpp::IntegerVector& pick
 
 }  // namespace
 
+std::vector<DerivedColumn> AsDerivedColumns(SEXP derived, int32_t columns, int64_t rows) {
+  std::vector<DerivedColumn> all;
+  if (derived == R_NilValue) return all;
+  for (const Rcpp::List predictor : Rcpp::List(derived)) {
+    SEXP inputs = predictor["inputs"];
+    SEXP constants = predictor["constants"];
+    DerivedColumn& column = all.emplace_back();
+    column.derivation = {ParseOperation(Rcpp::as<std::string>(predictor["operation"])), IntegersOrNull(inputs),
+                         Rf_length(inputs), DoublesOrNull(constants), Rf_xlength(constants)};
+    CheckDerivation(column.derivation, columns);
+    if (!predictor.containsElementNamed("values")) continue;
+    SEXP values = predictor["values"];
+    if (Rf_xlength(values) != rows) Fail("A derived predictor does not have ", rows, " values.");
+    column.values = DoublesOrNull(values);
+  }
+  return all;
+}
+
 std::vector<Chunk> AsChunks(SEXP column, SEXP recode) {
   if (TYPEOF(column) != VECSXP) return {{Recoded(ViewOfVector(column, 0, 0), recode), Rf_xlength(column)}};
   std::vector<Chunk> chunks;
@@ -111,6 +129,8 @@ Source AsSource(const Rcpp::List& source, const Context& context) {
       if (chunks.size() > 1) result.chunks[j] = std::move(chunks);
     }
   }
+  if (source.containsElementNamed("derived"))
+    AddDerivedColumns(context, AsDerivedColumns(source["derived"], result.Columns(), result.rows), &result);
   return result;
 }
 

@@ -30,6 +30,14 @@ TreeSettings AsTreeSettings(const Rcpp::List& list) {
 
 }  // namespace
 
+Constraints AsConstraints(const Rcpp::List& list) {
+  Constraints constraints;
+  const Rcpp::IntegerVector monotone = list["monotone"];
+  constraints.monotone.assign(monotone.begin(), monotone.end());
+  constraints.interactions = Rcpp::as<std::vector<std::vector<int32_t>>>(list["interactions"]);
+  return constraints;
+}
+
 BoostSettings AsSettings(const Rcpp::List& list) {
   BoostSettings settings;
   settings.objective = Rcpp::as<std::string>(list["objective"]);
@@ -39,9 +47,11 @@ BoostSettings AsSettings(const Rcpp::List& list) {
   settings.seconds = Rcpp::as<double>(list["seconds"]);
   settings.resumes = Rcpp::as<bool>(list["resumes"]);
   settings.tree = AsTreeSettings(list);
-  const Rcpp::IntegerVector monotone = list["monotone"];
-  settings.constraints.monotone.assign(monotone.begin(), monotone.end());
-  settings.constraints.interactions = Rcpp::as<std::vector<std::vector<int32_t>>>(list["interactions"]);
+  settings.tolerance = Rcpp::as<double>(list["tolerance"]);
+  settings.loss_to_beat = Rcpp::as<double>(list["loss_to_beat"]);
+  settings.bags = Rcpp::as<int>(list["bags"]);
+  settings.vector_leaves = Rcpp::as<bool>(list["vector_leaves"]);
+  settings.constraints = AsConstraints(list);
   settings.options = AsOptions(list["options"]);
   settings.options.seed = settings.tree.seed;
   return settings;

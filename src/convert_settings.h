@@ -9,4 +9,7 @@ namespace hb::r {
 // Every setting must be in the list, which must outlive the result.
 BoostSettings AsSettings(const Rcpp::List& list);
 
+// Reads `monotone` and `interactions`.
+Constraints AsConstraints(const Rcpp::List& list);
+
 }  // namespace hb::r

@@ -1,5 +1,7 @@
 #include "data/ellpack.h"
 
+#include <numeric>
+
 #include "data/csr.h"
 #include "data/paging.h"
 #include "runtime/collective.h"
@@ -262,6 +264,19 @@ void BinBatch(const Source& batch, int64_t first_row, const BinnedData& data) {
   }
   if (!fits) Fail("A batch has different columns or more rows than were found in the first pass over the data.");
   FillPages(batch, first_row, data, 0);
+}
+
+BinnedData BinWider(const Source& source, int32_t bins, const BinnedData& narrow) {
+  std::vector<int32_t> added(source.Columns() - narrow.cuts->features.size());
+  std::iota(added.begin(), added.end(), static_cast<int32_t>(narrow.cuts->features.size()));
+  const Cuts of_added = MakeCuts(narrow.context, source.Pick(added), bins);
+  const auto cuts = std::make_shared<Cuts>(*narrow.cuts);
+  for (Feature feature : of_added.features) {
+    feature.first_bin += narrow.cuts->TotalBins();
+    cuts->features.push_back(feature);
+  }
+  cuts->lower_bounds.insert(cuts->lower_bounds.end(), of_added.lower_bounds.begin(), of_added.lower_bounds.end());
+  return Bin(narrow.context, source, cuts, cuts->features, {});
 }
 
 BinnedData BinLike(const Context& context, const Source& source, const BinnedData& training) {

@@ -110,6 +110,9 @@ BinnedData BinData(const Context& context, const Source& source, int32_t bins, c
 BinnedData RoomForRows(const Context& context, Cuts cuts, int64_t rows, const BinningOptions& options = {});
 void BinBatch(const Source& batch, int64_t first_row, const BinnedData& data);
 
+// Bins a source whose first columns are those that were binned in `narrow`. They keep their cuts.
+BinnedData BinWider(const Source& source, int32_t bins, const BinnedData& narrow);
+
 // Bins other rows with a training set's cuts, so that its trees can route them.
 BinnedData BinLike(const Context& context, const Source& source, const BinnedData& training);
 

@@ -22,6 +22,16 @@ void ReadRun(const Source& source, int64_t column, int64_t begin, int64_t end, d
   }
 }
 
+// An empty vector stays empty.
+template <class T>
+std::vector<T> PickFrom(const std::vector<T>& all, const std::vector<int32_t>& columns) {
+  std::vector<T> picked;
+  if (all.empty()) return picked;
+  picked.reserve(columns.size());
+  for (const int32_t column : columns) picked.push_back(all[column]);
+  return picked;
+}
+
 }  // namespace
 
 ValueType ParseValueType(const std::string& type_string) {
@@ -35,6 +45,20 @@ ValueType ParseValueType(const std::string& type_string) {
     Fail("Columns of type '", type_string, "' are not supported. Use little-endian integers, '<f4' or '<f8'.");
   }
   return found->second;
+}
+
+Source Source::Pick(const std::vector<int32_t>& columns) const {
+  Source picked;
+  picked.rows = rows;
+  picked.dense = PickFrom(dense, columns);
+  picked.chunks = PickFrom(chunks, columns);
+  picked.kept = kept;
+  picked.sparse = PickFrom(sparse, columns);
+  picked.unstored = unstored;
+  picked.levels = PickFrom(levels, columns);
+  picked.on_device = on_device;
+  picked.owned = owned;
+  return picked;
 }
 
 void Source::Read(int64_t column, int64_t begin, int64_t end, double* out) const {

@@ -1,6 +1,7 @@
-// Views of a caller's data. Nothing here owns or copies it.
+// Views of a caller's data, which nothing here owns or copies.
 #pragma once
 
+#include <memory>
 #include <string>
 #include <type_traits>
 #include <vector>
@@ -130,11 +131,15 @@ struct Source {
   double unstored = 0;  // The value of unstored sparse entries. It is kMissing for a model from XGBoost.
   // For each dense column: kNumeric, or n if its values are 0 to n - 1. Empty: all numeric.
   std::vector<int32_t> levels;
-  bool on_device = false;  // The dense columns' buffers are on the context's device.
+  bool on_device = false;                          // The dense columns' buffers are on the context's device.
+  std::vector<std::shared_ptr<const void>> owned;  // The buffers of any columns that the engine made.
 
   bool IsSparse() const { return !sparse.empty(); }
   int32_t Columns() const { return static_cast<int32_t>(dense.size() + sparse.size()); }
   int32_t Levels(int32_t column) const { return levels.empty() ? kNumeric : levels[column]; }
+
+  // A source of only these columns.
+  Source Pick(const std::vector<int32_t>& columns) const;
 
   // Like those of ColumnView, for a dense column on the host.
   void Read(int64_t column, int64_t begin, int64_t end, double* out) const;

@@ -12,7 +12,7 @@ constexpr int32_t kLeaf = -1;
 // `Array` is a std::vector while a forest grows, and a Span when it is read in place.
 template <template <class...> class Array>
 struct ForestArrays {
-  Array<double> baseline;  // For each output.
+  Array<double> baseline;  // For each output of each bag.
   Array<int32_t> levels;   // For each feature: its number of levels, or -1 if it is numeric.
   Array<int32_t> sets;     // The words of all level sets.
   // For each tree.
@@ -25,9 +25,11 @@ struct ForestArrays {
   Array<uint8_t> missing_left;
   Array<double> threshold;
   Array<int32_t> set_end;  // A node's set lies between the previous node's end and its own.
-  Array<double> value;
+  Array<double> value;     // Width() for each node. They add to its tree's output and those that follow.
   Array<double> cover;
   Array<double> gain;
+  // The outputs are those of so many models, one model after another. A prediction is their mean.
+  int32_t bags = 1;
 };
 
 // Calls visit(name, array of the first forest, array of the second, ...) for each array.
@@ -66,6 +68,14 @@ ForestView ViewOf(const Forest& forest);
 Forest CopyOf(const ForestView& view);
 
 bool HasFactors(const ForestView& forest);
+
+// The number of values in a node: 1, or with vector leaves one for each of a bag's outputs.
+inline int64_t Width(const ForestView& forest) {
+  return forest.feature.size == 0 ? 1 : forest.value.size / forest.feature.size;
+}
+
+// The features that the first `trees` split on, rising.
+std::vector<int32_t> FeaturesSplitOn(const ForestView& forest, int64_t trees);
 
 // Throws unless every walk from a root stays inside the arrays and ends at a leaf with a finite value.
 void CheckForest(const ForestView& forest);

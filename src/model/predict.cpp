@@ -3,6 +3,8 @@
 #include <numeric>
 #include <optional>
 
+#include "model/add_vectors.h"
+#include "model/margins.h"
 #include "model/mask_scorer.h"
 #include "runtime/for_each.h"
 
@@ -55,26 +57,6 @@ std::vector<int32_t> SortByOutput(const PreparedForest& forest, int64_t trees) {
   return sorted;
 }
 
-// A functor, because the host calls nvcc's lambdas through a function pointer.
-struct AddBaseline {
-  double baseline;
-  bool has_offsets;
-  double* margins;
-
-  HB_INLINE void operator()(int64_t row) const { margins[row] = baseline + (has_offsets ? margins[row] : 0); }
-};
-
-Buffer<double> StartingMargins(const Context& context, const PreparedForest& forest, int64_t rows,
-                               const double* offsets) {
-  RequireMemory(context, 8.0 * static_cast<double>(rows * forest.Outputs()), "the predictions");
-  Buffer<double> margins(context, rows * forest.Outputs(), Place::kDeviceIfRoom);
-  const bool has_offsets = offsets != nullptr;
-  if (has_offsets) margins.Upload(offsets);
-  for (int64_t output = 0; output < forest.Outputs(); ++output)
-    ForEach(context, rows, AddBaseline{forest.baseline[output], has_offsets, margins.data() + output * rows}, 1 << 15);
-  return margins;
-}
-
 void FindLeaves(const Context& context, const Walker& walker, int64_t trees, const CsrBlock& block, int64_t all_rows,
                 int32_t* leaves) {
   const CsrView rows = block.View();
@@ -96,14 +78,18 @@ void Predict(const Context& context, const PreparedForest& forest, const Source&
   const DeviceForest on_device(context, forest);
   const int64_t trees = forest.TreesInRounds(options.rounds);
   const Buffer<int32_t> sorted(context, context.OnGpu() ? SortByOutput(forest, trees) : std::vector<int32_t>());
-  const Buffer<double> margins = StartingMargins(context, forest, source.rows, options.offsets);
+  RequireMemory(context, 8.0 * static_cast<double>(source.rows * forest.Outputs()), "the predictions");
+  const Buffer<double> margins = BaselineMargins(context, forest.baseline, forest.bags, source.rows, options.offsets);
+  std::optional<VectorScorer> vectors;
+  if (forest.width > 1) vectors.emplace(context, forest, on_device.walker, trees);
   std::optional<MaskScorer> masks;
-  if (MaskScorer::Suits(context, forest, trees, used)) masks.emplace(context, forest, trees, source.rows);
+  if (!vectors && MaskScorer::Suits(context, forest, trees, used)) masks.emplace(context, forest, trees, source.rows);
   const int64_t block_entries =
       masks && options.block_entries == 0 ? MaskScorer::BlockEntries(context, used) : options.block_entries;
 
   ForEachBlock(context, used, 0, source.rows, block_entries, [&](const CsrBlock& block) {
     double* of_block = margins.data() + block.first_row;
+    if (vectors) return vectors->AddTrees(block.View(), of_block, source.rows);
     if constexpr (kWithCuda) {
       if (context.OnGpu()) {
         const TreesByOutput by_output{sorted.data(), sorted.data() + forest.Outputs() + 1, forest.Outputs()};
@@ -113,7 +99,16 @@ void Predict(const Context& context, const PreparedForest& forest, const Source&
     if (masks) return masks->AddTrees(block.View(), of_block, source.rows);
     WalkTiles(context, forest, on_device.walker, trees, block.View(), of_block, source.rows);
   });
-  InvertLink(context, options.scale, margins.data(), source.rows, static_cast<int>(forest.Outputs()), out);
+  const auto outputs = static_cast<int>(forest.Outputs() / forest.bags);
+  if (!options.by_bag) AverageBags(context, margins.data(), forest.bags, source.rows * outputs, margins.data());
+  for (int64_t bag = 0; bag < (options.by_bag ? forest.bags : 1); ++bag) {
+    InvertLink(context, options.scale, margins.data() + bag * source.rows * outputs, source.rows, outputs,
+               out + bag * source.rows * options.scale.Columns(outputs));
+  }
+}
+
+int64_t PredictedColumns(const PreparedForest& forest, const PredictOptions& options) {
+  return options.scale.Columns(forest.Outputs() / forest.bags) * (options.by_bag ? forest.bags : 1);
 }
 
 void PredictLeaves(const Context& context, const PreparedForest& forest, const Source& source,

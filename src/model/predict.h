@@ -12,9 +12,12 @@ struct PredictOptions {
   const double* offsets = nullptr;                       // Output by output.
   ResponseScale scale;                                   // The identity link leaves margins.
   int64_t block_entries = 0;
+  bool by_bag = false;  // Give each bag's predictions in turn, instead of those of their mean margin.
 };
 
-// Writes rows by options.scale.Columns() values, column by column. It adds baseline, offset and trees in that order, as
+int64_t PredictedColumns(const PreparedForest& forest, const PredictOptions& options);
+
+// Writes rows by PredictedColumns() values, column by column. It adds baseline, offset and trees in that order, as
 // training does.
 void Predict(const Context& context, const PreparedForest& forest, const Source& source, const PredictOptions& options,
              double* out);

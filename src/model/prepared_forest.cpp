@@ -33,31 +33,9 @@ Bitmaps AsBitmaps(const ForestView& forest) {
   return bitmaps;
 }
 
-std::vector<int32_t> FeaturesSplitOn(const ForestView& forest) {
-  std::vector<bool> is_used(forest.levels.size);
-  for (int64_t node = 0; node < forest.feature.size; ++node) {
-    if (forest.feature[node] != kLeaf) is_used[forest.feature[node]] = true;
-  }
-  std::vector<int32_t> used;
-  for (int32_t j = 0; j < forest.levels.size; ++j) {
-    if (is_used[j]) used.push_back(j);
-  }
-  if (used.empty() && forest.levels.size > 0) used.push_back(0);
-  return used;
-}
-
 template <class T>
 std::vector<T> ToVector(Span<T> span) {
   return {span.data, span.data + span.size};
-}
-
-template <class T>
-std::vector<T> Pick(const std::vector<T>& all, const std::vector<int32_t>& indices) {
-  std::vector<T> picked;
-  if (all.empty()) return picked;
-  picked.reserve(indices.size());
-  for (const int32_t index : indices) picked.push_back(all[index]);
-  return picked;
 }
 
 }  // namespace
@@ -77,7 +55,10 @@ PreparedForest::PreparedForest(const ForestView& forest)
       root(ToVector(forest.root)),
       round(ToVector(forest.round)),
       output(ToVector(forest.output)),
-      columns(FeaturesSplitOn(forest)) {
+      bags(forest.bags),
+      width(Width(forest)),
+      columns(FeaturesSplitOn(forest, forest.root.size)) {
+  if (columns.empty() && !levels.empty()) columns.push_back(0);
   Bitmaps bitmaps = AsBitmaps(forest);
   const bool all_bitmaps = !bitmaps.sets.empty();
   ForestView repacked = forest;
@@ -90,6 +71,10 @@ PreparedForest::PreparedForest(const ForestView& forest)
   for (int64_t node = 0; node < forest.feature.size; ++node) {
     PackedNode packed = PackNode(repacked, node, all_bitmaps);
     if (!packed.IsLeaf()) packed.feature = (packed.feature & ~PackedNode::kFeatureMask) | column_of[packed.Column()];
+    if (packed.IsLeaf() && width > 1) {
+      packed.number = static_cast<double>(leaf_vectors.size());
+      leaf_vectors.insert(leaf_vectors.end(), &forest.value[node * width], &forest.value[node * width] + width);
+    }
     has_factors |= packed.IsOnFactor();
     nodes.push_back(packed);
   }
@@ -105,16 +90,7 @@ int32_t PreparedForest::EndOfTree(int64_t tree) const {
 
 Source PreparedForest::UsedColumns(const Source& source) const {
   CheckColumns({levels.data(), static_cast<int64_t>(levels.size())}, source);
-  Source used;
-  used.rows = source.rows;
-  used.dense = Pick(source.dense, columns);
-  used.chunks = Pick(source.chunks, columns);
-  used.kept = source.kept;
-  used.sparse = Pick(source.sparse, columns);
-  used.unstored = source.unstored;
-  used.levels = Pick(source.levels, columns);
-  used.on_device = source.on_device;
-  return used;
+  return source.Pick(columns);
 }
 
 const MaskPlan& PreparedForest::Masks() const {

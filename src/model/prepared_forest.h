@@ -20,6 +20,7 @@ class PreparedForest {
   // The forest has passed CheckForest(). Nothing of it is borrowed.
   explicit PreparedForest(const ForestView& forest);
 
+  // Of all the bags together.
   int64_t Outputs() const { return static_cast<int64_t>(baseline.size()); }
   int64_t Trees() const { return static_cast<int64_t>(root.size()); }
   int64_t TreesInRounds(int32_t rounds) const;
@@ -37,10 +38,13 @@ class PreparedForest {
   std::vector<int32_t> root;
   std::vector<int32_t> round;
   std::vector<int32_t> output;
+  int32_t bags;
+  int64_t width;
 
   std::vector<int32_t> columns;   // The features that are split on, rising. The first feature if there is no split.
   std::vector<PackedNode> nodes;  // A node's column is an index into `columns`.
   std::vector<int32_t> sets;
+  std::vector<double> leaf_vectors;  // If `width` is above 1, a leaf's `number` is where its values start in this.
   bool has_factors = false;
 
  private:

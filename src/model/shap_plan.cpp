@@ -156,19 +156,9 @@ void AddPasses(const ForestView& forest, const std::vector<TreeSummary>& summari
 
 }  // namespace
 
-std::vector<int32_t> UsedFeatures(const ForestView& forest, int64_t trees) {
-  std::vector<uint8_t> is_used(forest.levels.size + 1);
-  for (int64_t node = 0, end = FirstNode(forest, trees); node < end; ++node) is_used[forest.feature[node] - kLeaf] = 1;
-  std::vector<int32_t> used;
-  for (int32_t j = 0; j < forest.levels.size; ++j) {
-    if (is_used[j - kLeaf] != 0) used.push_back(j);
-  }
-  return used;
-}
-
 Plan MakePlan(int threads, const ForestView& forest, int64_t trees) {
   Plan plan;
-  plan.features = UsedFeatures(forest, trees);
+  plan.features = FeaturesSplitOn(forest, trees);
   plan.baseline.assign(forest.baseline.data, forest.baseline.data + forest.baseline.size);
   plan.unit = ChooseUnits(forest, trees);
   const int64_t splits = FirstSplit(forest, trees);

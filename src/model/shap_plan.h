@@ -59,9 +59,6 @@ struct Plan {
   int64_t Visits() const { return passes.empty() ? 0 : passes.back().first_probs + passes.back().splits; }
 };
 
-// The features that the first `trees` trees split on, sorted.
-std::vector<int32_t> UsedFeatures(const ForestView& forest, int64_t trees);
-
 Plan MakePlan(int threads, const ForestView& forest, int64_t trees);
 
 }  // namespace hb::shap

@@ -64,6 +64,8 @@ class Custom final : public Objective {
     });
   }
 
+  bool KeepsGradients() const override { return true; }
+
   void Gradients(const double* /*margins*/, Gradient* gradients) const override {
     const Gradient* computed = gradients_.data();
     ForEach(context_, gradients_.size(), [=] HB_HOST_DEVICE(int64_t i) { gradients[i] = computed[i]; });

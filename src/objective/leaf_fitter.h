@@ -8,10 +8,10 @@
 
 namespace hb {
 
-// What a LeafFitter sees of one node.
+// What a LeafFitter sees of one node, or with vector leaves of one node and output.
 struct LeafState {
   int32_t leaf;  // The leaf that this node's rows belong to: itself, or an ancestor whose split was pruned.
-  int32_t tree;
+  int32_t output;
   Scale scale;     // Of the tree's fixed-point sums.
   Sums sums;       // Over the node's rows, in fixed point.
   double cover;    // The sum of hessians, unscaled.
@@ -28,11 +28,15 @@ struct PageTags {
 // One round's trees, once every row has reached its leaf. The arrays are on the device.
 struct GrownLeaves {
   int32_t trees = 0;
+  int32_t outputs = 1;  // Of one bag.
+  int32_t width = 1;    // The number of outputs that a tree adds to.
+  int64_t most_nodes = 0;
   int64_t rows = 0;
   std::vector<PageTags> pages;
-  const Gradient* gradients = nullptr;  // Tree by tree, after sampling.
-  const double* margins = nullptr;      // Tree by tree, before this round.
-  LeafState* nodes = nullptr;           // As many as were given to Objective::MakeLeafFitter().
+  const Gradient* gradients = nullptr;  // Output by output, after sampling.
+  const double* margins = nullptr;      // Output by output, before this round.
+  // `most_nodes` for each of a tree's outputs in turn, which is the number given to Objective::MakeLeafFitter().
+  LeafState* nodes = nullptr;
 };
 
 class LeafFitter {

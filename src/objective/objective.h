@@ -40,6 +40,9 @@ class Objective {
   virtual void BeforeRound(const double* /*margins*/) {}
   virtual void AfterRound(const double* /*margins*/) {}
 
+  // Whether BeforeRound() computes the gradients, so that one object cannot serve several arrays of margins.
+  virtual bool KeepsGradients() const { return false; }
+
   // Null if the leaves keep their Newton steps. The arguments are the most rows and nodes in one round's trees.
   virtual std::unique_ptr<LeafFitter> MakeLeafFitter(int64_t /*rows*/, int64_t /*nodes*/) const { return nullptr; }
 

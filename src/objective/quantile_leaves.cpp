@@ -12,7 +12,7 @@ constexpr int kHuberSteps = 4;
 
 // A row of one tree. Its weight is its hessian, so a sampled tree's leaves come from its sample.
 struct Residual {
-  int32_t tree;
+  int32_t output;
   int32_t leaf;
   double value;
   float weight;
@@ -23,7 +23,7 @@ struct Residual {
 
 // One tree's rows in one page. The arrays of rows start at the page's first.
 struct PageResiduals {
-  int32_t tree;
+  int32_t output;
   const uint32_t* tags;
   const LeafState* nodes;
   const double* labels;
@@ -40,8 +40,9 @@ struct ResidualVisitor {
     const uint32_t tag = page.tags[row];
     if ((tag & RowTag::kIdle) != 0) return;
     const LeafState& node = page.nodes[RowTag::NodeOf(tag)];
-    visit(Residual{page.tree, node.leaf, page.labels[row] - page.margins[row], page.gradients[row].second, node.scale},
-          tally);
+    visit(
+        Residual{page.output, node.leaf, page.labels[row] - page.margins[row], page.gradients[row].second, node.scale},
+        tally);
   }
 };
 
@@ -71,7 +72,7 @@ struct TallyClipped {
   const double* deltas;
 
   HB_INLINE void operator()(const Residual& row, const Tally& tally) const {
-    const double delta = deltas[row.tree];
+    const double delta = deltas[row.output];
     const double clipped = Clamp(row.value - nodes[row.leaf].value, -delta, delta);
     tally.Add(row.leaf, row.scale.Quantise({static_cast<float>(row.weight * clipped), row.weight}).gradient);
   }
@@ -84,14 +85,15 @@ struct Pass {
   TargetView y;
   int64_t* tallies;
 
-  PageResiduals ResidualsOf(const PageTags& page, int32_t tree) const {
+  // `column` counts the outputs of all the bags.
+  PageResiduals ResidualsOf(const PageTags& page, int32_t column) const {
     PageResiduals residuals{};
-    residuals.tree = tree;
-    residuals.tags = page.tags + tree * page.rows;
-    residuals.nodes = leaves.nodes;
-    residuals.labels = y.OfOutput(tree).labels + page.first_row;
-    residuals.margins = leaves.margins + tree * leaves.rows + page.first_row;
-    residuals.gradients = leaves.gradients + tree * leaves.rows + page.first_row;
+    residuals.output = column % leaves.outputs;
+    residuals.tags = page.tags + column / leaves.width * page.rows;
+    residuals.nodes = leaves.nodes + column % leaves.width * leaves.most_nodes;
+    residuals.labels = y.OfOutput(residuals.output).labels + page.first_row;
+    residuals.margins = leaves.margins + column * leaves.rows + page.first_row;
+    residuals.gradients = leaves.gradients + column * leaves.rows + page.first_row;
     return residuals;
   }
 
@@ -99,8 +101,8 @@ struct Pass {
   void Run(int64_t slots, Visit visit) const {
     if (slots > 0) ZeroBytes(context, tallies, slots * sizeof(int64_t));
     for (const PageTags& page : leaves.pages) {
-      for (int32_t tree = 0; tree < leaves.trees; ++tree) {
-        AddTallies(context, page.rows, tallies, slots, ResidualVisitor<Visit>{ResidualsOf(page, tree), visit});
+      for (int32_t column = 0; column < leaves.trees * leaves.width; ++column) {
+        AddTallies(context, page.rows, tallies, slots, ResidualVisitor<Visit>{ResidualsOf(page, column), visit});
       }
     }
     SumAcrossProcesses(context, tallies, slots);
@@ -146,7 +148,7 @@ void QuantileLeafFitter::Fit(const GrownLeaves& leaves) const {
   const Pass pass{context_, leaves, targets_, tallies};
 
   ForEachLeaf(context_, leaves.nodes, nodes, [=] HB_HOST_DEVICE(int64_t id, const LeafState& leaf) {
-    selections[id] = Selection::Of(probs[leaf.tree], leaf.sums.hessian);
+    selections[id] = Selection::Of(probs[leaf.output], leaf.sums.hessian);
   });
   for (int shift = 64 - bits; shift >= 0; shift -= bits) {
     pass.Run(tallies_.size(), TallyDigit{selections, shift, bits});
@@ -169,7 +171,7 @@ void QuantileLeafFitter::Fit(const GrownLeaves& leaves) const {
       // The steps fall a little short, so boosting would settle short of the optimum too. Once the leaf's rows are
       // near it, with a smaller gradient than the steps reached, take a gradient step from where they are.
       const auto gradient = static_cast<double>(leaf.sums.gradient);
-      if (is_last && std::fabs(leaf.value) < deltas[leaf.tree] &&
+      if (is_last && std::fabs(leaf.value) < deltas[leaf.output] &&
           std::fabs(gradient) < std::fabs(static_cast<double>(tallies[id]))) {
         leaf.value = 0 - gradient / leaf.scale.gradient / leaf.cover;
       }

@@ -16,12 +16,13 @@ struct TargetArrays {
   const double* weights = nullptr;  // Equal within a query. A row of weight 0 has no effect.
   const double* offsets = nullptr;  // Output by output.
   const int32_t* queries = nullptr;
-  const double* starts = nullptr;      // The margins of a model that is being continued, offsets included.
+  const double* starts = nullptr;      // Each bag's margins under a model that is being continued, offsets included.
   const int32_t* positions = nullptr;  // Where each row was shown, counted from 0.
   const double* gains = nullptr;       // Each row's gain in NDCG and ERR. Null: 2^label - 1.
   int32_t label_columns = 1;           // One for each output; or a failure time's lower and upper bounds.
   const int32_t* left_out = nullptr;   // Rows whose weight is 0, whatever `weights` says.
   int64_t n_left_out = 0;
+  const int32_t* units = nullptr;  // A bag leaves out the rows of one unit together. Null: each row is a unit.
 };
 
 struct TargetView {

@@ -16,9 +16,15 @@
 #ifdef __CUDA_ARCH__
 #define HB_UNROLL_4 _Pragma("unroll 4")
 #define HB_UNROLL_8 _Pragma("unroll 8")
+#define HB_UNROLL_FULLY _Pragma("unroll")
 #else
 #define HB_UNROLL_4
 #define HB_UNROLL_8
+#ifdef __CUDACC__
+#define HB_UNROLL_FULLY
+#else
+#define HB_UNROLL_FULLY _Pragma("GCC unroll 32")
+#endif
 #endif
 
 namespace hb {

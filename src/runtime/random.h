@@ -19,7 +19,9 @@ enum class Purpose : uint64_t {
   kHoldOut = 3,
   kRanking = 4,
   kSignFlips = 5,
-  kNode = 6
+  kNode = 6,
+  kSketch = 7,
+  kBag = 8
 };
 
 class RandomStream {

@@ -51,6 +51,7 @@ void WithWidestVectors(const Loop& loop) {
 // ForEach() and ForEachTeam() run a functor derived from this with the widest vectors. A lambda would gain nothing,
 // because the host calls nvcc's extended lambdas through a function pointer.
 struct Vectorised {};
+struct WidelyVectorised : Vectorised {};  // With 512 bits too.
 struct NotVectorised {};
 
 // The base class for a wrapper around `Inner`: vectorised if `Inner` is.
@@ -60,7 +61,7 @@ using VectorisedLike = std::conditional_t<std::is_base_of_v<Vectorised, Inner>, 
 template <class Body, class Loop>
 void RunLoopOf(const Loop& loop) {
   if constexpr (std::is_base_of_v<Vectorised, Body>) {
-    WithWidestVectors(loop);
+    WithWidestVectors<std::is_base_of_v<WidelyVectorised, Body> ? 512 : 256>(loop);
   } else {
     loop();
   }

@@ -2,11 +2,12 @@
 
 namespace hb {
 
-void Boosted::Start(const BinnedData& data, const Booster& booster) {
+void Boosted::Start(const Booster& booster) {
   RecordParameters(booster);
   if (!forest.baseline.empty()) return;
   forest.baseline = booster.Baseline();
-  for (const Feature& feature : data.cuts->features) {
+  forest.bags = booster.Settings().bags;
+  for (const Feature& feature : booster.Data().cuts->features) {
     forest.levels.push_back(feature.categorical ? feature.bins : Source::kNumeric);
   }
 }

@@ -16,7 +16,7 @@ struct Boosted {
   std::vector<double> parameters;
   int32_t best_rounds = 0;  // During training, the rounds that early stopping would keep now. `rounds` may lag behind.
 
-  void Start(const BinnedData& data, const Booster& booster);
+  void Start(const Booster& booster);
   void RecordParameters(const Booster& booster);
   void Append(const BinnedData& data, const std::vector<GrownTrees>& grown, int32_t place_in_cohort);
   void Keep(int32_t first_rounds);

@@ -1,5 +1,6 @@
 #include "train/booster.h"
 
+#include "objective/bags.h"
 #include "runtime/error.h"
 #include "runtime/sort.h"
 
@@ -37,13 +38,14 @@ MemoryNeed MemoryNeed::Of(const BinnedData& data, const TargetArrays& arrays, co
     const int made = y.left_out != nullptr ? 1 : 0;
     const int copied = y.label_columns + (y.weights != nullptr ? 1 - made : 0) + (y.offsets != nullptr ? outputs : 0);
     return 8.0 * static_cast<double>(y.rows) *
-           (outputs + made + (data.context.OnGpu() ? copied : 0) + (y.queries != nullptr ? 1 : 0));
+           (outputs * (settings.bags > 1 ? settings.bags + 1 : 1) + made + (data.context.OnGpu() ? copied : 0) +
+            (y.queries != nullptr ? 1 : 0));
   };
   constexpr double kSmallBuffers = 1 << 20;
   MemoryNeed need;
   need.rows = bytes_of(arrays) + (eval_set ? bytes_of(eval_set->targets) : 0);
-  need.trees = Grower::LeastBytes(data, settings.tree, outputs);
-  need.workspace = Grower::HistogramBytes(data, settings.tree, outputs) / kShareWithoutSorting + kSmallBuffers;
+  need.trees = Grower::LeastBytes(data, settings.tree, settings.Shape());
+  need.workspace = Grower::HistogramBytes(data, settings.tree, settings.Shape()) / kShareWithoutSorting + kSmallBuffers;
   if (SortsToEvaluate(settings, eval_set)) need.workspace = kInfinity;
   if (SortsToStart(settings, arrays))
     need.setup = Max(kSortingBytesPerRow * static_cast<double>(data.rows) - need.trees, 0.0);
@@ -52,12 +54,14 @@ MemoryNeed MemoryNeed::Of(const BinnedData& data, const TargetArrays& arrays, co
 
 Booster::Booster(const BinnedData& data, const TargetArrays& arrays, const BoostSettings& settings,
                  const std::optional<EvalSet>& eval_set, std::vector<double> baseline)
-    : settings_(settings),
+    : data_(data),
+      settings_(settings),
       need_(MemoryNeed::Of(data, arrays, settings, eval_set)),
       targets_(data.context, arrays, settings.options.outputs),
-      objective_(MakeObjective(data.context, settings.objective, targets_, settings_.options)),
+      objective_(
+          MakeBagged(data.context, settings.objective, targets_, settings_.options, settings.bags, arrays.units)),
       baseline_(baseline.empty() ? objective_->Baseline() : std::move(baseline)),
-      margins_(StartingMargins(data.context, arrays, targets_.View(), baseline_)) {
+      margins_(StartingMargins(data.context, arrays, baseline_, settings.bags)) {
   if (settings.tree.max_step == kInfinity) settings_.tree.max_step = objective_->StepLimit();
   settings_.tree.wide_sums = NeedsWideSums(data.context, targets_.View().weights, data.rows);
   if (objective_->FollowsTrees()) need_.workspace = kInfinity;
@@ -67,7 +71,7 @@ Booster::Booster(const BinnedData& data, const TargetArrays& arrays, const Boost
   if (eval_set) {
     monitor_ = std::make_unique<EvalMonitor>(data, *eval_set,
                                              PredictionsBuilder(data.context, settings.objective, settings.options),
-                                             baseline_, margins_.data());
+                                             baseline_, settings.bags, margins_.data());
   }
 }
 

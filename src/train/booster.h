@@ -17,9 +17,17 @@ struct BoostSettings {
   bool resumes{};      // The starting model is an interrupted fit's best so far, and each fold has its own.
   // So many rounds are evaluated even if patience runs out first. That does not change which round is the best.
   int32_t least_rounds{};
+  // A round is the new best only if it lowers the loss by this fraction.
+  double tolerance{};
+  // The first metric of a rival, signed so that lower is better. A fit that gains on it too slowly gives up.
+  double loss_to_beat = kInfinity;
+  int32_t bags = 1;
+  bool vector_leaves{};
   TreeSettings tree;
   Constraints constraints;
   HistogramBudget histograms;
+
+  RoundShape Shape() const { return {options.outputs, bags, vector_leaves}; }
 };
 
 // What boosting takes of a device's memory. The figures of several models add up.
@@ -52,6 +60,8 @@ class Booster {
   Booster& operator=(const Booster&) = delete;
   ~Booster() = default;
 
+  const BinnedData& Data() const { return data_; }
+
   // As they were given, but suited to the objective and the data.
   const BoostSettings& Settings() const { return settings_; }
   const MemoryNeed& Need() const { return need_; }
@@ -68,6 +78,7 @@ class Booster {
   EvalMonitor* Monitor() const { return monitor_.get(); }
 
  private:
+  const BinnedData& data_;
   BoostSettings settings_;
   MemoryNeed need_;
   Targets targets_;

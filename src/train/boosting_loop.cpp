@@ -1,5 +1,7 @@
 #include "train/boosting_loop.h"
 
+#include <map>
+
 #include "runtime/gpu.h"
 #include "runtime/interrupt.h"
 
@@ -48,7 +50,7 @@ std::deque<Cohort> MakeCohorts(const BinnedData& data, const std::vector<Member>
   for (const Member& member : members) need = need + member.booster->Need();
   if (IsCapped(data.context)) RequireMemory(data.context, need.trees, "boosting", need.workspace);
   std::deque<Cohort> cohorts;
-  for (const std::vector<Member>& group : Cohort::Group(data, members, abreast)) cohorts.emplace_back(data, group);
+  for (const std::vector<Member>& group : Cohort::Group(members, abreast)) cohorts.emplace_back(group);
   return cohorts;
 }
 
@@ -61,9 +63,8 @@ class BoostingLoop {
         observer_(observer),
         first_round_(trials[0]->FirstRound()),
         growing_(trials),
-        cohorts_(MakeCohorts(data, MembersOf(trials), schedule.grows_at_once && data.context.OnGpu())),
-        columns_(data) {
-    for (Cohort& cohort : cohorts_) cohort.Start(columns_);
+        cohorts_(MakeCohorts(data, MembersOf(trials), schedule.grows_at_once && data.context.OnGpu())) {
+    for (Cohort& cohort : cohorts_) cohort.Start(columns_.try_emplace(&cohort.Data(), cohort.Data()).first->second);
   }
 
   void Run() {
@@ -95,7 +96,7 @@ class BoostingLoop {
     std::vector<Trial*> weighed;
     for (Trial* trial : growing_) {
       for (const Member& member : trial->Members()) {
-        if (member.model != nullptr) member.model->Start(data_, *member.booster);
+        if (member.model != nullptr) member.model->Start(*member.booster);
       }
       if (trial->WeighsStart()) weighed.push_back(trial);
     }
@@ -168,7 +169,7 @@ class BoostingLoop {
   int32_t first_round_;
   std::vector<Trial*> growing_;
   std::deque<Cohort> cohorts_;
-  ColumnCopy columns_;  // It comes last, so that it takes only memory that is spare.
+  std::map<const BinnedData*, ColumnCopy> columns_;  // They come last, so that they take only memory that is spare.
   int32_t rounds_added_ = 0;
   bool is_round_open_ = false;  // CloseRound() has yet to download and report the last round.
 };

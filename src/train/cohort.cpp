@@ -17,13 +17,13 @@ bool CanShare(const Booster& a, const Booster& b) {
     return !booster.Loss().FollowsTrees() && (booster.Monitor() == nullptr || !booster.Monitor()->HasOwnData());
   };
   const auto kind = [](const BoostSettings& of) {
-    return std::make_tuple(of.options.outputs, of.tree.leaves > 0, std::cref(of.constraints.monotone),
-                           std::cref(of.constraints.interactions));
+    return std::make_tuple(of.options.outputs, of.bags, of.vector_leaves, of.tree.leaves > 0,
+                           std::cref(of.constraints.monotone), std::cref(of.constraints.interactions));
   };
-  return is_plain(a) && is_plain(b) && kind(a.Settings()) == kind(b.Settings());
+  return &a.Data() == &b.Data() && is_plain(a) && is_plain(b) && kind(a.Settings()) == kind(b.Settings());
 }
 
-Grower MakeGrower(const BinnedData& data, const std::vector<Member>& members) {
+Grower MakeGrower(const std::vector<Member>& members) {
   const Booster& first = *members[0].booster;
   std::vector<TreeSettings> models;
   HistogramBudget budget = first.Settings().histograms;
@@ -32,22 +32,22 @@ Grower MakeGrower(const BinnedData& data, const std::vector<Member>& members) {
     models.push_back(member.booster->Settings().tree);
     budget.bytes += member.booster->Settings().histograms.bytes;
   }
-  return {data, models, first.Settings().options.outputs, budget, first.Settings().constraints, &first.Loss()};
+  return {first.Data(), models, first.Settings().Shape(), budget, first.Settings().constraints, &first.Loss()};
 }
 
 }  // namespace
 
-std::vector<std::vector<Member>> Cohort::Group(const BinnedData& data, std::vector<Member> members, bool abreast) {
+std::vector<std::vector<Member>> Cohort::Group(std::vector<Member> members, bool abreast) {
   if (abreast) {
     std::stable_sort(members.begin(), members.end(), [](const Member& a, const Member& b) {
       return a.booster->Settings().tree.depth > b.booster->Settings().tree.depth;
     });
   }
-  const int64_t most_trees = abreast ? Min(kMostTrees, kMostRows / data.all_rows) : 0;
+  const int64_t most_trees = abreast ? Min(kMostTrees, kMostRows / members[0].booster->Data().all_rows) : 0;
   std::vector<std::vector<Member>> groups;
   for (const Member& member : members) {
     const auto has_room = [&](const std::vector<Member>& group) {
-      return static_cast<int64_t>(group.size() + 1) * member.booster->Settings().options.outputs <= most_trees &&
+      return static_cast<int64_t>(group.size() + 1) * member.booster->Settings().Shape().Trees() <= most_trees &&
              CanShare(*group[0].booster, *member.booster);
     };
     const auto found = std::find_if(groups.begin(), groups.end(), has_room);
@@ -56,11 +56,11 @@ std::vector<std::vector<Member>> Cohort::Group(const BinnedData& data, std::vect
   return groups;
 }
 
-Cohort::Cohort(const BinnedData& data, std::vector<Member> members)
-    : data_(data),
+Cohort::Cohort(std::vector<Member> members)
+    : data_(members[0].booster->Data()),
       members_(std::move(members)),
       growing_(members_.size()),
-      grower_(MakeGrower(data, members_)),
+      grower_(MakeGrower(members_)),
       downloader_(grower_.MakeDownloader()) {
   std::vector<double*> margins;
   for (const Member& member : members_) margins.push_back(member.booster->Margins());

@@ -14,13 +14,15 @@ struct Member {
 class Cohort {
  public:
   // Puts together the members that can share a grower, if `abreast`. Otherwise each is alone.
-  static std::vector<std::vector<Member>> Group(const BinnedData& data, std::vector<Member> members, bool abreast);
+  static std::vector<std::vector<Member>> Group(std::vector<Member> members, bool abreast);
 
-  // `members` is one of those groups. The data, boosters and models must outlive this.
-  Cohort(const BinnedData& data, std::vector<Member> members);
+  // `members` is one of those groups. The boosters and models must outlive this.
+  explicit Cohort(std::vector<Member> members);
   Cohort(const Cohort&) = delete;
   Cohort& operator=(const Cohort&) = delete;
   ~Cohort() = default;
+
+  const BinnedData& Data() const { return data_; }
 
   // Call it once, before the first round. The copy must last as long as it grows.
   void Start(const ColumnCopy& columns);

@@ -10,12 +10,16 @@ struct Fold {
   TargetArrays training;
   std::optional<EvalSet> held_out;
   std::vector<double> parameters = {};  // If not empty, the starting values of the objective's parameters.
+  // If not null, the fold has other columns for the same rows, with these constraints.
+  const BinnedData* data = nullptr;
+  Constraints constraints = {};
 };
 
 struct CrossValidated {
   std::vector<double> history;               // For each round and metric, the mean over the folds where it is defined.
   std::vector<std::vector<double>> margins;  // For each fold, its held-out margins in the round kept.
   std::vector<std::vector<double>> parameters;  // For each fold, the objective's parameters in that round.
+  std::vector<std::vector<double>> values;      // For each fold, its metrics in that round.
   Boosted first_fold;                           // Its `rounds` is the number kept.
   std::vector<Boosted> other_folds = {};        // Empty, or a starting model for each further fold to be kept.
 };

@@ -14,13 +14,13 @@ struct EvalSet {
 };
 
 // Returns `arrays.starts` if it is given, and otherwise the baseline plus the offsets.
-Buffer<double> StartingMargins(const Context& context, const TargetArrays& arrays, TargetView y,
-                               const std::vector<double>& baseline);
+Buffer<double> StartingMargins(const Context& context, const TargetArrays& arrays, const std::vector<double>& baseline,
+                               int32_t bags);
 
 class EvalMonitor {
  public:
   EvalMonitor(const BinnedData& training, const EvalSet& eval_set, PredictionsBuilder predictions,
-              const std::vector<double>& baseline, const double* training_margins);
+              const std::vector<double>& baseline, int32_t bags, const double* training_margins);
 
   // If the set has its own data, the grower must route them.
   bool HasOwnData() const { return eval_set_.data != nullptr; }
@@ -35,14 +35,19 @@ class EvalMonitor {
   // For a set that lists training rows: Keep() saves the last snapshot, and the other two return what it saved.
   void Keep();
   const std::vector<double>& KeptParameters() const { return kept_parameters_; }
-  std::vector<double> KeptMargins() const { return kept_.ToHost(); }
+  std::vector<double> KeptMargins() const;
 
  private:
+  // The mean over the bags, which is in `mean_` unless there is one.
+  const double* MeanOf(const double* margins) const;
+
   const BinnedData& training_;
+  int32_t bags_;
   const EvalSet& eval_set_;
   Targets targets_;
   Mirror<int32_t> rows_;
   Buffer<double> margins_;
+  Buffer<double> mean_;
   PredictionsBuilder predictions_;
   const double* training_margins_;
   std::vector<double> parameters_;

@@ -22,15 +22,15 @@ std::vector<double> MeanOfDefined(const std::vector<std::vector<double>>& by_fol
 
 }  // namespace
 
-Booster& Trial::Add(const TargetArrays& arrays, const BoostSettings& settings, const std::optional<EvalSet>& eval_set,
-                    const std::vector<double>& baseline, Boosted* model) {
+Booster& Trial::Add(const BinnedData& data, const TargetArrays& arrays, const BoostSettings& settings,
+                    const std::optional<EvalSet>& eval_set, const std::vector<double>& baseline, Boosted* model) {
   HB_ASSERT(!eval_set || !eval_set->metrics.empty());
   if (boosters_.empty()) {
     HB_ASSERT(model != nullptr);
     first_round_ = model->rounds;
     first_metric_ = eval_set ? eval_set->metrics.data() : nullptr;
   }
-  Booster& booster = boosters_.emplace_back(data_, arrays, settings, eval_set, baseline);
+  Booster& booster = boosters_.emplace_back(data, arrays, settings, eval_set, baseline);
   members_.push_back({&booster, model});
   return booster;
 }
@@ -41,8 +41,10 @@ bool Trial::WeighsStart() const {
 
 std::vector<double> Trial::Weigh(int32_t rounds, const Values& values) {
   std::vector<double> means = MeanOfDefined(values);
-  if (first_metric_ != nullptr && stopping_.Record(rounds, *first_metric_, means[0]) && mean_history_ != nullptr) {
+  if (first_metric_ != nullptr && stopping_.Record(first_round_, rounds, *first_metric_, means[0]) &&
+      mean_history_ != nullptr) {
     for (Booster& booster : boosters_) booster.Monitor()->Keep();
+    kept_values_ = values;
   }
   return means;
 }

@@ -12,13 +12,13 @@ class Trial {
  public:
   // The arguments must outlive it, and the time limit counts from here. If `mean_history` is not null, the models are
   // folds. It receives each round's mean metrics, and each fold keeps its held-out margins from the best round.
-  Trial(const BinnedData& data, const BoostSettings& settings, std::vector<double>* mean_history = nullptr)
-      : data_(data), settings_(settings), mean_history_(mean_history), stopping_(data.context, settings) {}
+  Trial(const Context& context, const BoostSettings& settings, std::vector<double>* mean_history = nullptr)
+      : settings_(settings), mean_history_(mean_history), stopping_(context, settings) {}
 
   // Adds a booster whose trees go to `model`, or are discarded if that is null. The first needs a model, and the
   // evaluation sets must all have the same metrics. Booster's constructor describes the other arguments.
-  Booster& Add(const TargetArrays& arrays, const BoostSettings& settings, const std::optional<EvalSet>& eval_set,
-               const std::vector<double>& baseline, Boosted* model);
+  Booster& Add(const BinnedData& data, const TargetArrays& arrays, const BoostSettings& settings,
+               const std::optional<EvalSet>& eval_set, const std::vector<double>& baseline, Boosted* model);
 
   const std::vector<Member>& Members() const { return members_; }
   bool HasFolds() const { return mean_history_ != nullptr; }
@@ -33,6 +33,9 @@ class Trial {
   void RecordStart(const Values& values);
   std::vector<double> Record(int32_t rounds, const Values& values);
 
+  // For folds: each one's metrics in the round to keep.
+  const Values& KeptValues() const { return kept_values_; }
+
   // Until that round is recorded, it tells whether the trial could be over.
   bool IsOver(int32_t rounds) const { return stopping_.IsOver(rounds); }
 
@@ -42,12 +45,12 @@ class Trial {
  private:
   std::vector<double> Weigh(int32_t rounds, const Values& values);
 
-  const BinnedData& data_;
   const BoostSettings& settings_;
   std::vector<double>* mean_history_;
   Stopping stopping_;
   const Metric* first_metric_ = nullptr;  // Null without an evaluation set.
   int32_t first_round_ = 0;
+  Values kept_values_;
   std::deque<Booster> boosters_;
   std::vector<Member> members_;
 };

@@ -6,11 +6,17 @@
 
 namespace hb {
 
-TreeDownloader::TreeDownloader(const Context& context, const Growth& growth, int64_t most_nodes, int64_t most_set_words)
-    : context_(context), growth_(growth), most_nodes_(most_nodes), most_set_words_(most_set_words) {
-  const auto bytes = static_cast<int64_t>(most_nodes * sizeof(GrownNode) + most_set_words * sizeof(int32_t));
+TreeDownloader::TreeDownloader(const Context& context, const Growth& growth, int64_t most_set_words)
+    : context_(context),
+      growth_(growth),
+      most_nodes_(growth.most_nodes),
+      most_set_words_(most_set_words),
+      vector_width_(growth.vectors == nullptr ? 0 : growth.width) {
+  const auto bytes = static_cast<int64_t>(most_nodes_ * (sizeof(GrownNode) + vector_width_ * sizeof(double)) +
+                                          most_set_words * sizeof(int32_t));
   if (context_.OnGpu() && !context_.distributed) capacity_ = Clamp<int64_t>((int64_t{4} << 20) / bytes, 1, 32);
-  nodes_ = {context_, capacity_ * most_nodes};
+  nodes_ = {context_, capacity_ * most_nodes_};
+  vectors_ = {context_, nodes_.size() * vector_width_};
   if (capacity_ == 1) return;
   counters_ = {context_, capacity_};
   sets_ = {context_, capacity_ * most_set_words};
@@ -36,6 +42,11 @@ void TreeDownloader::Add(int32_t round) {
             const Node& node = growth.nodes[i];
             nodes[i] = {node.IsLeaf() ? Split{} : node.split, node.value, node.cover, node.IsLeaf() ? 0 : node.gain};
           });
+  double* vectors = vectors_.data() + at * most_nodes_ * vector_width_;
+  ForEach(context_, most_nodes * vector_width_, [=] HB_HOST_DEVICE(int64_t i) {
+    const int64_t node = i / growth.width;
+    if (node < growth.counters->nodes) vectors[i] = growth.vectors[i % growth.width * growth.most_nodes + node];
+  });
 }
 
 std::vector<GrownTrees> TreeDownloader::Collect() {
@@ -46,6 +57,8 @@ std::vector<GrownTrees> TreeDownloader::Collect() {
   const std::vector<TreeCounters> counters = Download(context_, in_place ? growth_.counters : counters_.data(), held);
   const std::vector<GrownNode> nodes =
       Download(context_, nodes_.data(), (held - 1) * most_nodes_ + counters.back().nodes);
+  const std::vector<double> vectors =
+      Download(context_, vectors_.data(), static_cast<int64_t>(nodes.size()) * vector_width_);
   const std::vector<int32_t> sets = Download(context_, in_place ? growth_.sets : sets_.data(),
                                              (held - 1) * most_set_words_ + counters.back().set_words);
   // An interrupt or a time limit waits for the whole batch, so a batch is sized to take about 20 ms.
@@ -60,8 +73,11 @@ std::vector<GrownTrees> TreeDownloader::Collect() {
     }
     const auto first_node = nodes.begin() + at * most_nodes_;
     const auto first_word = sets.begin() + at * most_set_words_;
-    rounds.push_back(
-        {round, {first_node, first_node + counters[at].nodes}, {first_word, first_word + counters[at].set_words}});
+    const auto first_value = vectors.begin() + at * most_nodes_ * vector_width_;
+    rounds.push_back({round,
+                      {first_node, first_node + counters[at].nodes},
+                      {first_word, first_word + counters[at].set_words},
+                      {first_value, first_value + counters[at].nodes * vector_width_}});
   }
   return rounds;
 }
@@ -71,13 +87,14 @@ void GrownTrees::AppendTo(const Cuts& cuts, int32_t model, Forest* forest) const
     Fail("The model would have more than 2^31 nodes or stored levels. Lower `depth` or `trees`.");
   }
   std::vector<int32_t> queue;
-  const auto outputs = static_cast<int32_t>(forest->baseline.size());
-  for (int32_t output = 0; output < outputs; ++output) {
+  const auto width = static_cast<int32_t>(Max<size_t>(vectors.size() / nodes.size(), 1));
+  const auto trees = static_cast<int32_t>(forest->baseline.size()) / width;
+  for (int32_t tree = 0; tree < trees; ++tree) {
     const auto root = static_cast<int32_t>(forest->feature.size());
     forest->root.push_back(root);
     forest->round.push_back(round);
-    forest->output.push_back(output);
-    queue.assign(1, model * outputs + output);
+    forest->output.push_back(tree * width);
+    queue.assign(1, model * trees + tree);
     for (size_t at = 0; at < queue.size(); ++at) {
       const GrownNode& node = nodes[queue[at]];
       const Split& split = node.split;
@@ -93,7 +110,8 @@ void GrownTrees::AppendTo(const Cuts& cuts, int32_t model, Forest* forest) const
       forest->threshold.push_back(
           has_threshold ? cuts.lower_bounds[cuts.features[split.feature].first_bin + split.bound] : 0);
       forest->set_end.push_back(static_cast<int32_t>(forest->sets.size()));
-      forest->value.push_back(node.value);
+      const double* values = vectors.empty() ? &node.value : &vectors[int64_t{queue[at]} * width];
+      forest->value.insert(forest->value.end(), values, values + width);
       forest->cover.push_back(node.cover);
       forest->gain.push_back(node.gain);
       if (!is_leaf) queue.insert(queue.end(), {split.left, split.left + 1});

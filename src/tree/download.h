@@ -21,6 +21,7 @@ struct GrownTrees {
   int32_t round = 0;
   std::vector<GrownNode> nodes;
   std::vector<int32_t> sets;
+  std::vector<double> vectors;  // With vector leaves, each node's values in turn.
 
   // Appends the trees of one of the models that grew abreast. It renumbers the nodes breadth first, so that the forest
   // does not depend on the order in which they were created.
@@ -30,7 +31,7 @@ struct GrownTrees {
 // Buffers the trees of several short rounds on the device. Waiting for each round would leave a GPU mostly idle.
 class TreeDownloader {
  public:
-  TreeDownloader(const Context& context, const Growth& growth, int64_t most_nodes, int64_t most_set_words);
+  TreeDownloader(const Context& context, const Growth& growth, int64_t most_set_words);
 
   // Queues the round that has just grown, without waiting for it. Needs !IsFull().
   void Add(int32_t round);
@@ -47,7 +48,8 @@ class TreeDownloader {
   Growth growth_{};
   int64_t most_nodes_ = 0;
   int64_t most_set_words_ = 0;
-  int64_t capacity_ = 1;  // In rounds. If it is 1, the counters and sets are read in place.
+  int64_t vector_width_ = 0;  // 0 without vector leaves.
+  int64_t capacity_ = 1;      // In rounds. If it is 1, the counters and sets are read in place.
   int64_t batch_ = 1;
   int64_t held_ = 0;
   std::chrono::steady_clock::time_point started_;
@@ -55,6 +57,7 @@ class TreeDownloader {
   Buffer<TreeCounters> counters_;
   Buffer<GrownNode> nodes_;
   Buffer<int32_t> sets_;
+  Buffer<double> vectors_;
 };
 
 }  // namespace hb

@@ -27,13 +27,13 @@ TreeSettings Attainable(TreeSettings settings, int64_t rows) {
   return settings;
 }
 
-std::vector<TreePlan> PlanTrees(const BinnedData& data, const std::vector<TreeSettings>& models, int32_t outputs) {
+std::vector<TreePlan> PlanTrees(const BinnedData& data, const std::vector<TreeSettings>& models, int32_t trees) {
   std::vector<TreePlan> plans;
   for (const TreeSettings& settings : models) {
     const int32_t tree_features = SampleSize(settings.column_sample, static_cast<int32_t>(data.features.size()));
-    for (int32_t output = 0; output < outputs; ++output) {
-      plans.push_back({Attainable(settings, data.all_rows), output, tree_features,
-                       SampleSize(settings.node_sample, tree_features)});
+    for (int32_t tree = 0; tree < trees; ++tree) {
+      plans.push_back(
+          {Attainable(settings, data.all_rows), tree, tree_features, SampleSize(settings.node_sample, tree_features)});
     }
   }
   return plans;
@@ -88,14 +88,13 @@ int64_t MostSetWords(const BinnedData& data, int64_t splits, int64_t rows_at_all
 
 }  // namespace
 
-Grower::Grower(const BinnedData& data, const std::vector<TreeSettings>& models, int32_t outputs,
+Grower::Grower(const BinnedData& data, const std::vector<TreeSettings>& models, RoundShape shape,
                const HistogramBudget& histograms, const Constraints& constraints, const Objective* objective)
     : data_(data),
-      outputs_(outputs),
-      plans_(PlanTrees(data, models, outputs)),
+      shape_(shape),
+      plans_(PlanTrees(data, models, shape.Trees())),
       trees_(static_cast<int32_t>(plans_.size())),
       depth_(Greatest(plans_, [](const TreePlan& plan) { return plan.depth; })),
-      max_step_(models[0].max_step),
       histograms_(histograms.space != nullptr ? histograms.space : std::make_shared<HistogramSpace>()),
       roots_(data.context, plans_),
       builder_(data, plans_, MostNodesInAnyBatch()),
@@ -103,19 +102,22 @@ Grower::Grower(const BinnedData& data, const std::vector<TreeSettings>& models, 
       level_scratch_(data),
       constraints_(data.context, constraints, static_cast<int32_t>(data.features.size())),
       budget_(data.context, trees_, Greatest(plans_, [](const TreePlan& plan) { return plan.leaves; })),
-      refitter_(data.context, objective, data.all_rows * trees_, MostNodesInRound(data.all_rows, plans_)),
+      sketch_(data.context, plans_, shape.Width(), data.rows),
+      refitter_(data.context, objective, shape, trees_, data.all_rows * trees_,
+                MostNodesInRound(data.all_rows, plans_)),
       split_tally_(objective == nullptr ? nullptr : objective->WantedSplitTally()) {
-  HB_ASSERT(models.size() == 1 || (!refitter_.IsNeeded() && split_tally_ == nullptr));
+  HB_ASSERT(models.size() == 1 || objective == nullptr || !objective->FollowsTrees());
   const Context& context = data.context;
   const int64_t most_nodes = MostNodesInRound(data.all_rows, plans_);
   const int64_t set_words = MostSetWords(data, most_nodes / 2, data.all_rows * trees_ * depth_);
-  if (most_nodes >= RowTag::kMostNodes || set_words > std::numeric_limits<int32_t>::max()) {
+  if (most_nodes * shape.Width() >= RowTag::kMostNodes || set_words > std::numeric_limits<int32_t>::max()) {
     Fail("One round's trees could have ", most_nodes, " nodes, which is too many. Lower `depth` or `leaves`.");
   }
   const int64_t n_features = data.features.size();
   // If the leaves are refitted, the Newton steps are not in the units of `max_step`, so only the refit applies it.
+  std::vector<double> max_steps;
   for (TreePlan& plan : plans_) {
-    if (refitter_.IsNeeded()) plan.max_step = kInfinity;
+    if (refitter_.IsNeeded()) max_steps.push_back(std::exchange(plan.max_step, kInfinity));
   }
   const bool samples_rows = Greatest(plans_, [](const TreePlan& plan) { return plan.row_sample < 1; });
   // Under a memory cap the earliest allocations go to the host. These come first, since sequential reads suffer least.
@@ -124,6 +126,7 @@ Grower::Grower(const BinnedData& data, const std::vector<TreeSettings>& models, 
   listed_ = RowPartition::MakeLists(data, trees_, &partitions_);
   if (Greatest(plans_, [&](const TreePlan& plan) { return plan.tree_features < n_features; }))
     feature_drawn_ = {context, n_features * trees_};
+  max_steps_ = {context, max_steps};
   device_plans_ = {context, plans_};
   device_round_ = {context, std::vector<int32_t>{0}};
   rules_ = {context, trees_};
@@ -161,33 +164,38 @@ void Grower::MakeGrowth() {
     growth_.has_split_points |= plan.split_points > 0;
   }
   growth_.explained = explained_.data();
+  growth_.vectors = refitter_.Vectors();
+  growth_.width = shape_.Width();
+  growth_.most_nodes = nodes_.size();
   growth_.first_row = data_.first_row;
   growth_.weighs_children = TotalAcrossProcesses(data_.context, data_.IsStreamed() ? 1 : 0) > 0;
 }
 
-double Grower::LeastBytes(const BinnedData& data, const TreeSettings& settings, int32_t outputs) {
-  constexpr double kRowBytes = sizeof(Gradient) + sizeof(uint32_t);
-  constexpr double kNodeBytes = sizeof(Node) + sizeof(GrownNode) + 2 * sizeof(int64_t) + sizeof(uint32_t);
-  return kRowBytes * static_cast<double>(data.rows * outputs) +
-         sizeof(uint32_t) * static_cast<double>(RowPartition::RowsListedAtOnce(data) * outputs) +
-         kNodeBytes *
-             static_cast<double>(outputs * MostNodesInTree(data.all_rows, Attainable(settings, data.all_rows))) +
-         4.0 * sizeof(Sums) * data.layout.slots;
+double Grower::LeastBytes(const BinnedData& data, const TreeSettings& settings, RoundShape shape) {
+  const double in_vectors = shape.Width() > 1 ? shape.Width() : 0;
+  const double row_bytes = (1 + in_vectors) * sizeof(Gradient) + sizeof(uint32_t);
+  const double node_bytes = sizeof(Node) + sizeof(GrownNode) + 2 * sizeof(int64_t) + sizeof(uint32_t) +
+                            in_vectors * (sizeof(LeafState) + sizeof(NodeEstimate) + sizeof(Sums) + 2 * sizeof(double));
+  const double tree_bytes =
+      row_bytes * static_cast<double>(data.rows) +
+      sizeof(uint32_t) * static_cast<double>(RowPartition::RowsListedAtOnce(data)) +
+      node_bytes * static_cast<double>(MostNodesInTree(data.all_rows, Attainable(settings, data.all_rows)));
+  return shape.Trees() * tree_bytes + 4.0 * sizeof(Sums) * data.layout.slots;
 }
 
-double Grower::HistogramBytes(const BinnedData& data, const TreeSettings& settings, int32_t outputs) {
+double Grower::HistogramBytes(const BinnedData& data, const TreeSettings& settings, RoundShape shape) {
   const TreeSettings attainable = Attainable(settings, data.all_rows);
   const int64_t nodes = MostNodesAtDepth(data.all_rows, attainable, attainable.depth - 1) +
                         MostNodesAtDepth(data.all_rows, attainable, Max(attainable.depth - 2, 0));
-  return static_cast<double>(nodes * outputs) * static_cast<double>(NodeBytes(data));
+  return static_cast<double>(nodes * shape.Trees()) * static_cast<double>(NodeBytes(data));
 }
 
-TreeDownloader Grower::MakeDownloader() const { return {data_.context, growth_, nodes_.size(), sets_.size()}; }
+TreeDownloader Grower::MakeDownloader() const { return {data_.context, growth_, sets_.size()}; }
 
 int64_t Grower::MostNodes(int depth) const {
   int64_t nodes = 0;
-  for (size_t tree = 0; tree < plans_.size(); tree += outputs_)
-    nodes += outputs_ * MostNodesAtDepth(data_.all_rows, plans_[tree], depth);
+  for (size_t tree = 0; tree < plans_.size(); tree += shape_.Trees())
+    nodes += shape_.Trees() * MostNodesAtDepth(data_.all_rows, plans_[tree], depth);
   return nodes;
 }
 
@@ -213,10 +221,10 @@ void Grower::MakeHistograms(const HistogramBudget& budget) {
 }
 
 Buffer<double*> Grower::ByTree(const std::vector<double*>& margins, int64_t rows) const {
-  HB_ASSERT(margins.size() * outputs_ == plans_.size());
+  HB_ASSERT(margins.size() * shape_.Trees() == plans_.size());
   std::vector<double*> by_tree;
   for (double* of_model : margins) {
-    for (int32_t output = 0; output < outputs_; ++output) by_tree.push_back(of_model + output * rows);
+    for (int64_t tree = 0; tree < shape_.Trees(); ++tree) by_tree.push_back(of_model + tree * shape_.Width() * rows);
   }
   return {data_.context, by_tree};
 }
@@ -228,12 +236,12 @@ void Grower::AddTo(const std::vector<double*>& margins) {
 
 void Grower::AddEvalRows(const BinnedData& data, double* margins) {
   for (const Page& page : data.pages)
-    eval_rows_.push_back({RowPartition(data, page, trees_, 0, false), ByTree({margins}, data.rows)});
+    eval_rows_.push_back({RowPartition(data, page, trees_, 0, false), ByTree({margins}, data.rows), data.rows});
 }
 
 // The host's plans stay as they are, because a recorded round has its launches sized by them.
 void Grower::Retire(int32_t model) {
-  for (int32_t tree = model * outputs_; tree < (model + 1) * outputs_; ++tree) {
+  for (int32_t tree = model * shape_.Trees(); tree < (model + 1) * shape_.Trees(); ++tree) {
     TreePlan retired = plans_[tree];
     retired.depth = 0;
     retired.learning_rate = 0;
@@ -241,8 +249,12 @@ void Grower::Retire(int32_t model) {
   }
 }
 
+Gradient* Grower::Gradients(int32_t model) const {
+  return (sketch_.IsNeeded() ? sketch_.Gradients() : gradients_.data()) + data_.rows * shape_.Columns() * model;
+}
+
 void Grower::StartRound(int32_t round) const {
-  if (growth_.samples_rows || growth_.DrawsInNodes() || feature_drawn_.size() > 0)
+  if (growth_.samples_rows || growth_.DrawsInNodes() || feature_drawn_.size() > 0 || sketch_.IsNeeded())
     SetRound(data_.context, round, device_round_.data());
 }
 
@@ -304,24 +316,41 @@ void Grower::Descend(int depth, int32_t limit) const {
                      counters.depth_size[depth + 1]);
 }
 
+void Grower::AddRefittedValues(int depth, int32_t limit) const {
+  RowPartition::ForEachToRoute(data_, partitions_,
+                               [&](const RowPartition& partition) { partition.RouteToLeaves(growth_, depth, limit); });
+  refitter_.Refit(growth_, partitions_, sketch_, first_margins_, max_steps_.data());
+  for (const RowPartition& partition : partitions_) {
+    if (sketch_.IsNeeded()) {
+      partition.AddLeafVectors(growth_, margins_.data(), data_.rows);
+    } else {
+      partition.AddLeafValues(growth_, depth, limit, margins_.data());
+    }
+  }
+}
+
 void Grower::FinishTrees(int depth, int32_t limit) const {
   budget_.CollapsePruned(growth_);
   if (split_tally_ != nullptr) TallySplits(data_.context, growth_, nodes_.size(), split_tally_);
-  const auto finish = [&](const RowPartition& partition) {
-    partition.AddLeafValues(growth_, depth, limit, margins_.data());
-  };
   if (refitter_.IsNeeded()) {
-    RowPartition::ForEachToRoute(
-        data_, partitions_, [&](const RowPartition& partition) { partition.RouteToLeaves(growth_, depth, limit); });
-    refitter_.Refit(growth_, partitions_, first_margins_, max_step_);
-    std::for_each(partitions_.begin(), partitions_.end(), finish);
+    AddRefittedValues(depth, limit);
   } else {
-    RowPartition::ForEachToRoute(data_, partitions_, finish);
+    RowPartition::ForEachToRoute(data_, partitions_, [&](const RowPartition& partition) {
+      partition.AddLeafValues(growth_, depth, limit, margins_.data());
+    });
   }
-  for (const EvalRows& rows : eval_rows_) rows.partition.AddLeafValues(growth_, depth, limit, rows.margins.data());
+  for (const EvalRows& rows : eval_rows_) {
+    if (sketch_.IsNeeded()) {
+      rows.partition.RouteToLeaves(growth_, depth, limit);
+      rows.partition.AddLeafVectors(growth_, rows.margins.data(), rows.rows);
+    } else {
+      rows.partition.AddLeafValues(growth_, depth, limit, rows.margins.data());
+    }
+  }
 }
 
 void Grower::Grow() const {
+  if (sketch_.IsNeeded()) sketch_.Project(growth_, device_round_.data());
   DrawTreeColumns(data_.context, growth_, device_round_.data(), feature_drawn_.data());
   if (explained_.size() > 0) explained_.Zero();
   roots_.Build(growth_, device_round_.data(), partitions_);

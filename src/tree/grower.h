@@ -29,15 +29,15 @@ struct HistogramBudget {
 
 class Grower {
  public:
-  // It grows a tree for each model and output. Either all the models have `leaves`, or none has. `objective` is needed
-  // if it FollowsTrees(), and there is then one model. The data and the objective must outlive this.
-  Grower(const BinnedData& data, const std::vector<TreeSettings>& models, int32_t outputs,
+  // It grows the trees of `shape` for each model. Either all the models have `leaves`, or none has. `objective` is
+  // needed if it FollowsTrees(), and there is then one model. The data and the objective must outlive this.
+  Grower(const BinnedData& data, const std::vector<TreeSettings>& models, RoundShape shape,
          const HistogramBudget& histograms = {}, const Constraints& constraints = {},
          const Objective* objective = nullptr);
 
   // The memory that one model needs with the smallest batches, and what its histograms would take with no batches.
-  static double LeastBytes(const BinnedData& data, const TreeSettings& settings, int32_t outputs);
-  static double HistogramBytes(const BinnedData& data, const TreeSettings& settings, int32_t outputs);
+  static double LeastBytes(const BinnedData& data, const TreeSettings& settings, RoundShape shape);
+  static double HistogramBytes(const BinnedData& data, const TreeSettings& settings, RoundShape shape);
 
   // The trees add to these margins, one array for each model. Call it before Grow().
   void AddTo(const std::vector<double*>& margins);
@@ -52,7 +52,7 @@ class Grower {
   void Retire(int32_t model);
 
   // To be filled before each Grow(), output by output.
-  Gradient* Gradients(int32_t model = 0) const { return gradients_.data() + data_.rows * outputs_ * model; }
+  Gradient* Gradients(int32_t model = 0) const;
 
   // Sets the round's number, on which the samples depend.
   void StartRound(int32_t round) const;
@@ -71,6 +71,7 @@ class Grower {
   struct EvalRows {
     RowPartition partition;
     Buffer<double*> margins;
+    int64_t rows;
   };
 
   int64_t MostNodes(int depth) const;
@@ -84,14 +85,15 @@ class Grower {
   void MakeHistograms(const HistogramBudget& budget);
   void SplitNodesAt(int depth, int32_t limit, int32_t limit_above) const;
   void Descend(int depth, int32_t limit) const;
+  void AddRefittedValues(int depth, int32_t limit) const;
   void FinishTrees(int depth, int32_t limit) const;
 
   const BinnedData& data_;
-  int32_t outputs_;
+  RoundShape shape_;
   std::vector<TreePlan> plans_;
   int32_t trees_;
-  int32_t depth_;  // The greatest of the trees'.
-  double max_step_;
+  int32_t depth_;             // The greatest of the trees'.
+  Buffer<double> max_steps_;  // For each tree.
   Buffer<TreePlan> device_plans_;
   double* first_margins_ = nullptr;
   Buffer<double*> margins_;  // For each tree.
@@ -115,6 +117,7 @@ class Grower {
   LevelScratch level_scratch_;
   DeviceConstraints constraints_;
   LeafBudget budget_;
+  GradientSketch sketch_;
   LeafRefitter refitter_;
   SplitTally* split_tally_;
 };

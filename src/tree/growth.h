@@ -135,6 +135,10 @@ struct Growth {
   // Streamed rows are routed and counted in one pass, so the smaller sibling must be chosen before its rows are known.
   // If this is set, `node_rows` holds each child's hessian instead of its row count.
   bool weighs_children;
+  // With vector leaves, the nodes' values for `width` outputs, which lie `most_nodes` apart. Otherwise null.
+  const double* vectors;
+  int32_t width;
+  int64_t most_nodes;
 
   HB_INLINE bool DrawsInNodes() const { return samples_in_nodes || has_split_points; }
   HB_INLINE bool HasDepth(int depth) const { return depth <= kMaxDepth && counters->depth_size[depth] > 0; }

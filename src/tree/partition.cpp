@@ -61,6 +61,28 @@ struct AddLeafValue {
   }
 };
 
+struct AddLeafVector {
+  static constexpr int64_t kTile = 4096;
+
+  Growth growth;
+  PartitionView partition;
+  double* const* margins;
+  int64_t stride;
+
+  HB_INLINE void operator()(const Block& team, int64_t item) const {
+    const int64_t rows = partition.page.rows;
+    const int64_t k = item % growth.width;
+    const int64_t tree = item / growth.width % growth.trees;
+    const int64_t first = item / growth.width / growth.trees * kTile;
+    const uint32_t* tags = partition.tags + tree * rows;
+    const double* values = growth.vectors + k * growth.most_nodes;
+    double* to = margins[tree] + k * stride + partition.page.first_row;
+    const int64_t end = Min(rows, first + kTile);
+    HB_UNROLL_4
+    for (int64_t row = first + team.Rank(); row < end; row += team.Size()) to[row] += values[RowTag::NodeOf(tags[row])];
+  }
+};
+
 // Puts a tile of rows in a tree's root, and adds up their gradients.
 struct FillRoot : Vectorised {
   static constexpr int64_t kTile = 4096;
@@ -240,6 +262,11 @@ void RowPartition::AddLeafValues(const Growth& growth, int depth, int32_t node_l
   if (view_.divides_lists) return cpu::AddLeafValues(context_, growth, view_, depth, margins);
   MarkListEntries(growth, depth, node_limit);
   ForEachTag(context_, growth.trees, view_, AddLeafValue{{growth, view_}, margins});
+}
+
+void RowPartition::AddLeafVectors(const Growth& growth, double* const* margins, int64_t stride) const {
+  ForEachTeam<Block>(context_, DivideUp(view_.page.rows, AddLeafVector::kTile) * growth.trees * growth.width,
+                     {0, nullptr, 4}, AddLeafVector{growth, view_, margins, stride});
 }
 
 }  // namespace hb

@@ -95,6 +95,9 @@ class RowPartition {
   // device, and has each tree's array.
   void AddLeafValues(const Growth& growth, int depth, int32_t node_limit, double* const* margins) const;
 
+  // The same for vector leaves, after RouteToLeaves(). A tree's outputs are `stride` apart in its margins.
+  void AddLeafVectors(const Growth& growth, double* const* margins, int64_t stride) const;
+
   void MarkListEntries(const Growth& growth, int depth, int32_t node_limit) const;
 
  private:

@@ -6,88 +6,155 @@
 namespace hb {
 namespace {
 
-HB_INLINE LeafState StateOf(const Growth& growth, int64_t id) {
-  LeafState state{};
-  if (id >= growth.counters->nodes) return state;
-  const Node& node = growth.nodes[id];
-  state.leaf = node.leaf;
-  state.tree = node.tree;
-  state.scale = growth.rules[node.tree].scale;
-  state.sums = node.sums;
-  state.cover = node.cover;
-  state.is_fitted = node.IsLeaf() && node.leaf == id && !node.sums.IsEmpty();
-  return state;
-}
+// The round's nodes as one of a tree's outputs sees them. A team works on each output.
+struct OutputView {
+  const Growth& growth;
+  LeafState* states;
+  NodeEstimate* estimates;
 
-// The monotone bounds used during growth were in the units of the gradients, so they are recomputed from the new
-// values. Children that violate the constraint are both set to their mean.
-HB_INLINE void BoundChildren(const Growth& growth, int32_t id, const Node& node) {
-  if (node.split.left == 0) return;
-  Node* children = growth.nodes + node.split.left;
-  for (int side = 0; side < 2; ++side) {
-    children[side].step = children[side].value;
-    children[side].value = growth.rules[node.tree].Smoothed(
-        children[side].step, node.parent < 0 ? node.value : node.step, node.value, node.cover);
-  }
-  const int direction = growth.constraints.DirectionOf(node.split);
-  const double left = node.bounds.Limit(children[0].value);
-  const double right = node.bounds.Limit(children[1].value);
-  const double middle = direction * (right - left) < 0 ? node.value : left + (right - left) / 2;
-  for (int side = 0; side < 2; ++side) {
-    children[side].bounds = node.bounds.OfChild(side, direction, middle);
-    children[side].value =
-        node.IsLeaf() || node.leaf != id ? node.value : children[side].bounds.Limit(children[side].value);
-  }
-}
-
-void SpreadValues(const Context& context, const Growth& growth) {
-  ForEachTeam<Block>(context, 1, {}, [=] HB_HOST_DEVICE(const Block& team, int64_t /*item*/) {
+  HB_INLINE int Depths() const {
     int depths = 0;
     while (growth.HasDepth(depths)) ++depths;
-    for (int depth = depths - 1; depth >= 0; --depth) {
-      growth.ForNodesAt(team, depth, [&](int32_t /*id*/, Node& node) {
-        if (node.IsLeaf()) return;
-        const Node* children = growth.nodes + node.split.left;
-        node.value = children[0].value + (children[1].value - children[0].value) * (children[1].cover / node.cover);
-      });
+    return depths;
+  }
+
+  template <class Visit>
+  HB_INLINE void Upwards(const Block& team, Visit visit) const {
+    for (int depth = Depths() - 1; depth >= 0; --depth) growth.ForNodesAt(team, depth, visit);
+  }
+
+  template <class Visit>
+  HB_INLINE void Downwards(const Block& team, Visit visit) const {
+    for (int depth = 0; growth.HasDepth(depth); ++depth) growth.ForNodesAt(team, depth, visit);
+  }
+
+  HB_INLINE void AverageChildren(int32_t id, const Node& node) const {
+    if (node.IsLeaf()) return;
+    const LeafState* children = states + node.split.left;
+    states[id].value =
+        children[0].value + (children[1].value - children[0].value) * (children[1].cover / states[id].cover);
+  }
+
+  // The monotone bounds used during growth were in the units of the gradients, so they are recomputed from the new
+  // values. Children that violate the constraint are both set to their mean.
+  HB_INLINE void BoundChildren(int32_t id, const Node& node) const {
+    const LeafState& own = states[id];
+    if (node.parent < 0) estimates[id] = {own.value, Bounds::None()};
+    if (node.split.left == 0) return;
+    const NodeEstimate estimate = estimates[id];
+    LeafState* children = states + node.split.left;
+    double smoothed[2];
+    for (int side = 0; side < 2; ++side)
+      smoothed[side] = growth.rules[node.tree].Smoothed(children[side].value, estimate.raw, own.value, own.cover);
+    const int direction = growth.constraints.DirectionOf(node.split);
+    const double left = estimate.bounds.Limit(smoothed[0]);
+    const double right = estimate.bounds.Limit(smoothed[1]);
+    const double middle = direction * (right - left) < 0 ? own.value : left + (right - left) / 2;
+    for (int side = 0; side < 2; ++side) {
+      const Bounds bounds = estimate.bounds.OfChild(side, direction, middle);
+      estimates[node.split.left + side] = {children[side].value, bounds};
+      children[side].value = node.IsLeaf() || node.leaf != id ? own.value : bounds.Limit(smoothed[side]);
     }
-    for (int depth = 0; depth < depths; ++depth) {
-      growth.ForNodesAt(team, depth, [&](int32_t id, Node& node) { BoundChildren(growth, id, node); });
-    }
-  });
-}
+  }
+};
+
+// Fills each node's state. With vector leaves, `sums` has those of the nodes where rows ended, and a leaf starts with
+// its Newton step.
+struct ReadStates {
+  Growth growth;
+  int32_t outputs;
+  int32_t width;
+  int64_t most_nodes;
+  Sums* sums;
+  const Scale* scales;
+  LeafState* states;
+
+  HB_INLINE void operator()(const Block& team, int64_t k) const {
+    const OutputView view{growth, states + k * most_nodes, nullptr};
+    for (int64_t id = growth.counters->nodes + team.Rank(); id < most_nodes; id += team.Size()) view.states[id] = {};
+    view.Upwards(team, [&](int32_t id, const Node& node) {
+      const TreePlan& plan = growth.plans[node.tree];
+      LeafState state{};
+      state.leaf = static_cast<int32_t>(k * most_nodes + node.leaf);
+      state.output = static_cast<int32_t>((int64_t{plan.output} * width + k) % outputs);
+      state.scale = width == 1 ? growth.rules[node.tree].scale : scales[node.tree * width + k];
+      state.sums = width == 1 ? node.sums : sums[k * most_nodes + id];
+      if (width > 1 && node.split.left != 0)
+        state.sums += view.states[node.split.left].sums + view.states[node.split.left + 1].sums;
+      SplitRule rule = SplitRule::From(plan, state.scale, state.scale.gradient);
+      rule.learning_rate = 1;
+      state.cover = rule.Cover(state.sums);
+      state.is_fitted = node.IsLeaf() && node.leaf == id && !state.sums.IsEmpty();
+      if (state.is_fitted) state.value = rule.LeafValue(rule.NewtonStep(state.sums, Bounds::None()));
+      view.states[id] = state;
+    });
+  }
+};
+
+struct SettleValues {
+  Growth growth;
+  int64_t most_nodes;
+  const double* max_steps;
+  LeafState* states;
+  NodeEstimate* estimates;
+  double* vectors;
+
+  HB_INLINE void operator()(const Block& team, int64_t k) const {
+    const OutputView view{growth, states + k * most_nodes, estimates + k * most_nodes};
+    view.Upwards(team, [&](int32_t id, const Node& node) {
+      double& value = view.states[id].value;
+      value = Clamp(value, -max_steps[node.tree], max_steps[node.tree]) * growth.rules[node.tree].learning_rate;
+      view.AverageChildren(id, node);
+    });
+    view.Downwards(team, [&](int32_t id, Node& node) {
+      view.BoundChildren(id, node);
+      (vectors == nullptr ? node.value : vectors[k * most_nodes + id]) = view.states[id].value;
+    });
+  }
+};
 
 }  // namespace
 
-LeafRefitter::LeafRefitter(const Context& context, const Objective* objective, int64_t rows_in_all_trees,
-                           int64_t most_nodes)
-    : context_(context),
-      fitter_(objective == nullptr ? nullptr : objective->MakeLeafFitter(rows_in_all_trees, most_nodes)),
-      states_(context, fitter_ == nullptr ? 0 : most_nodes) {}
+LeafRefitter::LeafRefitter(const Context& context, const Objective* objective, RoundShape shape, int32_t trees,
+                           int64_t rows, int64_t most_nodes)
+    : context_(context), shape_(shape), most_nodes_(most_nodes) {
+  const int64_t width = shape.Width();
+  if (objective != nullptr) fitter_ = objective->MakeLeafFitter(rows * width, most_nodes * width);
+  if (fitter_ == nullptr && width == 1) return;
+  states_ = {context, most_nodes * width};
+  estimates_ = {context, most_nodes * width};
+  if (width == 1) return;
+  sums_ = {context, most_nodes * width};
+  scales_ = {context, trees * width};
+  vectors_ = {context, most_nodes * width};
+}
 
-void LeafRefitter::Refit(const Growth& growth, const std::vector<RowPartition>& partitions, const double* margins,
-                         double max_step) const {
+void LeafRefitter::Refit(const Growth& growth, const std::vector<RowPartition>& partitions,
+                         const GradientSketch& sketch, const double* margins, const double* max_steps) const {
   HB_ASSERT(IsNeeded());
-  LeafState* states = states_.data();
-  ForEach(context_, states_.size(), [=] HB_HOST_DEVICE(int64_t id) { states[id] = StateOf(growth, id); });
-
-  GrownLeaves leaves;
-  leaves.trees = growth.trees;
-  leaves.rows = growth.rows;
-  for (const RowPartition& partition : partitions) {
-    const PartitionView& view = partition.View();
-    leaves.pages.push_back({view.page.first_row, view.page.rows, view.tags});
+  const int32_t width = shape_.Width();
+  if (sketch.IsNeeded()) sketch.SumByNode(growth, partitions, most_nodes_, sums_.data(), scales_.data());
+  ForEachTeam<Block>(
+      context_, width, {0, nullptr, 8},
+      ReadStates{growth, shape_.outputs, width, most_nodes_, sums_.data(), scales_.data(), states_.data()});
+  if (fitter_ != nullptr) {
+    GrownLeaves leaves;
+    leaves.trees = growth.trees;
+    leaves.outputs = shape_.outputs;
+    leaves.width = width;
+    leaves.most_nodes = most_nodes_;
+    leaves.rows = growth.rows;
+    for (const RowPartition& partition : partitions) {
+      const PartitionView& view = partition.View();
+      leaves.pages.push_back({view.page.first_row, view.page.rows, view.tags});
+    }
+    leaves.gradients = sketch.IsNeeded() ? sketch.Gradients() : growth.gradients;
+    leaves.margins = margins;
+    leaves.nodes = states_.data();
+    fitter_->Fit(leaves);
   }
-  leaves.gradients = growth.gradients;
-  leaves.margins = margins;
-  leaves.nodes = states;
-  fitter_->Fit(leaves);
-
-  ForEach(context_, states_.size(), [=] HB_HOST_DEVICE(int64_t id) {
-    if (!states[id].is_fitted) return;
-    growth.nodes[id].value = Clamp(states[id].value, -max_step, max_step) * growth.rules[states[id].tree].learning_rate;
-  });
-  SpreadValues(context_, growth);
+  ForEachTeam<Block>(context_, width, {0, nullptr, 8},
+                     SettleValues{growth, most_nodes_, max_steps, states_.data(), estimates_.data(), vectors_.data()});
 }
 
 }  // namespace hb

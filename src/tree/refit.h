@@ -1,26 +1,45 @@
-// Replaces the Newton steps of a round's leaves by the values that the objective's LeafFitter gives.
+// Sets the values of a round's leaves where those from the split search will not do: under an objective that has a
+// LeafFitter, and in vector leaves.
 #pragma once
 
 #include "objective/objective.h"
-#include "tree/partition.h"
+#include "tree/gradient_sketch.h"
 
 namespace hb {
 
+// What smoothing and monotone constraints need of a node while its children are settled.
+struct NodeEstimate {
+  double raw;
+  Bounds bounds;
+};
+
 class LeafRefitter {
  public:
-  // It is not needed if the objective is null or has no LeafFitter.
-  LeafRefitter(const Context& context, const Objective* objective, int64_t rows_in_all_trees, int64_t most_nodes);
+  // The objective may be null. `rows` and `most_nodes` count those of all the trees.
+  LeafRefitter(const Context& context, const Objective* objective, RoundShape shape, int32_t trees, int64_t rows,
+               int64_t most_nodes);
 
-  bool IsNeeded() const { return fitter_ != nullptr; }
+  bool IsNeeded() const { return states_.size() > 0; }
 
   // The rows must be in their leaves. An inner node's value becomes the mean of its leaves' values, weighted by cover.
-  void Refit(const Growth& growth, const std::vector<RowPartition>& partitions, const double* margins,
-             double max_step) const;
+  // `max_steps` is on the device, and has one for each tree.
+  void Refit(const Growth& growth, const std::vector<RowPartition>& partitions, const GradientSketch& sketch,
+             const double* margins, const double* max_steps) const;
+
+  // With vector leaves, Refit() writes the values here and not in the nodes: all nodes' first output, then their
+  // second.
+  double* Vectors() const { return vectors_.data(); }
 
  private:
   Context context_;
+  RoundShape shape_;
+  int64_t most_nodes_;
   std::unique_ptr<LeafFitter> fitter_;
   Buffer<LeafState> states_;
+  Buffer<NodeEstimate> estimates_;
+  Buffer<Sums> sums_;
+  Buffer<Scale> scales_;
+  Buffer<double> vectors_;
 };
 
 }  // namespace hb

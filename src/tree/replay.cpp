@@ -1,5 +1,6 @@
 #include "tree/replay.h"
 
+#include "runtime/assert.h"
 #include "runtime/error.h"
 #include "runtime/interrupt.h"
 #include "tree/partition.h"
@@ -34,6 +35,7 @@ Split SplitOnBins(const Cuts& cuts, const ForestView& forest, int32_t root, int3
 }  // namespace
 
 void AddForest(const BinnedData& data, const ForestView& forest, double* margins) {
+  HB_ASSERT(Width(forest) == 1);
   const Context& context = data.context;
   std::vector<RowPartition> partitions;
   for (const Page& page : data.pages) partitions.emplace_back(data, page, 1, 0, false);

@@ -26,9 +26,20 @@ struct TreeSettings {
   bool wide_sums{};
 };
 
+// What one model grows in a round.
+struct RoundShape {
+  int32_t outputs = 1;
+  int32_t bags = 1;
+  bool vector_leaves = false;
+
+  int32_t Width() const { return vector_leaves ? outputs : 1; }
+  int32_t Columns() const { return outputs * bags; }  // Of margins and of gradients.
+  int32_t Trees() const { return Columns() / Width(); }
+};
+
 // One of the trees that grow together, with its model's settings.
 struct TreePlan : TreeSettings {
-  int32_t output{};
+  int32_t output{};         // Its place among its model's trees.
   int32_t tree_features{};  // How many columns it may use,
   int32_t node_features{};  // and how many of those one of its nodes may.
 

@@ -29,7 +29,7 @@ void ExpectRepeatableAndAccurate(const Context& context) {
       plain[3 * j + static_cast<int>(table.At(row, j))].second += second;
     }
   }
-  const Grower grower(data, {PlainTreeSettings()}, 1);
+  const Grower grower(data, {PlainTreeSettings()}, {});
   const std::vector<Sums> built = BuildRoot(context, grower, gradients);
   for (int build = 1; build < 16; ++build) {
     EXPECT_EQ(memcmp(BuildRoot(context, grower, gradients).data(), built.data(), built.size() * sizeof(Sums)), 0);
@@ -68,7 +68,7 @@ TEST_P(Histogram, IsExactWhenCountersWouldOverflow) {
       for (int j = 0; j < columns; ++j)
         expected[data.layout.first_slots[j] + static_cast<int>(table.At(row, j))] += sums;
     }
-    const std::vector<Sums> built = BuildRoot(context, Grower(data, {PlainTreeSettings()}, 1), gradients);
+    const std::vector<Sums> built = BuildRoot(context, Grower(data, {PlainTreeSettings()}, {}), gradients);
     for (int slot = 0; slot < data.layout.slots; ++slot) {
       ASSERT_EQ(built[slot].gradient, expected[slot].gradient) << slot;
       ASSERT_EQ(built[slot].hessian, expected[slot].hessian) << slot;

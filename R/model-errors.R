@@ -1,0 +1,22 @@
+# Standard errors of predictions, from the spread of a model's bags.
+
+check_errors <- function(wanted, model, type, has_interval) {
+  check_flag(wanted, "se.fit")
+  if (bag_count(model$forest) == 1) {
+    abort(c("{.arg se.fit} needs a model of several {.arg bags}.", i = "Refit with {.code bags = 10}."), "argument")
+  }
+  if (type %in% c("class", "leaf") || has_interval) {
+    other <- if (has_interval) "interval = \"prediction\"" else paste0("type = \"", type, "\"")
+    abort(c("{.arg se.fit} does not apply to {.code {other}}.", i = "Leave out one of them."), "argument")
+  }
+  TRUE
+}
+
+# `values` has one bag after another, and shape() turns one bag's into predictions.
+spread_of_bags <- function(values, model, shape) {
+  bags <- bag_count(model$forest)
+  dim(values) <- c(length(values) / bags, bags)
+  of_bags <- lapply(seq_len(bags), function(bag) shape(values[, bag]))
+  mean <- Reduce(`+`, of_bags) / bags
+  sqrt(Reduce(function(sum, own) sum + (own - mean)^2, of_bags, 0) / (bags - 1))
+}
