@@ -1,7 +1,87 @@
-# The settings that automatic mode chooses among. inst/bench/accuracy.R and ranking.R measure them.
+# The candidates that automatic mode and hb_tune() choose among. inst/bench/suite.R, accuracy.R and ranking.R measure
+# them.
+#
+# A candidate is written for a small table with unit weights, and `suited_settings()` adapts it to the data. `columns`
+# is the fraction of them that a node sees.
+
+portfolio <- utils::read.table(
+  header = TRUE,
+  text = "
+    depth  split_points  row_sample  columns  l2   smoothing
+    5      8             0.8         0.7      1    25         # Most data.
+    7      1             0.9         1        0.1  2          # Curved boundaries with little noise.
+    3      3             0.7         0.4      2    60         # Smooth trends with much noise.
+    7      Inf           0.9         0.6      0.1  3          # Sharp patterns.
+    6      24            0.8         0.5      0.1  300        # Weak interactions among many rows.
+  "
+)
+
+# The values from which further candidates are drawn.
+candidate_ranges <- list(
+  depth = 2:9,
+  split_points = c(1, 2, 4, 8, 24, Inf),
+  row_sample = c(0.5, 0.7, 0.9, 1),
+  columns = c(0.2, 0.35, 0.5, 0.7, 1),
+  l2 = c(0.03, 0.1, 1, 3, 10),
+  smoothing = c(0, 3, 10, 30, 100, 300)
+)
+
+# The settings of at most `count` candidates, the likeliest first. They differ in what the caller has not fixed.
+candidate_settings <- function(problem, count) {
+  shapes <- rbind(portfolio, drawn_shapes(2 * count, problem$settings$seed))
+  suited <- lapply(seq_len(nrow(shapes)), function(k) suited_settings(shapes[k, ], problem))
+  if (family_of(problem$response)$ranks) {
+    suited <- c(list(ranking_settings(problem)), suited)
+  }
+  utils::head(unique(lapply(suited, with_free_settings, problem)), count)
+}
+
+# Each value of a range is used about equally often, and the ranges are shuffled apart: a Latin hypercube.
+drawn_shapes <- function(count, seed) {
+  shuffled <- function(values, stream) {
+    places <- engine(engine_deal_rows(NULL, NULL, count, count, count, seed %% 2^52 + stream, 1L))
+    values[(unlist(places) - 1) %% length(values) + 1]
+  }
+  list2DF(Map(shuffled, candidate_ranges, seq_along(candidate_ranges)))
+}
+
+suited_settings <- function(shape, problem) {
+  rows <- problem$binned$rows
+  deeper <- findInterval(rows, c(3e3, 3e4, 3e5))
+  unit <- hessian_unit(problem)
+  probs <- problem$response$probs
+  # With many columns, sampling them by tree and not by node also saves building their histograms.
+  by_tree <- length(problem$binned$features$name) > 100
+  list(
+    depth = shape$depth + deeper,
+    split_points = shape$split_points * 2^max(deeper - 1, 0),
+    row_sample = shape$row_sample,
+    column_sample = if (by_tree) 0.6 * shape$columns else 1,
+    node_sample = if (by_tree) 1 else shape$columns,
+    l2 = shape$l2 * unit,
+    smoothing = min(shape$smoothing, rows / 4) * unit,
+    # To estimate a quantile, a leaf needs enough rows for one to lie beyond it.
+    min_leaf_weight = if (is.null(probs)) 0 else unit * round(min(1 / min(probs, 1 - probs), rows / 10)),
+    factor_splits = if (suits_held_out_splits(problem$binned)) "held_out" else "sorted"
+  )
+}
+
+# Each fold bins the data again with the levels' statistics, and explanations list the levels of every split.
+suits_held_out_splits <- function(binned) {
+  levels <- level_counts(binned$features)
+  any(has_many_levels(binned$features)) && max(levels) <= 1e4 && as.double(binned$rows) * length(levels) <= 2e7
+}
+
+# The problem's settings, with those of `chosen` that the caller has not fixed.
+with_free_settings <- function(chosen, problem) {
+  free <- setdiff(names(chosen), problem$fixed)
+  replace(problem$settings, free, chosen[free])
+}
 
 # Ranking data have few queries and noisy labels, so a low learning rate with heavy sampling does best.
-ranking_settings <- function(rows, columns) {
+ranking_settings <- function(problem) {
+  rows <- problem$binned$rows
+  columns <- length(problem$binned$features$name)
   list(
     learning_rate = 0.04,
     depth = as.integer(min(max(round(log2(rows) / 2) - 2, 4), 8)),
@@ -20,32 +100,4 @@ hessian_unit <- function(problem) {
     unit <- unit * if (dispersion > 0) dispersion else 1
   }
   signif(unit, 2)
-}
-
-# The first candidate suits most data. The second suits sharp patterns with little noise, and the third smooth trends
-# with much noise.
-candidate_settings <- function(problem) {
-  rows <- problem$binned$rows
-  deeper <- findInterval(rows, c(3e3, 3e4, 3e5))
-  unit <- hessian_unit(problem)
-  probs <- problem$response$probs
-  candidate <- function(depth, split_points, row_sample, columns, l2, smoothing) {
-    # With many columns, sampling them by tree and not by node also saves building their histograms.
-    by_tree <- length(problem$binned$features$name) > 100
-    list(
-      depth = depth + deeper,
-      split_points = split_points,
-      row_sample = row_sample,
-      column_sample = if (by_tree) 0.6 * columns else 1,
-      node_sample = if (by_tree) 1 else columns,
-      l2 = l2 * unit,
-      smoothing = min(smoothing, rows / 4) * unit,
-      # To estimate a quantile, a leaf needs enough rows for one to lie beyond it.
-      min_leaf_weight = if (is.null(probs)) 0 else unit * round(min(1 / min(probs, 1 - probs), rows / 10))
-    )
-  }
-  c(
-    list(candidate(5L, 8 * 2^deeper, 0.7, 0.6, 2, 20), candidate(7L, Inf, 0.9, 0.7, 0.1, 3)),
-    if (deeper < 2) list(candidate(3L, 3, 0.7, 0.4, 2, 40))
-  )
 }

@@ -6,7 +6,7 @@ boost <- function(problem, plan, ...) UseMethod("boost")
 #' @export
 boost.default <- function(problem, plan, saver = NULL, ...) {
   inputs <- engine_inputs(problem, plan, only_watch(plan))
-  observers <- observe(list(problem), plan, list(inputs), saver)
+  observers <- observe(list(problem), list(plan), list(inputs), saver)
   settings <- engine_settings(problem, plan)
   grown <- engine(engine_boost(
     problem$binned$pointer,
@@ -42,28 +42,20 @@ boost_abreast <- function(problem, plans, folds, workspaces = length(plans), sav
     )
   })
   first <- contenders[[1]]$folds
-  observers <- observe(folds, plans[[1]], first, saver)
+  observers <- observe(folds, plans, first, saver)
   grown <- engine(engine_cross_validate(problem$binned$pointer, contenders, workspaces, problem$threads, observers))
   Map(function(own, of) c(own, list(position_bias = lapply(of$folds, `[[`, "position_bias"))), grown, contenders)
 }
 
-# `problems` and `inputs` have an element for each fold. The progress bar closes when `frame` ends.
-observe <- function(problems, plan, inputs, saver, frame = parent.frame()) {
+# `problems` and `inputs` have an element for each fold. The models are those of the first plan.
+observe <- function(problems, plans, inputs, saver) {
   as_model <- function(grown, k) {
-    fitted_model(problems[[k]], plan, extended_run(problems[[k]], grown, inputs[[k]]))
+    fitted_model(problems[[k]], plans[[1]], extended_run(problems[[k]], grown, inputs[[k]]))
   }
   engine_observers(
-    report = if (problems[[1]]$verbose) progress_reporter(plan$rounds, problems[[1]]$metrics$name[[1]], frame),
+    report = progress_reporter(problems[[1]], plans),
     salvage = function(grown) interrupted$model <- as_model(grown, 1),
     save = if (!is.null(saver)) function(grown, history) saver$save(Map(as_model, grown, seq_along(grown)), history),
     least_seconds = saver$least_seconds %||% Inf
   )
-}
-
-progress_reporter <- function(rounds, metric, frame) {
-  bar <- cli::cli_progress_bar("Boosting", total = rounds, .envir = frame)
-  function(round, values) {
-    status <- if (length(values) > 0) paste(metric, format(values[[1]], digits = 4))
-    cli::cli_progress_update(set = round, status = status, id = bar, .envir = frame)
-  }
 }

@@ -5,7 +5,9 @@
 #' with `trees = NULL`, they stop together when their mean metric stops improving. Each fold needs as much memory as a
 #' fit, apart from the bins.
 #'
-#' With `trees = NULL` the folds also choose the other settings, as in [histboost-automatic], so their metrics
+#' Each fold chooses and learns any derived predictors from its own training rows.
+#'
+#' With `trees = NULL` or an `effort`, the folds also choose the other settings, as in [histboost-automatic], so their metrics
 #' are a little optimistic.
 #'
 #' A count of folds keeps each `group`, or else each query, whole, and spreads each class evenly. The only row of a
@@ -23,7 +25,9 @@
 #'   * `settings`: to pass to [histboost()], with `trees` the number of rounds kept;
 #'   * `fold`: for each row, the number of the first fold that held it out, or `NA`;
 #'   * `predictions`: for each row, the `"response"` out of fold, or `NA`. A row held out several times gets their mean;
-#'   * `device`, and the number of `folds`.
+#'   * `device`, and the number of `folds`;
+#'   * `fold_values`: a data frame of each `fold`, `metric` and `value` at the round that was kept;
+#'   * `se`: for each metric, the standard error of the folds' mean. The folds share training rows, so it is rough.
 #' @examples
 #' validated <- hb_cv(Species ~ ., iris, seed = 1)
 #' validated
@@ -36,7 +40,7 @@ hb_cv <- rlang::new_function(
     together(cluster, {
       check_dots_empty(...)
       refuse_in_cv(validation, init, checkpoint)
-      cross_validate(read_call(environment()), folds)
+      with_problem(read_call(environment()), function(problem) cross_validate(problem, folds))
     })
   })
 )
@@ -50,15 +54,11 @@ refuse_in_cv <- function(validation, init, checkpoint) {
   }
 }
 
-cross_validate <- function(request, folds) {
-  rows <- read_rows(request)
-  task <- read_task(request, rows)
-  hint_at_counts(rows, task$response)
-  binned <- bin_rows(rows, request, expected_work(request, task))
-  on.exit(release_bins(binned, returnValue()))
-  problem <- new_problem(request, task, binned)
+cross_validate <- function(problem, folds) {
   splits <- read_folds(problem, folds)
+  problem <- with_progress(problem, expected_trials(problem, models = length(splits)))
   plan <- with_chosen_derived(problem, folds_plan(problem, lapply(splits, watch_split, problem)))
+  end_search(problem)
   grown <- with_derived(problem, plan, function(folds) boost_folds(problem, plan, folds, workspaces = length(folds)))
   warn_of_shortfalls(problem, plan, grown)
   result <- c(
@@ -67,7 +67,8 @@ cross_validate <- function(request, folds) {
       settings = kept_settings(plan$settings, grown$rounds)
     ),
     out_of_fold(problem, splits, grown),
-    list(device = binned$where$name, folds = length(splits))
+    list(device = problem$binned$where$name, folds = length(splits)),
+    fold_results(problem, grown$values)
   )
   structure(result, class = "hb_cv")
 }
@@ -91,15 +92,31 @@ counted_folds <- function(problem, count) {
   splits
 }
 
-
 folds_plan <- function(problem, watches) {
-  if (!is.null(problem$settings$trees)) {
-    return(new_plan(problem$settings, problem$settings$trees, problem$deadline, watches, problem$patience))
+  rounds <- problem$settings$trees
+  if (!is_automatic(problem)) {
+    return(new_plan(problem$settings, rounds, problem$deadline, watches, problem$patience))
   }
   choice <- choose_settings(problem, watches, passes = length(watches))
-  patience <- problem$patience %||% choice$patience
-  new_plan(choice$settings, automatic$most_rounds, problem$deadline, watches, patience, timed_out = choice$timed_out)
+  patience <- problem$patience %||% if (is.null(rounds)) choice$patience
+  rounds <- rounds %||% automatic$most_rounds
+  new_plan(choice$settings, rounds, problem$deadline, watches, patience, timed_out = choice$timed_out)
 }
+
+# `values` has each fold's metrics.
+fold_results <- function(problem, values) {
+  names <- problem$metrics$name
+  table <- list2DF(list(
+    fold = rep(seq_along(values), each = length(names)),
+    metric = rep(names, length(values)),
+    value = nan_to_na(unlist(values))
+  ))
+  list(fold_values = table, se = vapply(names, function(name) standard_error(table$value[table$metric == name]), 0))
+}
+
+standard_error <- function(values) stats::sd(values, na.rm = TRUE) / sqrt(sum(!is.na(values)))
+
+describe_error <- function(se) ifelse(is.na(se), "", paste0(" (standard error ", signif(as.double(se), 2), ")"))
 
 # Each row's `fold` and its `predictions`, for the rows as they were given.
 out_of_fold <- function(problem, splits, grown) UseMethod("out_of_fold")
@@ -137,7 +154,7 @@ print.hb_cv <- function(x, ...) {
       "histboost cross-validation: {x$folds} fold{?s} on {x$device} ({objective_name(x$settings$objective)})"
     ),
     describe_rounds(x$settings),
-    sprintf("Held-out %s: %s", kept$metric, signif(kept$value, 4))
+    paste0("Held-out ", kept$metric, ": ", signif(kept$value, 4), describe_error(x[["se"]]))
   ))
   invisible(x)
 }

@@ -25,14 +25,14 @@ pilot <- list(
   least_kept = 8,
   margin = 0.002,
   # The most cells that a group of candidates may add.
-  cells = 1e8
+  cells = 1e8,
+  expected_trials = 8
 )
 
-# The plan with the predictors that each of its models will derive, unless it has them already.
-with_chosen_derived <- function(problem, plan) UseMethod("with_chosen_derived")
+nothing_derived <- list(predictors = list(), timed_out = FALSE)
 
-#' @export
-with_chosen_derived.default <- function(problem, plan) {
+# The plan with the predictors that each of its models will derive, unless it has them already.
+with_chosen_derived <- function(problem, plan) {
   if (is.null(plan$settings$derive) || !is.null(plan$derived)) {
     return(plan)
   }
@@ -48,19 +48,22 @@ with_chosen_derived.default <- function(problem, plan) {
 }
 
 # The `predictors` of these `kinds` that help on the rows that the split trains on, and whether the choice `timed_out`.
-choose_derived <- function(problem, kinds, split, deadline) {
+choose_derived <- function(problem, kinds, split, deadline) UseMethod("choose_derived")
+
+#' @export
+choose_derived.default <- function(problem, kinds, split, deadline) {
   columns <- seq_along(problem$binned$features$name)
   problem$metrics <- pilot_metrics(problem)
-  watches <- if (length(candidate_groups(problem, kinds, columns)) > 0) pilot_watches(problem, split)
+  watches <- if (length(kinds) > 0 && length(candidate_groups(problem, kinds, columns)) > 0) pilot_watches(problem, split)
   if (length(watches) == 0) {
-    return(list(predictors = list(), timed_out = FALSE))
+    return(nothing_derived)
   }
   run_pilot <- function(predictors, watches, ...) {
     derived <- rep(list(predictors), length(watches))
     run_trial(
       problem,
       new_plan(
-        pilot_settings(problem, split),
+        pilot_settings(problem),
         pilot$rounds,
         deadline,
         watches,
@@ -84,10 +87,9 @@ choose_derived <- function(problem, kinds, split, deadline) {
     if (trial$timed_out) {
       break
     }
-    loss <- trial_loss(best, problem$metrics)
-    loss_to_beat <- loss - pilot$margin * abs(loss)
+    loss_to_beat <- best$loss - pilot$margin * abs(best$loss)
     trial <- run_pilot(c(kept, group), watches, loss_to_beat = loss_to_beat)
-    if (!trial$timed_out && isTRUE(trial_loss(trial, problem$metrics) < loss_to_beat)) {
+    if (!trial$timed_out && isTRUE(trial$loss < loss_to_beat)) {
       kept <- c(kept, group)
       best <- trial
     }
@@ -106,8 +108,8 @@ pilot_metrics <- function(problem) {
   if (is_custom) problem$metrics else model_metrics(NULL, problem$response, in_fit = TRUE)
 }
 
-pilot_settings <- function(problem, split) {
-  weights <- training_targets(problem, NULL)$weights %||% 1
+pilot_settings <- function(problem) {
+  weights <- problem$targets$weights %||% 1
   settings <- c(pilot$settings, problem$settings[c("objective", "seed", "monotone", "interactions", "class_weights")])
   settings[c("l2", "smoothing")] <- lapply(settings[c("l2", "smoothing")], `*`, signif(mean(weights), 2))
   settings$vector_leaves <- problem$response$outputs > 2

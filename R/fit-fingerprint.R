@@ -111,7 +111,7 @@ metrics_still_agree <- function(problem, saved, is_released) {
   if (length(own) == 0) {
     return(TRUE)
   }
-  if (is.null(problem$settings$trees)) {
+  if (is_automatic(problem)) {
     return(is_released)
   }
   if (!is.null(problem$patience) && !is_released) {

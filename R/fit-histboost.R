@@ -9,6 +9,8 @@
 #' These pages have the details:
 #' * [histboost-data]: how columns, missing values and formulas are read.
 #' * [histboost-automatic]: how settings are chosen when `trees` is not given.
+#' * [histboost-ensembles]: `vector_leaves` for many outputs, and `bags` with their standard errors.
+#' * [histboost-derived]: predictors that the package makes from the columns.
 #' * [histboost-clicks]: learning to rank from clicks, with `position`.
 #' * [histboost-checkpoints]: saving a fit as it grows, and resuming it.
 #' * [histboost-limits]: limits on sizes and memory.
@@ -30,8 +32,9 @@
 #' @param offset Added to each row's prediction on the link scale. For `"softmax"`, a matrix with a column for each
 #'   class.
 #' @param position For ranking from clicks: where each row was shown. See [histboost-clicks].
-#' @param group,time These affect only which rows are held out by a `validation` fraction, automatic mode and [hb_cv()].
-#'   A group is held out whole, and with `time` the latest rows are held out. `time` is numeric, a date or a date-time.
+#' @param group,time These affect only which rows are held out: by a `validation` fraction, automatic mode, [hb_cv()],
+#'   `bags` and derived predictors. A group is held out whole. With `time` the latest rows are held out, except by
+#'   `bags`. `time` is numeric, a date or a date-time.
 #' @param positive The class whose probability a two-class model gives; by default the second.
 #' @eval tuning_help()
 #' @param validation Rows to evaluate after each round: a fraction to hold out (whole queries, stratified by class), a
@@ -54,6 +57,9 @@
 #' @param cluster The result of [hb_mpi()], to fit with several processes that each pass their own rows.
 #' @param checkpoint The path of a file to save the model to as it grows, and to resume from. See
 #'   [histboost-checkpoints].
+#' @param effort How hard [automatic mode][histboost-automatic] tries: `"low"`, `"medium"` or `"high"`. By default it
+#'   is `"medium"` without `trees`, and there is no search with it. Beside `trees`, an effort chooses the other settings
+#'   for that many rounds.
 #' @returns A list of class `histboost`, which holds no pointer and no training rows and so survives [saveRDS()]. Its
 #'   public fields are `settings` (the tuning arguments as used, with `trees` the number of rounds kept), `device`,
 #'   `history` (a data frame of `round`, `set`, `metric` and `value`) and `format`.
@@ -117,27 +123,30 @@ histboost <- with_tuning_arguments(function(
 ) {
   model <- together(cluster, {
     check_dots_empty(...)
-    fit_model(read_call(environment()))
+    with_problem(read_call(environment()), train)
   })
   # The fit's frames still count as references to the model. A new list lets model-cache.R see when it is removed.
   rlang::duplicate(model, shallow = TRUE)
 })
 
-fit_model <- function(request) {
+# Gives use(problem), and then frees the bins.
+with_problem <- function(request, use) {
   rows <- read_rows(request)
   task <- read_task(request, rows)
   hint_at_counts(rows, task$response)
   binned <- bin_rows(rows, request, expected_work(request, task))
   on.exit(release_bins(binned, returnValue()))
-  train(new_problem(request, task, binned))
+  use(new_problem(request, task, binned))
 }
 
 train <- function(problem) UseMethod("train")
 
 #' @export
 train.default <- function(problem) {
-  plan <- if (is.null(problem$settings$trees)) automatic_plan(problem) else given_plan(problem)
+  problem <- with_progress(problem, expected_trials(problem, models = 1))
+  plan <- if (is_automatic(problem)) automatic_plan(problem) else given_plan(problem)
   plan <- with_chosen_derived(problem, plan)
+  end_search(problem)
   with_derived(problem, plan, function(problems) {
     run <- boost(problems[[1]], plan)
     warn_of_shortfalls(problems[[1]], plan, run)

@@ -90,7 +90,7 @@ engine_inputs.hb_continued <- function(problem, plan, watch) {
 }
 
 #' @export
-with_chosen_derived.hb_continued <- function(problem, plan) plan
+choose_derived.hb_continued <- function(problem, kinds, split, deadline) nothing_derived
 
 # The model keeps its derived predictors. On the rows that they were learnt from, learning them again gives those rows
 # the values that they had. Other data may include some of those rows, whose own responses would then mislead the new

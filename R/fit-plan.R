@@ -37,7 +37,7 @@ new_plan <- function(
 }
 
 # The plan of a call that gives `trees`.
-given_plan <- function(problem) {
+given_plan <- function(problem, settings = problem$settings) {
   if (is.null(problem$validation) && !is.null(problem$patience)) {
     abort(
       c(
@@ -51,7 +51,7 @@ given_plan <- function(problem) {
     require_defined_metric(problem, problem$validation)
   }
   watch <- problem$validation %||% if (problem$has_metrics) watch_training(problem)
-  new_plan(problem$settings, problem$settings$trees, problem$deadline, drop_nulls(list(watch)), problem$patience)
+  new_plan(settings, settings$trees, problem$deadline, drop_nulls(list(watch)), problem$patience)
 }
 
 only_watch <- function(plan) if (length(plan$watches) > 0) plan$watches[[1]]

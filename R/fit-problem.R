@@ -63,12 +63,15 @@ kept_arguments <- function(request, binned) {
   row_values <- if (is.null(binned$recipe)) names(drop_nulls(unclass(binned)[row_argument_names]))
   trees <- request$settings$trees
   list(
-    fixed = if (is.null(trees)) setdiff(intersect(names(tuning), request$fixed), "trees"),
+    fixed = if (is_automatic(request)) setdiff(intersect(names(tuning), request$fixed), if (is.null(trees)) "trees"),
     trees = if (!is.null(request$patience)) trees,
     values = lapply(given[is_plain], as.vector),
     lost = c(names(given)[!is_plain], row_values)
   )
 }
+
+# `fit` is a request or a problem.
+is_automatic <- function(fit) is.null(fit$settings$trees) || !is.null(fit$effort)
 
 seconds_left <- function(problem, deadline = problem$deadline) UseMethod("seconds_left")
 

@@ -114,7 +114,7 @@ count_trained_rows <- function(rows, split) {
 # What print() says of how the model was fitted. docs/model-format.md describes the fields.
 describe_training <- function(problem, plan, run) {
   list(
-    automatic = is.null(problem$settings$trees),
+    automatic = is_automatic(problem),
     holdout = plan$search$holdout %||% describe_holdout(problem, plan$watches),
     refitted = !is.null(plan$search$history),
     timed_out = plan$timed_out || run$timed_out

@@ -1,34 +1,86 @@
-# Trials: the short fits on held-out rows from which automatic mode chooses, and the time that they may take.
+# Trials: short fits on held-out rows, from which automatic mode and hb_tune() choose, and the time that they may take.
 
-# Gives the best number of `rounds`, of which so many were `added`; the `history` and `start_values` as the engine gives
-# them; whether it `timed_out`; and the `seconds_per_round` of one model.
-run_trial <- function(problem, plan) {
-  before <- problem$start$rounds
-  seconds <- seconds_left(problem)
-  if (is.null(plan$watches[[1]]$source)) {
-    trial <- with_derived(problem, plan, function(folds) boost_folds(problem, plan, folds)[trial_fields])
-  } else {
-    run <- with_derived(problem, plan, function(problems) boost(problems[[1]], plan))
-    values <- function(is_wanted) run$history$value[is_wanted(run$history$round, before)]
-    trial <- list(
-      rounds = run$rounds,
-      history = values(`>`),
-      start_values = values(`==`),
-      timed_out = run$timed_out,
-      forest = run$forest
-    )
-  }
-  grown <- length(trial$history) / length(problem$metrics$name) * length(plan$watches)
-  c(trial, list(added = trial$rounds - before, seconds_per_round = (seconds - seconds_left(problem)) / grown))
+# A trial has its best number of `rounds`, of which so many were `added`; the `history`, `start_values` and folds'
+# `values` as the engine gives them; its first `forest`; whether it `timed_out`; and its `loss`, which is the first
+# metric signed so that lower is better. `seconds_per_round` is that of one model.
+new_trial <- function(problem, plan, grown, seconds) {
+  trial <- grown[c("rounds", "history", "start_values", "values", "forest", "timed_out")]
+  trial$added <- trial$rounds - problem$start$rounds
+  losses <- trial_losses(problem, trial)
+  trial$loss <- losses[[trial$added + 1]]
+  trial$seconds_per_round <- seconds / (length(losses) - 1) / length(plan$watches)
+  trial
 }
 
-trial_fields <- c("rounds", "history", "start_values", "timed_out", "forest", "values")
+# At the start, where it may be unknown, and after each round.
+trial_losses <- function(problem, trial) {
+  values <- c(trial$start_values[1], matrix(trial$history, length(problem$metrics$name))[1, ])
+  if (problem$metrics$maximise[[1]]) -values else values
+}
 
-# The trials of plans that `can_run_abreast()`. They are not timed.
-run_trials_abreast <- function(problem, plans) {
-  lapply(with_derived(problem, plans[[1]], function(folds) boost_abreast(problem, plans, folds)), function(grown) {
-    c(grown[trial_fields], list(added = grown$rounds - problem$start$rounds))
+run_trial <- function(problem, plan) run_together(problem, list(plan))[[1]]
+
+# The plans have the same watches and derived predictors. If there are several, they `can_run_abreast()`.
+run_together <- function(problem, plans) {
+  seconds <- seconds_left(problem)
+  grown <- with_derived(problem, plans[[1]], function(folds) {
+    if (length(plans) > 1) {
+      boost_abreast(problem, plans, folds)
+    } else if (is.null(plans[[1]]$watches[[1]]$source)) {
+      list(boost_folds(problem, plans[[1]], folds))
+    } else {
+      list(as_one_fold(problem, boost(folds[[1]], plans[[1]])))
+    }
   })
+  Map(new_trial, list(problem), plans, grown, seconds - seconds_left(problem))
+}
+
+# A run on validation data, in the form that `boost_folds()` gives.
+as_one_fold <- function(problem, run) {
+  values <- function(is_wanted, round) run$history$value[is_wanted(run$history$round, round)]
+  before <- problem$start$rounds
+  replace(
+    run,
+    c("history", "start_values", "values"),
+    list(values(`>`, before), values(`==`, before), list(values(`==`, run$rounds)))
+  )
+}
+
+# Gives a trial for each plan, or for the first few if time runs out. They run in heats that double in size, and a
+# trial stops early if it will not beat the best of the earlier heats. The heats are the same on every device, so the
+# results are too. `time_share` is the most that one trial may take of the time that is left.
+race <- function(problem, plans, time_share = 1) {
+  trials <- list()
+  for (heat in split(plans, floor(log2(seq_along(plans))))) {
+    best <- min(vapply(trials, `[[`, 0, "loss"), Inf, na.rm = TRUE)
+    heat <- lapply(heat, replace, "loss_to_beat", best)
+    run_heat <- if (can_run_abreast(problem, heat[[1]]$watches)) run_abreast else run_in_turn
+    found <- run_heat(problem, heat, time_share)
+    trials <- c(trials, lapply(found, function(trial) c(trial, list(trailed = isTRUE(trial$loss > best)))))
+    if (is_out_of_time(problem, trials)) break
+  }
+  trials
+}
+
+is_out_of_time <- function(problem, trials) any(vapply(trials, `[[`, NA, "timed_out")) && is_timed(problem)
+
+run_in_turn <- function(problem, plans, time_share) {
+  trials <- list()
+  for (plan in plans) {
+    plan$deadline <- min(plan$deadline, deadline_for(problem, time_share))
+    trials <- c(trials, list(run_trial(problem, plan)))
+    if (is_out_of_time(problem, trials)) break
+  }
+  trials
+}
+
+run_abreast <- function(problem, plans, time_share) {
+  rules <- vapply(plans, function(plan) plan$settings$factor_splits, "")
+  trials <- vector("list", length(plans))
+  for (rule in unique(rules)) {
+    trials[rules == rule] <- run_together(problem, plans[rules == rule])
+  }
+  trials
 }
 
 # Only a GPU gains from it, and only on small data, where the memory for all the models is not a concern. Variants
@@ -46,16 +98,6 @@ can_run_abreast <- function(problem, watches) {
   )
 }
 
-# The first metric at the best round, signed so that lower is better.
-trial_loss <- function(trial, metrics) {
-  value <- if (trial$added == 0) {
-    trial$start_values[1]
-  } else {
-    trial$history[[(trial$added - 1) * length(metrics$name) + 1]]
-  }
-  if (metrics$maximise[[1]]) -value else value
-}
-
 # The time by which this `fraction` of what is left will have passed.
 deadline_for <- function(problem, fraction) seconds_now() + seconds_left(problem) * fraction
 
@@ -64,3 +106,12 @@ is_timed <- function(problem) UseMethod("is_timed")
 
 #' @export
 is_timed.default <- function(problem) seconds_left(problem) < Inf
+
+# How many rounds each of so many `passes` can have before the time limit, at the trial's pace. It counts on only some
+# of the time that is left.
+rounds_in_time <- function(problem, trial, passes) {
+  if (!is_timed(problem)) {
+    return(Inf)
+  }
+  0.8 * max(seconds_left(problem), 0) / (passes * max(trial$seconds_per_round, 1e-6))
+}

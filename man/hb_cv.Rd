@@ -82,8 +82,9 @@ class.}
 
 \item{position}{For ranking from clicks: where each row was shown. See \link{histboost-clicks}.}
 
-\item{group, time}{These affect only which rows are held out by a \code{validation} fraction, automatic mode and \code{\link[=hb_cv]{hb_cv()}}.
-A group is held out whole, and with \code{time} the latest rows are held out. \code{time} is numeric, a date or a date-time.}
+\item{group, time}{These affect only which rows are held out: by a \code{validation} fraction, automatic mode, \code{\link[=hb_cv]{hb_cv()}},
+\code{bags} and derived predictors. A group is held out whole. With \code{time} the latest rows are held out, except by
+\code{bags}. \code{time} is numeric, a date or a date-time.}
 
 \item{positive}{The class whose probability a two-class model gives; by default the second.}
 
@@ -169,6 +170,10 @@ process's own rows.}
 or a list with each fold's held-out row numbers, or with \code{list(train =, test =)} for each. A row that
 \code{train} repeats counts that many times.}
 
+\item{effort}{How hard \link[=histboost-automatic]{automatic mode} tries: \code{"low"}, \code{"medium"} or \code{"high"}. By default it
+is \code{"medium"} without \code{trees}, and there is no search with it. Beside \code{trees}, an effort chooses the other settings
+for that many rounds.}
+
 \item{vector_leaves}{Whether a round grows one tree for all the classes, quantiles or responses, with a value for each in every leaf.
 That is far faster when they are many. See \link{histboost-ensembles}.}
 
@@ -188,7 +193,9 @@ A list of class \code{hb_cv}:
 \item \code{settings}: to pass to \code{\link[=histboost]{histboost()}}, with \code{trees} the number of rounds kept;
 \item \code{fold}: for each row, the number of the first fold that held it out, or \code{NA};
 \item \code{predictions}: for each row, the \code{"response"} out of fold, or \code{NA}. A row held out several times gets their mean;
-\item \code{device}, and the number of \code{folds}.
+\item \code{device}, and the number of \code{folds};
+\item \code{fold_values}: a data frame of each \code{fold}, \code{metric} and \code{value} at the round that was kept;
+\item \code{se}: for each metric, the standard error of the folds' mean. The folds share training rows, so it is rough.
 }
 }
 \description{
@@ -198,7 +205,9 @@ with \code{trees = NULL}, they stop together when their mean metric stops improv
 fit, apart from the bins.
 }
 \details{
-With \code{trees = NULL} the folds also choose the other settings, as in \link{histboost-automatic}, so their metrics
+Each fold chooses and learns any derived predictors from its own training rows.
+
+With \code{trees = NULL} or an \code{effort}, the folds also choose the other settings, as in \link{histboost-automatic}, so their metrics
 are a little optimistic.
 
 A count of folds keeps each \code{group}, or else each query, whole, and spreads each class evenly. The only row of a

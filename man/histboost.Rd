@@ -81,8 +81,9 @@ class.}
 
 \item{position}{For ranking from clicks: where each row was shown. See \link{histboost-clicks}.}
 
-\item{group, time}{These affect only which rows are held out by a \code{validation} fraction, automatic mode and \code{\link[=hb_cv]{hb_cv()}}.
-A group is held out whole, and with \code{time} the latest rows are held out. \code{time} is numeric, a date or a date-time.}
+\item{group, time}{These affect only which rows are held out: by a \code{validation} fraction, automatic mode, \code{\link[=hb_cv]{hb_cv()}},
+\code{bags} and derived predictors. A group is held out whole. With \code{time} the latest rows are held out, except by
+\code{bags}. \code{time} is numeric, a date or a date-time.}
 
 \item{positive}{The class whose probability a two-class model gives; by default the second.}
 
@@ -172,6 +173,10 @@ always grown.}
 \item{checkpoint}{The path of a file to save the model to as it grows, and to resume from. See
 \link{histboost-checkpoints}.}
 
+\item{effort}{How hard \link[=histboost-automatic]{automatic mode} tries: \code{"low"}, \code{"medium"} or \code{"high"}. By default it
+is \code{"medium"} without \code{trees}, and there is no search with it. Beside \code{trees}, an effort chooses the other settings
+for that many rounds.}
+
 \item{vector_leaves}{Whether a round grows one tree for all the classes, quantiles or responses, with a value for each in every leaf.
 That is far faster when they are many. See \link{histboost-ensembles}.}
 
@@ -201,6 +206,8 @@ These pages have the details:
 \itemize{
 \item \link{histboost-data}: how columns, missing values and formulas are read.
 \item \link{histboost-automatic}: how settings are chosen when \code{trees} is not given.
+\item \link{histboost-ensembles}: \code{vector_leaves} for many outputs, and \code{bags} with their standard errors.
+\item \link{histboost-derived}: predictors that the package makes from the columns.
 \item \link{histboost-clicks}: learning to rank from clicks, with \code{position}.
 \item \link{histboost-checkpoints}: saving a fit as it grows, and resuming it.
 \item \link{histboost-limits}: limits on sizes and memory.

@@ -58,13 +58,14 @@ struct OutputView {
   }
 };
 
-// Fills each node's state. With vector leaves, `sums` has those of the nodes where rows ended, and a leaf starts with
-// its Newton step.
+// Fills each node's state. With vector leaves, `sums` has those of the nodes where rows ended. Without a LeafFitter, a
+// leaf takes its Newton step.
 struct ReadStates {
   Growth growth;
   int32_t outputs;
   int32_t width;
   int64_t most_nodes;
+  bool has_fitter;
   Sums* sums;
   const Scale* scales;
   LeafState* states;
@@ -85,7 +86,7 @@ struct ReadStates {
       rule.learning_rate = 1;
       state.cover = rule.Cover(state.sums);
       state.is_fitted = node.IsLeaf() && node.leaf == id && !state.sums.IsEmpty();
-      if (state.is_fitted) state.value = rule.LeafValue(rule.NewtonStep(state.sums, Bounds::None()));
+      if (state.is_fitted && !has_fitter) state.value = rule.LeafValue(rule.NewtonStep(state.sums, Bounds::None()));
       view.states[id] = state;
     });
   }
@@ -136,7 +137,7 @@ void LeafRefitter::Refit(const Growth& growth, const std::vector<RowPartition>& 
   if (sketch.IsNeeded()) sketch.SumByNode(growth, partitions, most_nodes_, sums_.data(), scales_.data());
   ForEachTeam<Block>(
       context_, width, {0, nullptr, 8},
-      ReadStates{growth, shape_.outputs, width, most_nodes_, sums_.data(), scales_.data(), states_.data()});
+      ReadStates{growth, shape_.outputs, width, most_nodes_, fitter_ != nullptr, sums_.data(), scales_.data(), states_.data()});
   if (fitter_ != nullptr) {
     GrownLeaves leaves;
     leaves.trees = growth.trees;

@@ -34,6 +34,8 @@ test_on_devices("a fit that fails again and again resumes to the identical model
   fitting <- function(..., device) function(path) histboost(..., seed = 1, checkpoint = path, device = device)
   fits <- list(
     fitting(x, y, init = first, trees = 12, metrics = "mae", device = device),
+    fitting(x, factor(problem$y), trees = 12, vector_leaves = TRUE, bags = 2, validation = 0.3, device = device),
+    fitting(x, y, trees = 12, derive = "projections", factor_splits = "held_out", device = device),
     fitting(x, factor(problem$y), trees = 40, learning_rate = 0.3, patience = 4, validation = 0.3, device = device),
     fitting(x, problem$y, objective = "ordinal", trees = 12, validation = list(x = x, y = problem$y), device = device),
     fitting(binned, objective = "xendcg", trees = 12, metrics = "ndcg", device = device),

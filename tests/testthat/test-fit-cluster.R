@@ -22,6 +22,8 @@ divided_fits <- function(cluster, data, ends, devices = "cpu") {
     balanced = fit(x, d$y > 0, class_weights = "balanced", validation = 0.3, metrics = c("auc", "aucpr", "gini")),
     stopped = fit(x, d$y, trees = 30, learning_rate = 1, patience = 2, validation = 0.2, time = d$w + d$query),
     automatic = fit(x[1:2], d$y, trees = NULL, learning_rate = 0.9, depth = 2, patience = 2, group = d$query %% 7),
+    ensemble = fit(x, d$class, vector_leaves = TRUE, bags = 3, row_sample = 0.6, group = d$query %% 7),
+    derived = fit(x, d$y, derive = c("levels", "arithmetic", "projections"), factor_splits = "held_out"),
     leaves = fit(x, d$y, leaves = 9, sampling = "gradient", row_sample = 0.4, monotone = c(real = 1)),
     quantiles = fit(x, d$y, objective = hb_objective("quantile", probs = c(0.2, 0.5)), metrics = "pinball"),
     huber = fit(x, cbind(a = d$y, b = d$w), objective = "huber"),

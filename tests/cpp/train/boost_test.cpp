@@ -122,6 +122,23 @@ TEST_P(Boosting, MixedColumnsGiveTheModelOfOneCpuThread) {
   }
 }
 
+TEST_P(Boosting, VectorLeavesAndBagsGiveTheModelOfOneCpuThread) {
+  const Table table = MixedTable();
+  const Source source = table.Dense(MixedLevels());
+  for (const auto& [bags, vector_leaves] : {std::pair{1, true}, {3, false}, {11, true}}) {
+    Problem problem(table, kRows, 12, "softmax");
+    problem.settings.rounds = 3;
+    problem.settings.bags = bags;
+    problem.settings.vector_leaves = vector_leaves;
+    problem.settings.tree.row_sample = 0.8;
+    const Forest expected = problem.Fit({}, source);
+    EXPECT_EQ(expected.root.size(), 3 * bags * (vector_leaves ? 1 : 3));
+    ExpectSame(problem.Fit(context, source), expected);
+    ExpectSame(problem.Fit(context, source, {/*block_entries=*/9999, /*page_rows=*/2500}), expected);
+    EXPECT_EQ(Margins(context, expected, source, 50000), Margins({}, expected, source));
+  }
+}
+
 TEST_P(Boosting, ListsGiveTheModelOfDenseColumns) {
   Table table = MostlyZeroTable();
   for (const char* objective : kObjectives) {
@@ -189,14 +206,20 @@ TEST_P(Boosting, PeakMemoryFollowsTheEntriesAndNotTheLongestRow) {
   for (int64_t row = 0; row < kMany; ++row) problem.queries[row] = static_cast<int32_t>(row / 50);
   problem.weights.assign(kMany, 2);
   constexpr double kWorkspace = 1.5e6;
-  // A tenth of the cells are stored. A dense cell of ten bins takes half a byte, and as much in the column copy.
-  for (const auto& [source, row_bytes] : {std::pair{table.Sparse(), 8 * 10.0}, {table.Dense(), 1.35 * 100}}) {
+  const auto expect_within = [&](const Source& source, double row_bytes) {
     const int64_t before = TakeMemoryUse(context).bytes;
     problem.Fit(context, source, {/*block_entries=*/10000});
     const auto peak = static_cast<double>(TakeMemoryUse(context).peak - before);
     EXPECT_GT(peak, kMany * 50);
     EXPECT_LT(peak, kMany * (row_bytes + 48) + kWorkspace);
-  }
+  };
+  // A tenth of the cells are stored. A dense cell of ten bins takes half a byte, and as much in the column copy.
+  expect_within(table.Sparse(), 8 * 10.0);
+  expect_within(table.Dense(), 1.35 * 100);
+  // The copy may take only a quarter of the free memory, so this leaves no room for it.
+  PretendMemoryIs(kMany * 200);
+  expect_within(table.Dense(), 0.75 * 100);
+  PretendMemoryIs(-1);
 }
 
 TEST_P(Boosting, TheWorkspaceShrinksToFitASmallDevice) {
