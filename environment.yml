@@ -19,6 +19,7 @@ dependencies:
   - r-arrow
   - r-bit64
   - r-data.table
+  - r-dials
   - r-dplyr
   - r-generics
   - r-ggplot2
@@ -31,6 +32,7 @@ dependencies:
   - r-mass
   - r-mirai
   - r-mlr3
+  - r-mlr3tuningspaces
   - r-paradox
   - r-parsnip
   - r-r6

@@ -1,6 +1,6 @@
 # histboost registers itself with parsnip or mlr3 once both packages are loaded, in either order. It loads neither.
 
-registrars <- list(parsnip = function(...) register_with_parsnip(), mlr3 = function(...) register_with_mlr3())
+registrars <- list(parsnip = function(...) register_with_parsnip(), mlr3 = function(...) register_with_mlr3(), mlr3tuningspaces = function(...) register_tuning_spaces())
 
 register_integrations <- function() {
   for (package in names(registrars)) {
@@ -17,5 +17,9 @@ unregister_integrations <- function() {
   }
   if (isNamespaceLoaded("mlr3")) {
     mlr3::mlr_learners$remove(intersect(c("classif.histboost", "regr.histboost"), mlr3::mlr_learners$keys()))
+  }
+  if (isNamespaceLoaded("mlr3tuningspaces")) {
+    spaces <- mlr3tuningspaces::mlr_tuning_spaces
+    spaces$remove(intersect(tuning_space_ids, spaces$keys()))
   }
 }

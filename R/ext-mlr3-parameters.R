@@ -14,7 +14,7 @@ learner_parameters <- function(type) {
   others <- list(
     metrics = paradox::p_uty(default = NULL, tags = "train"),
     patience = paradox::p_int(1, special_vals = list(NULL), default = NULL, tags = "train"),
-    effort = paradox::p_fct(names(efforts), special_vals = list(NULL), default = NULL, tags = "train"),
+    effort = paradox::p_fct(rownames(efforts), special_vals = list(NULL), default = NULL, tags = "train"),
     time_limit = as_parameter(positive_numbers(), Inf),
     device = paradox::p_uty(default = "auto", tags = c("train", "predict")),
     threads = paradox::p_int(1, 1024, init = 1L, tags = c("train", "predict", "threads")),
@@ -53,4 +53,22 @@ most_rounds_in_tuning <- function(domain, param_vals) {
     abort("Tuning {.arg trees} internally needs {.arg patience}. Set it in the learner.", "argument")
   }
   check_count(domain$upper, "upper")
+}
+
+tuning_space_ids <- c(classif = "classif.histboost.default", regr = "regr.histboost.default")
+
+register_tuning_spaces <- function() {
+  usual <- Filter(function(how) isTRUE(how$usual), lapply(tuning, `[[`, "parsnip"))
+  values <- lapply(usual, function(how) paradox::to_tune(how$range[[1]], how$range[[2]], logscale = how$log))
+  for (type in names(tuning_space_ids)) {
+    mlr3tuningspaces::mlr_tuning_spaces$add(
+      tuning_space_ids[[type]],
+      mlr3tuningspaces::TuningSpace,
+      id = tuning_space_ids[[type]],
+      values = values,
+      tags = "default",
+      learner = paste0(type, ".histboost"),
+      package = "histboost"
+    )
+  }
 }

@@ -1,8 +1,8 @@
 #' Learners for mlr3
 #'
 #' `lrn("classif.histboost")` and `lrn("regr.histboost")` exist once histboost and mlr3 are both loaded. Their
-#' parameters are the tuning arguments of [histboost()], with `metrics`, `patience`, `time_limit`, `device` and
-#' `threads`. Without `trees` the fit is automatic. `threads` defaults to 1, as in other mlr3 learners, and
+#' parameters are the tuning arguments of [histboost()], with `metrics`, `patience`, `effort`, `time_limit`, `device`
+#' and `threads`. Without `trees` the fit is automatic. `threads` defaults to 1, as in other mlr3 learners, and
 #' `set_threads()` changes it.
 #'
 #' * Features may be of any type, with missing values and new levels. The task's weights are used, as are its groups
@@ -14,6 +14,8 @@
 #'   on. `$model` is the fitted model.
 #' * With `$validate` set, `$internal_valid_scores` has the `metrics` on those rows. With `trees` and `patience` too,
 #'   `$internal_tuned_values` has the best number of rounds, so `trees = to_tune(upper = 2000, internal = TRUE)` works.
+#' * `mlr3tuningspaces::lts(learner)` gives it ranges for `trees`, `learning_rate`, `depth`, `l2`, `smoothing`,
+#'   `row_sample`, `node_sample` and `split_points`.
 #' * `"regr.histboost"` takes `predict_type = "quantiles"`, and then fits `$quantiles` in one model.
 #' @name histboost-mlr3
 #' @aliases mlr_learners_classif.histboost mlr_learners_regr.histboost

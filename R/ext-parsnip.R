@@ -7,18 +7,19 @@
 #'
 #' | In `boost_tree()` | In [histboost()] | Tuned over |
 #' | --- | --- | --- |
-#' | `trees` | `trees`; automatic if left out | 1 to 2,000 |
-#' | `tree_depth` | `depth` | 1 to 15 |
-#' | `learn_rate` | `learning_rate` | 0.001 to 0.32 |
+#' | `trees` | `trees`; automatic if left out | 100 to 1,000 |
+#' | `tree_depth` | `depth` | 2 to 8 |
+#' | `learn_rate` | `learning_rate` | 0.01 to 0.1 |
 #' | `mtry` | `node_sample`, as a count of columns for each node | 1 to the number of columns |
-#' | `min_n` | `min_leaf_weight`, which counts rows only under squared loss | 2 to 40 |
-#' | `loss_reduction` | `min_gain` | `1e-10` to 32 |
+#' | `min_n` | `min_leaf_weight`, which counts rows only under squared loss | 1 to 10 |
+#' | `loss_reduction` | `min_gain` | `1e-10` to 1 |
 #' | `sample_size` | `row_sample` | 0.5 to 1 |
 #' | `stop_iter` | `patience`; with `trees`, a fifth is held out unless `validation` is given | 3 to 20 |
 #'
-#' Give any other argument of [histboost()] to `set_engine()`. Of those, `leaves`, `l1`, `l2`, `column_sample`,
-#' `node_sample` and `bins` have ranges for `tune()`. `monotone` refers to the second of two classes unless `positive`
-#' says otherwise, while yardstick treats the first as the event. tune 2.0 cannot tune any quantile regression.
+#' Give any other argument of [histboost()] to `set_engine()`. Of those, `leaves`, `l1`, `l2`, `smoothing`,
+#' `split_points`, `column_sample`, `node_sample` and `bins` have ranges for `tune()`. `monotone` refers to the second of
+#' two classes unless `positive` says otherwise, while yardstick treats the first as the event. tune 2.0 cannot tune any
+#' quantile regression.
 #'
 #' `threads` and `device` in `set_engine()` also apply to prediction. To predict with others, such as on a machine that
 #' has no GPU, pass them to `predict()`.
@@ -95,7 +96,7 @@ parsnip_arguments <- function() {
         # Arguments of set_engine() are registered only for their tuning ranges. parsnip removes an engine argument
         # that is registered under its real name, so they get a dummy one.
         original = if (is.null(how$main)) paste("engine's", ours) else ours,
-        func = drop_nulls(list(pkg = "dials", fun = how$fun, range = how$range)),
+        func = drop_nulls(list(pkg = "dials", fun = how$fun, range = if (how$log) log10(how$range) else how$range)),
         has_submodel = ours == "trees"
       )
     },

@@ -1,17 +1,24 @@
 # How automatic mode chooses the settings.
 
-# * `candidates` is the most settings that are tried, and `derives` whether predictors are derived.
-# * Folds are added until they hold out `held_out_rows`.
-# * A trial has at most `search_rounds`, and stops once `patience` rounds have not lowered the loss by `tolerance`.
-# * The final learning rate is up to `refinement` times lower, as long as that needs no more than `affordable_rounds`.
-efforts <- list(
-  low = list(candidates = 1, derives = FALSE, held_out_rows = 1000, search_rounds = 150L, patience = 10L, tolerance = 2e-3, refinement = 2, affordable_rounds = 150, least_refinement = 1, bags = 1L),
-  medium = list(candidates = 5, derives = FALSE, held_out_rows = 4000, search_rounds = 500L, patience = 20L, tolerance = 1e-3, refinement = 8, affordable_rounds = 1200, least_refinement = 2, bags = 1L),
-  high = list(candidates = 15, derives = TRUE, held_out_rows = 20000, search_rounds = 1000L, patience = 20L, tolerance = 3e-4, refinement = 8, affordable_rounds = 2000, least_refinement = 2, bags = 1L)
+# * `candidates` is the most settings that are tried. Only an effort that `extends` the model derives predictors, and
+#   tries vector leaves and bags.
+# * Folds are added until they hold out `held_out_rows`, or fewer with many classes, whose folds cost more.
+# * A trial has at most `rounds`, and stops once `patience` rounds have not lowered the loss by `tolerance`.
+# * The final learning rate is from `least` to `most` times below the search's, as far as `affordable` rounds allow.
+efforts <- utils::read.table(
+  header = TRUE,
+  text = "
+            candidates  extends  held_out_rows  rounds  patience  tolerance  least  most  affordable
+    low     1           FALSE    1000           200     10        1e-3       1      3     500
+    medium  6           FALSE    4000           500     20        1e-3       2      8     1200
+    high    10          TRUE     20000          700     20        3e-4       2      8     2000
+  "
 )
 
 searching <- list(
   rate = 0.2,
+  # A race of fewer rounds than this favours whatever takes the smallest steps, so it is run at half the rate.
+  telling_rounds = 50,
   # A later candidate must win by this fraction of the metric, or noise would often decide.
   margin = 0.002,
   # A ranking metric is noisy for many rounds before it peaks, and an early peak is more often luck than overfitting.
@@ -24,11 +31,11 @@ searching <- list(
   highest_rate = 0.5
 )
 
-effort_of <- function(problem) efforts[[problem$effort %||% "medium"]]
+effort_of <- function(problem) as.list(efforts[problem$effort %||% "medium", ])
 
 # For the progress bar of a call that ends by growing so many `models`.
 expected_trials <- function(problem, models, is_searched = is_automatic(problem)) {
-  derives <- !is.null(problem$settings$derive) || is_searched && effort_of(problem)$derives
+  derives <- !is.null(problem$settings$derive) || is_searched && effort_of(problem)$extends
   is_searched * effort_of(problem)$candidates + derives * pilot$expected_trials * models
 }
 
@@ -70,7 +77,7 @@ choose_settings <- function(problem, watches, passes) {
 
 # The `predictors` that help on all the rows, the `kinds` that choose them again, and whether the choice `timed_out`.
 search_derived <- function(problem) {
-  is_free <- effort_of(problem)$derives && !"derive" %in% problem$fixed
+  is_free <- effort_of(problem)$extends && !"derive" %in% problem$fixed
   kinds <- if (is_free) derivable_kinds(problem) else problem$settings$derive
   if (is_free && !identical(kinds, derived_kinds)) {
     inform("Only the bins of the data were kept, so predictors are derived from factors alone.")
@@ -85,12 +92,15 @@ fixed_rate <- function(problem) if ("learning_rate" %in% problem$fixed) problem$
 choose_by_race <- function(problem, plan, passes, reuses_trial) {
   effort <- effort_of(problem)
   rate <- fixed_rate(problem)
-  candidates <- candidate_settings(problem, effort$candidates)
+  candidates <- candidate_settings(problem, effort$candidates, effort$extends)
   if (is.null(plan) || length(candidates) == 1 && !is.null(rate)) {
     return(new_choice(candidates[[1]]))
   }
   search_rate <- max(rate, searching$rate)
-  trials <- race(problem, search_plans(problem, plan, candidates, search_rate), time_share = 0.25)
+  plans <- function(slowing) search_plans(problem, plan, candidates, search_rate, slowing)
+  first <- race(problem, plans(1)[1], time_share = 0.25)[[1]]
+  slowing <- if (length(candidates) > 1 && is.null(rate) && is_too_short(problem, first)) 2 else 1
+  trials <- race(problem, plans(slowing), time_share = 0.25, first = if (slowing == 1) first)
   losses <- vapply(trials, `[[`, 0, "loss")
   best <- c(which.min(losses - c(searching$margin * abs(losses[[1]]), numeric(length(losses) - 1))), 1)[[1]]
   trial <- at_least_loss(problem, trials[[best]])
@@ -98,26 +108,29 @@ choose_by_race <- function(problem, plan, passes, reuses_trial) {
   # A caller who says how to hold rows out, or when to stop, gets a history at the model's own learning rate.
   reuses_trial <- reuses_trial && is.null(rate %||% problem$validation %||% problem$patience)
   settings <- candidates[[best]]
-  if (!is_hurried && !is_timed(problem)) {
-    settings <- with_free_settings(c(effort["bags"], settings), problem)
-  }
-  settings$learning_rate <- rate %||% final_rate(problem, trial, is_hurried, if (reuses_trial) 1 else passes)
+  settings$learning_rate <- rate %||% final_rate(problem, trial, slowing, is_hurried, if (reuses_trial) 1 else passes)
   refinement <- search_rate / settings$learning_rate
   new_choice(
     settings,
     patience = as.integer(min(max(automatic$patience, effort$patience * refinement), 1000)),
     trial = if (reuses_trial) trial,
-    refinement = refinement,
+    refinement = refinement / slowing,
     timed_out = any(vapply(trials, `[[`, NA, "timed_out")),
     is_hurried = is_hurried
   )
 }
 
+is_too_short <- function(problem, trial) {
+  affordable <- rounds_in_time(problem, trial, passes = 20 * effort_of(problem)$candidates)
+  trial$added < min(searching$telling_rounds, affordable) && !is_out_of_time(problem, list(trial))
+}
+
 # A call with `trees` limits how far its final fit can go, which is its rounds times its rate. No trial goes further.
-search_plans <- function(problem, plan, candidates, rate) {
+search_plans <- function(problem, plan, candidates, rate, slowing) {
   effort <- effort_of(problem)
+  rate <- rate / slowing
   furthest <- (problem$settings$trees %||% Inf) * (fixed_rate(problem) %||% searching$highest_rate)
-  rounds <- as.integer(min(effort$search_rounds, ceiling(furthest / rate)))
+  rounds <- as.integer(min(effort$rounds, ceiling(furthest / rate)))
   must_go_as_far <- !is.null(problem$settings$trees) && !is.null(fixed_rate(problem)) && is.null(problem$patience)
   deadline <- deadline_for(problem, 0.6)
   lapply(candidates, function(settings) {
@@ -132,26 +145,27 @@ at_least_loss <- function(problem, trial) {
   replace(trial, c("added", "rounds"), list(added, problem$start$rounds + added))
 }
 
-final_rate <- function(problem, trial, is_hurried, passes) {
+final_rate <- function(problem, trial, slowing, is_hurried, passes) {
   effort <- effort_of(problem)
-  rounds <- max(trial$added, 1) * automatic$extension
+  searched <- max(trial$added / slowing, 1)
+  rounds <- searched * automatic$extension
   rate <- if (!is.null(problem$settings$trees)) {
     searching$rate * rounds / problem$settings$trees
   } else if (is_hurried) {
     max(searching$hurried_path / rounds_in_time(problem, trial, passes = 1), searching$rate)
   } else {
-    affordable <- max(min(effort$affordable_rounds %/% trial$added, effort$refinement), effort$least_refinement)
+    affordable <- max(min(effort$affordable %/% searched, effort$most), effort$least)
     searching$rate / max(min(affordable, floor(rounds_in_time(problem, trial, passes) / rounds)), 1)
   }
   signif(min(rate, searching$highest_rate), 2)
 }
 
 choose_for_ranker <- function(problem, plan, passes, reuses_trial) {
-  settings <- with_free_settings(ranking_settings(problem), problem)
+  settings <- with_free_settings(ranking_settings(problem, is_bagged = effort_of(problem)$extends), problem)
   if (!is.null(fixed_rate(problem))) {
     return(new_choice(settings, searching$ranking_patience))
   }
-  rounds <- problem$settings$trees %||% effort_of(problem)$ranking_rounds %||% searching$least_ranking_rounds
+  rounds <- problem$settings$trees %||% searching$least_ranking_rounds
   if (!is.null(plan) && is_timed(problem)) {
     timing <- run_trial(problem, plan(settings, searching$timed_rounds, deadline_for(problem, 0.1)))
     rounds <- min(rounds, max(rounds_in_time(problem, timing, passes), 1))

@@ -13,6 +13,7 @@ portfolio <- utils::read.table(
     3      3             0.7         0.4      2    60         # Smooth trends with much noise.
     7      Inf           0.9         0.6      0.1  3          # Sharp patterns.
     6      24            0.8         0.5      0.1  300        # Weak interactions among many rows.
+    9      4             0.8         0.25     3    10         # Many columns that each tell a little.
   "
 )
 
@@ -26,10 +27,18 @@ candidate_ranges <- list(
   smoothing = c(0, 3, 10, 30, 100, 300)
 )
 
+# With more outputs, a tree for each would take most of a search's time.
+most_separate_outputs <- 30
+
 # The settings of at most `count` candidates, the likeliest first. They differ in what the caller has not fixed.
-candidate_settings <- function(problem, count) {
+candidate_settings <- function(problem, count, tries_vector_leaves = FALSE) {
   shapes <- rbind(portfolio, drawn_shapes(2 * count, problem$settings$seed))
   suited <- lapply(seq_len(nrow(shapes)), function(k) suited_settings(shapes[k, ], problem))
+  outputs <- problem$response$outputs
+  if (tries_vector_leaves && outputs > 2) {
+    as_vectors <- seq_along(suited) > if (outputs > most_separate_outputs) 0 else nrow(portfolio)
+    suited[as_vectors] <- lapply(suited[as_vectors], c, vector_leaves = TRUE)
+  }
   if (family_of(problem$response)$ranks) {
     suited <- c(list(ranking_settings(problem)), suited)
   }
@@ -78,16 +87,22 @@ with_free_settings <- function(chosen, problem) {
   replace(problem$settings, free, chosen[free])
 }
 
-# Ranking data have few queries and noisy labels, so a low learning rate with heavy sampling does best.
-ranking_settings <- function(problem) {
+# Ranking data have few queries and noisy labels, so a low learning rate with heavy sampling does best. A
+# search among settings would mostly follow the noise, so spare time goes to bags of deeper and smoother trees.
+ranking_settings <- function(problem, is_bagged = FALSE) {
   rows <- problem$binned$rows
   columns <- length(problem$binned$features$name)
-  list(
+  usual <- list(
     learning_rate = 0.04,
     depth = as.integer(min(max(round(log2(rows) / 2) - 2, 4), 8)),
     row_sample = 0.5,
     column_sample = min(max(12 / columns, 0.3), 1)
   )
+  if (!is_bagged) {
+    return(usual)
+  }
+  smoother <- list(split_points = 3 * 4^findInterval(rows, c(1e5, 1e6)), smoothing = 20 * hessian_unit(problem))
+  c(replace(usual, "depth", usual$depth + 1L), smoother, bags = 5L)
 }
 
 # A typical row's hessian. Penalties are scaled by it, so that they do not depend on the units of weights or amounts.

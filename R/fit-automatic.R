@@ -53,7 +53,8 @@ automatic_plan <- function(problem) {
 
 # Leaves out any held-out rows on which the first metric has no value.
 automatic_watches <- function(problem) {
-  wanted <- effort_of(problem)$held_out_rows / (effective_rows(problem) / automatic$folds)
+  rows <- effort_of(problem)$held_out_rows / max(problem$response$outputs / 3, 1)
+  wanted <- rows / (effective_rows(problem) / automatic$folds)
   splits <- if (wanted > 1) {
     utils::tail(split_folds(problem, automatic$folds), ceiling(wanted))
   } else {

@@ -30,7 +30,7 @@ new_request <- function(
     validation = validation,
     metrics = metrics,
     patience = patience,
-    effort = if (!is.null(effort)) check_choice(effort, "effort", names(efforts)),
+    effort = if (!is.null(effort)) check_choice(effort, "effort", rownames(efforts)),
     deadline = deadline,
     verbose = check_flag(verbose, "verbose"),
     device = device,

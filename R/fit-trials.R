@@ -48,16 +48,18 @@ as_one_fold <- function(problem, run) {
 
 # Gives a trial for each plan, or for the first few if time runs out. They run in heats that double in size, and a
 # trial stops early if it will not beat the best of the earlier heats. The heats are the same on every device, so the
-# results are too. `time_share` is the most that one trial may take of the time that is left.
-race <- function(problem, plans, time_share = 1) {
-  trials <- list()
-  for (heat in split(plans, floor(log2(seq_along(plans))))) {
+# results are too. `time_share` is the most that one trial may take of the time that is left. The `first` trial may
+# have been run already.
+race <- function(problem, plans, time_share = 1, first = NULL) {
+  trials <- drop_nulls(list(first))
+  heats <- split(plans, floor(log2(seq_along(plans))))
+  for (heat in heats[seq_along(heats) > length(trials)]) {
+    if (is_out_of_time(problem, trials)) break
     best <- min(vapply(trials, `[[`, 0, "loss"), Inf, na.rm = TRUE)
     heat <- lapply(heat, replace, "loss_to_beat", best)
     run_heat <- if (can_run_abreast(problem, heat[[1]]$watches)) run_abreast else run_in_turn
     found <- run_heat(problem, heat, time_share)
     trials <- c(trials, lapply(found, function(trial) c(trial, list(trailed = isTRUE(trial$loss > best)))))
-    if (is_out_of_time(problem, trials)) break
   }
   trials
 }

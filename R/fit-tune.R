@@ -110,7 +110,7 @@ tuning_result <- function(problem, plans, trials, varied) {
   losses <- vapply(trials, `[[`, 0, "loss")
   ranking <- order(losses)
   column_of <- function(name) unlist(lapply(plans, function(plan) plan$settings[[name]] %||% NA))
-  was_stopped <- function(trial, plan) trial$timed_out || trial$trailed && trial$added < plan$rounds
+  was_stopped <- function(trial, plan) trial$timed_out || isTRUE(trial$trailed) && trial$added < plan$rounds
   results <- c(
     lapply(rlang::set_names(varied), column_of),
     list(

@@ -10,8 +10,12 @@ tuning_argument <- function(default, domain, help, synonyms = NULL, parsnip = NU
 }
 
 # The function of dials that tunes an argument, and its `range` if not that function's own. `main` is the argument of
-# boost_tree() that stands for it, if there is one.
-tuned_by <- function(fun, range = NULL, main = NULL) list(fun = fun, range = range, main = main)
+# boost_tree() that stands for it, if there is one. The `usual` arguments make up mlr3's default tuning space.
+#
+# Any point in the ranges should give a fair model, since a small grid tries only a few.
+tuned_by <- function(fun, range = NULL, main = NULL, log = FALSE, usual = FALSE) {
+  list(fun = fun, range = range, main = main, log = log, usual = usual)
+}
 
 penalties <- real_numbers("from 0 to 1e100", 0, 1e100)
 
@@ -34,14 +38,14 @@ tuning <- list(
     "The number of boosting rounds. A round grows one tree for each output and bag. `NULL` turns on
     [automatic mode][histboost-automatic], which chooses it and the other tuning arguments.",
     c("nrounds", "num_round", "num_iterations", "n_estimators", "iterations", "n.trees", "num_boost_round"),
-    tuned_by("trees", main = "trees")
+    tuned_by("trees", c(100L, 1000L), main = "trees", usual = TRUE)
   ),
   learning_rate = tuning_argument(
     0.1,
     positive_numbers(),
     "Each leaf's value is multiplied by this.",
     c("eta", "shrinkage", "shrinkage_rate", "learn_rate"),
-    tuned_by("learn_rate", c(-3, -0.5), main = "learn_rate")
+    tuned_by("learn_rate", c(0.01, 0.1), main = "learn_rate", log = TRUE, usual = TRUE)
   ),
   depth = tuning_argument(
     6,
@@ -49,7 +53,7 @@ tuning <- list(
     replace(whole_numbers(1L, 255L, special = list(Inf)), "to", 30L),
     "The maximum number of splits from root to leaf: from 1 to 30, or to 255 with `leaves`.",
     c("max_depth", "tree_depth"),
-    tuned_by("tree_depth", main = "tree_depth")
+    tuned_by("tree_depth", c(2L, 8L), main = "tree_depth", usual = TRUE)
   ),
   leaves = tuning_argument(
     NULL,
@@ -64,14 +68,14 @@ tuning <- list(
     penalties,
     "The penalty on the squares of leaf values.",
     c("lambda", "reg_lambda", "lambda_l2", "l2_leaf_reg"),
-    tuned_by("penalty_L2", c(-2, 2))
+    tuned_by("penalty_L2", c(0.1, 30), log = TRUE, usual = TRUE)
   ),
   l1 = tuning_argument(
     0,
     penalties,
     "The penalty on the absolute leaf values.",
     c("alpha", "reg_alpha", "lambda_l1"),
-    tuned_by("penalty_L1", c(-3, 1))
+    tuned_by("penalty_L1", c(0.001, 10), log = TRUE)
   ),
   min_gain = tuning_argument(
     0,
@@ -79,7 +83,7 @@ tuning <- list(
     "The gain that a split must exceed. Gain is `GL^2 / (HL + l2) + GR^2 / (HR + l2) - G^2 / (H + l2)`, for sums of
     gradients `G` and hessians `H`.",
     c("gamma", "min_split_loss", "min_gain_to_split"),
-    tuned_by("loss_reduction", main = "loss_reduction")
+    tuned_by("loss_reduction", c(1e-10, 1), main = "loss_reduction", log = TRUE)
   ),
   max_step = tuning_argument(
     Inf,
@@ -92,20 +96,21 @@ tuning <- list(
     penalties,
     "The minimum sum of hessians in a leaf. Under squared loss without weights, that is its number of rows.",
     c("min_child_weight", "min_sum_hessian_in_leaf", "min_data_in_leaf", "min_child_samples", "n.minobsinnode"),
-    tuned_by("min_n", main = "min_n")
+    tuned_by("min_n", c(1L, 10L), main = "min_n")
   ),
   smoothing = tuning_argument(
     0,
     penalties,
     "Shrinks each node's value towards its parent's. A child keeps `H / (H + smoothing)` of the difference, where `H` is
-    the parent's sum of hessians. This stops deep trees from overfitting where rows are few."
+    the parent's sum of hessians. This stops deep trees from overfitting where rows are few.",
+    parsnip = tuned_by("penalty", c(1, 300), log = TRUE, usual = TRUE)
   ),
   row_sample = tuning_argument(
     1,
     fractions(),
     "The fraction of rows drawn for each tree.",
     c("subsample", "bagging_fraction"),
-    tuned_by("sample_prop", c(0.5, 1), main = "sample_size")
+    tuned_by("sample_prop", c(0.5, 1), main = "sample_size", usual = TRUE)
   ),
   column_sample = tuning_argument(
     1,
@@ -119,7 +124,7 @@ tuning <- list(
     fractions(),
     "The fraction of a tree's columns drawn for each node.",
     c("colsample_bynode", "feature_fraction_bynode"),
-    tuned_by("mtry_prop")
+    tuned_by("mtry_prop", c(0.2, 1), usual = TRUE)
   ),
   sampling = tuning_argument(
     "uniform",
@@ -131,7 +136,8 @@ tuning <- list(
     Inf,
     counts_or_inf(),
     "The maximum number of thresholds that a node tries on a numeric column. They are evenly spaced among its bins, from
-    a random start. A small number makes the model smoother."
+    a random start. A small number makes the model smoother.",
+    parsnip = tuned_by("num_breaks", c(1L, 32L), usual = TRUE)
   ),
   bins = tuning_argument(
     255,

@@ -12,11 +12,16 @@ check_errors <- function(wanted, model, type, has_interval) {
   TRUE
 }
 
+# Each bag leaves out one of so many parts of the rows: see src/objective/bags.cpp.
+bag_parts <- 10
+
+# The jackknife's estimate. Bags share most of their rows, so they differ far less than fits to new samples would.
 # `values` has one bag after another, and shape() turns one bag's into predictions.
 spread_of_bags <- function(values, model, shape) {
   bags <- bag_count(model$forest)
   dim(values) <- c(length(values) / bags, bags)
   of_bags <- lapply(seq_len(bags), function(bag) shape(values[, bag]))
   mean <- Reduce(`+`, of_bags) / bags
-  sqrt(Reduce(function(sum, own) sum + (own - mean)^2, of_bags, 0) / (bags - 1))
+  variance <- Reduce(function(sum, own) sum + (own - mean)^2, of_bags, 0) / (bags - 1)
+  sqrt(variance / bag_parts) * (bag_parts - 1)
 }

@@ -7,8 +7,8 @@
 \title{Learners for mlr3}
 \description{
 \code{lrn("classif.histboost")} and \code{lrn("regr.histboost")} exist once histboost and mlr3 are both loaded. Their
-parameters are the tuning arguments of \code{\link[=histboost]{histboost()}}, with \code{metrics}, \code{patience}, \code{time_limit}, \code{device} and
-\code{threads}. Without \code{trees} the fit is automatic. \code{threads} defaults to 1, as in other mlr3 learners, and
+parameters are the tuning arguments of \code{\link[=histboost]{histboost()}}, with \code{metrics}, \code{patience}, \code{effort}, \code{time_limit}, \code{device}
+and \code{threads}. Without \code{trees} the fit is automatic. \code{threads} defaults to 1, as in other mlr3 learners, and
 \code{set_threads()} changes it.
 }
 \details{
@@ -22,6 +22,8 @@ to the log odds of the positive class. For more, name the columns \verb{offset_<
 on. \verb{$model} is the fitted model.
 \item With \verb{$validate} set, \verb{$internal_valid_scores} has the \code{metrics} on those rows. With \code{trees} and \code{patience} too,
 \verb{$internal_tuned_values} has the best number of rounds, so \code{trees = to_tune(upper = 2000, internal = TRUE)} works.
+\item \code{mlr3tuningspaces::lts(learner)} gives it ranges for \code{trees}, \code{learning_rate}, \code{depth}, \code{l2}, \code{smoothing},
+\code{row_sample}, \code{node_sample} and \code{split_points}.
 \item \code{"regr.histboost"} takes \code{predict_type = "quantiles"}, and then fits \verb{$quantiles} in one model.
 }
 }

@@ -34,20 +34,21 @@ they are, and sparse data. \code{multi_predict()} predicts at several values of 
 \details{
 \tabular{lll}{
    In \code{boost_tree()} \tab In \code{\link[=histboost]{histboost()}} \tab Tuned over \cr
-   \code{trees} \tab \code{trees}; automatic if left out \tab 1 to 2,000 \cr
-   \code{tree_depth} \tab \code{depth} \tab 1 to 15 \cr
-   \code{learn_rate} \tab \code{learning_rate} \tab 0.001 to 0.32 \cr
+   \code{trees} \tab \code{trees}; automatic if left out \tab 100 to 1,000 \cr
+   \code{tree_depth} \tab \code{depth} \tab 2 to 8 \cr
+   \code{learn_rate} \tab \code{learning_rate} \tab 0.01 to 0.1 \cr
    \code{mtry} \tab \code{node_sample}, as a count of columns for each node \tab 1 to the number of columns \cr
-   \code{min_n} \tab \code{min_leaf_weight}, which counts rows only under squared loss \tab 2 to 40 \cr
-   \code{loss_reduction} \tab \code{min_gain} \tab \code{1e-10} to 32 \cr
+   \code{min_n} \tab \code{min_leaf_weight}, which counts rows only under squared loss \tab 1 to 10 \cr
+   \code{loss_reduction} \tab \code{min_gain} \tab \code{1e-10} to 1 \cr
    \code{sample_size} \tab \code{row_sample} \tab 0.5 to 1 \cr
    \code{stop_iter} \tab \code{patience}; with \code{trees}, a fifth is held out unless \code{validation} is given \tab 3 to 20 \cr
 }
 
 
-Give any other argument of \code{\link[=histboost]{histboost()}} to \code{set_engine()}. Of those, \code{leaves}, \code{l1}, \code{l2}, \code{column_sample},
-\code{node_sample} and \code{bins} have ranges for \code{tune()}. \code{monotone} refers to the second of two classes unless \code{positive}
-says otherwise, while yardstick treats the first as the event. tune 2.0 cannot tune any quantile regression.
+Give any other argument of \code{\link[=histboost]{histboost()}} to \code{set_engine()}. Of those, \code{leaves}, \code{l1}, \code{l2}, \code{smoothing},
+\code{split_points}, \code{column_sample}, \code{node_sample} and \code{bins} have ranges for \code{tune()}. \code{monotone} refers to the second of
+two classes unless \code{positive} says otherwise, while yardstick treats the first as the event. tune 2.0 cannot tune any
+quantile regression.
 
 \code{threads} and \code{device} in \code{set_engine()} also apply to prediction. To predict with others, such as on a machine that
 has no GPU, pass them to \code{predict()}.

@@ -15,16 +15,7 @@ x <- matrix(stats::rnorm(rows * 20), rows)
 binned <- histboost::hb_data(x, sin(x[, 1]) * x[, 2] + x[, 3]^2 + stats::rnorm(rows), device = device)
 
 # The steps of histboost() up to its problem.
-problem_of <- rlang::new_function(
-  formals(histboost::histboost),
-  quote({
-    request <- read_call(environment())
-    rows <- read_rows(request)
-    task <- read_task(request, rows)
-    new_problem(request, task, bin_rows(rows, request, expected_work(request, task)))
-  }),
-  inside
-)
+problem_of <- rlang::new_function(formals(histboost::histboost), quote(with_problem(read_call(environment()), identity)), inside)
 problem <- problem_of(binned, trees = rounds, seed = 1, device = device)
 watches <- lapply(inside$split_folds(problem, 5L), inside$watch_split, problem)
 
@@ -51,8 +42,8 @@ cat("| Depths | Abreast, s | One of them alone, s | Ratio | Ratio to that one fi
 cat("| --- | --- | --- | --- | --- | --- |\n")
 for (depths in list(6L, 3:8)) {
   plans <- plans_with(depths)
-  alone <- seconds(separate <- lapply(plans, function(plan) inside$boost_folds(problem, plan))) / models
-  together <- median_seconds(function() inside$boost_abreast(problem, plans))
+  alone <- seconds(separate <- lapply(plans, function(plan) inside$boost_folds(problem, plan, list(problem)))) / models
+  together <- median_seconds(function() inside$boost_abreast(problem, plans, list(problem)))
   cat(sprintf(
     "| %s | %.3f | %.3f | %.1f | %.1f | %s |\n",
     paste(unique(range(depths)), collapse = " to "),
@@ -60,6 +51,6 @@ for (depths in list(6L, 3:8)) {
     alone,
     together / alone,
     together / plain,
-    if (identical(inside$boost_abreast(problem, plans), separate)) "yes" else "NO"
+    if (identical(inside$boost_abreast(problem, plans, list(problem)), separate)) "yes" else "NO"
   ))
 }

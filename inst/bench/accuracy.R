@@ -9,62 +9,7 @@
 here <- dirname(sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE)))
 source(file.path(here, "public-data.R"))
 source(file.path(here, "accuracy-data.R"))
-library(histboost)
-
-by_task <- function(y, regression, binary, multiclass) {
-  if (!is.factor(y)) {
-    regression
-  } else if (nlevels(y) == 2) {
-    binary
-  } else {
-    multiclass
-  }
-}
-
-as_label <- function(y) if (is.factor(y)) as.integer(y) - 1 else y
-
-learners <- list(
-  histboost = function(x, y, new) predict(histboost(x, y, device = "cpu", threads = 1), new, unseen = "missing"),
-  catboost = function(x, y, new) {
-    # It refuses a missing level.
-    pool <- function(rows, ...) {
-      rows[] <- lapply(rows, function(column) {
-        if (is.factor(column)) factor(paste(column), c(levels(column), "NA")) else as.double(column)
-      })
-      catboost::catboost.load_pool(rows, ...)
-    }
-    settings <- list(
-      loss_function = by_task(y, "RMSE", "Logloss", "MultiClass"),
-      logging_level = "Silent",
-      allow_writing_files = FALSE,
-      thread_count = 1
-    )
-    model <- catboost::catboost.train(pool(x, label = as_label(y)), params = settings)
-    catboost::catboost.predict(model, pool(new), prediction_type = if (is.factor(y)) "Probability" else "RawFormulaVal")
-  },
-  xgboost = function(x, y, new) predict(xgboost::xgboost(x, y, nthreads = 1), new),
-  lightgbm = function(x, y, new) {
-    data <- lightgbm::lgb.Dataset(
-      data.matrix(x),
-      label = as_label(y),
-      categorical_feature = which(vapply(x, is.factor, NA))
-    )
-    settings <- list(
-      objective = by_task(y, "regression", "binary", "multiclass"),
-      num_class = by_task(y, 1, 1, nlevels(y)),
-      num_threads = 1
-    )
-    predict(lightgbm::lgb.train(settings, data, verbose = -1), data.matrix(new))
-  }
-)
-
-held_out_loss <- function(y, prediction) {
-  if (!is.factor(y)) {
-    return(sqrt(mean((prediction - y)^2)))
-  }
-  probabilities <- if (NCOL(prediction) == 1) cbind(1 - prediction, prediction) else prediction
-  -mean(log(pmax(probabilities[cbind(seq_along(y), as.integer(y))], 1e-15)))
-}
+source(file.path(here, "learners.R"))
 
 # A quarter of each class.
 held_out_rows <- function(y, split) {
@@ -75,6 +20,7 @@ held_out_rows <- function(y, split) {
     0.25
 }
 
+learners <- c(list(histboost = automatic_mode("medium")), default_peers)
 sets <- c(design_sets, fresh_sets)
 file <- c(commandArgs(trailingOnly = TRUE), tempfile())[[2]]
 results <- if (file.exists(file)) utils::read.csv(file)

@@ -16,6 +16,7 @@ at_equal_settings <- function(objective) {
 
 rankers <- list(
   histboost = ours(),
+  high = ours(effort = "high"),
   xgboost = function(x, y, query, new) {
     # xgb.train() has no default number of rounds. xgboost() and XGBRanker take 100.
     model <- xgboost::xgb.train(list(objective = "rank:ndcg"), xgboost::xgb.DMatrix(x, label = y, qid = query), 100)

@@ -132,9 +132,14 @@ release_ways <- function() {
 release_features <- function() {
   case <- function(call, newdata = quote(data$frame), needs = NULL) {
     call <- substitute(call)
-    run <- function(data, device) {
+    # With the settings that automatic mode had `chosen`, nothing is held out to choose them.
+    run <- function(data, device, chosen = NULL) {
       fit <- function(...) histboost(..., seed = 1, device = device, verbose = FALSE)
       folds <- function(...) hb_cv(..., seed = 1, device = device, verbose = FALSE)
+      if (!is.null(chosen)) {
+        chosen$trees <- chosen$trees - if (is.null(call$init)) 0 else call$init$trees
+        call[c("settings", "validation", "patience")] <- list(chosen, NULL, NULL)
+      }
       table <- cbind(data$frame, y = data$y$number, grade = data$y$grade, query = data$query, w = data$weights)
       scope <- list(data = data, device = device, fit = fit, folds = folds, table = table, x = data$frame, y = data$y)
       result <- eval(call, scope, topenv())

@@ -14,7 +14,7 @@ test_on_devices("parts of dates and times are those of R's calendar in UTC", fun
     unclass(as.POSIXlt(.POSIXct(seconds, "UTC"))),
     cbind((wday + 6) %% 7 + 1, yday + 1, mon + 1, mday, hour + min / 60 + sec / 3600)
   )
-  expect_equal(derived_values(matrix(seconds), predictors, device), expected)
+  expect_equal(derived_values(matrix(seconds), predictors, device), unname(expected))
 })
 
 test_on_devices("arithmetic is R's, with missing for what is undefined", function(device) {

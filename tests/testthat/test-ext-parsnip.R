@@ -146,3 +146,11 @@ test_that("threads and device reach predict(), with the values that they had in 
   expect_identical(reached(predict(fit, iris, device = "auto")), list("auto", 1))
   expect_identical(reached(predict(fit, iris, "raw", opts = list(threads = 2))), list("cpu", 2))
 })
+
+test_that("smoothing and split_points have ranges", {
+  skip_if_not_installed("tune")
+  tuned <- quote(parsnip::tune())
+  spec <- engine_spec("regression", engine = list(smoothing = tuned, split_points = tuned))
+  ranges <- lapply(hardhat::extract_parameter_set_dials(spec)$object, function(x) unlist(dials::range_get(x)))
+  expect_equal(ranges, list(c(1, 300), c(1, 32)), ignore_attr = TRUE)
+})

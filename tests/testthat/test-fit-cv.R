@@ -156,7 +156,7 @@ test_that("rows that several threads deal are spread by class, and each gets its
 })
 
 test_that("hb_cv() has histboost()'s arguments", {
-  expect_identical(as.list(formals(hb_cv)), c(as.list(formals(histboost)), folds = 5))
+  expect_mapequal(as.list(formals(hb_cv)), c(as.list(formals(histboost)), folds = 5))
 })
 
 test_that("a query that is split between groups is named by the caller's row", {

@@ -47,8 +47,8 @@ test_on_devices("a model with derived predictors is the same everywhere, and is 
   link <- predict(model, d, device = device)
   expect_identical(link[5:7], predict(model, d[5:7, 6:1], device = "cpu"))
   shap <- hb_shap(model, d, device = device)
-  expect_equal(rowSums(shap$values) + shap$baseline, link)
-  expect_contains(colnames(shap$values), used_features(model))
+  expect_equal(rowSums(shap) + attr(shap, "baseline"), link)
+  expect_contains(colnames(shap), used_features(model))
   expect_refusal(hb_write_xgboost(model, tempfile(fileext = ".json")), "derived")
 })
 
@@ -106,7 +106,7 @@ test_that("held-out statistics divide a factor's levels, and the trees show only
   loss <- function(rule) suppressWarnings(hb_evaluate(fit(rule), test))
   expect_lt(loss("held_out"), 0.98 * loss("sorted"))
   expect_setequal(used_features(fit("held_out")), c("id", "other"))
-  expect_identical(colnames(hb_shap(fit("held_out"), train[1:2, ])$values), c("id", "other"))
+  expect_identical(colnames(hb_shap(fit("held_out"), train[1:2, ])), c("id", "other"))
 })
 
 test_that("nothing is derived that would break a constraint", {

@@ -36,7 +36,7 @@ test_on_devices("a vector leaf holds each output's Newton step", function(device
     own <- problem$y == levels(problem$y)[[k]]
     p <- weighted.mean(own, problem$weights)
     gradient <- tapply(problem$weights * (p - own), leaf, sum)
-    hessian <- tapply(problem$weights * 1.5 * p * (1 - p), leaf, sum)
+    hessian <- tapply(problem$weights * 2 * p * (1 - p), leaf, sum)
     expect_equal(nodes$value[sort(unique(leaf)), k], as.vector(-0.5 * gradient / (hessian + 2)), tolerance = 1e-4)
   }
 })
@@ -97,7 +97,7 @@ test_on_devices("predictions, leaves, SHAP values and continued fits agree for e
     expect_identical(link[1:3, ], predict(whole, problem$x[1:3, ], type = "link", device = "cpu"))
     expect_equal(link, link_from_leaves(whole, problem$x), ignore_attr = TRUE)
     shap <- hb_shap(whole, problem$x, device = device)
-    expect_equal(sweep(apply(shap$values, c(1, 3), sum), 2, shap$baseline, "+"), link, ignore_attr = TRUE)
+    expect_equal(sweep(apply(shap, c(1, 3), sum), 2, attr(shap, "baseline"), "+"), link, ignore_attr = TRUE)
     expect_identical(fit(3, init = fit(2))$forest, whole$forest)
     expect_identical(predict(whole, problem$x, trees = 2), predict(fit(2), problem$x))
     watched <- fit(5, validation = list(x = problem$x, y = problem$y))

@@ -32,13 +32,26 @@ expect_as_released <- function(found, name) {
   expect_identical(found[names(expected)], expected, label = name)
 }
 
+# Automatic mode may choose better than the release did. The release's choice must still give its trees.
+expect_choice_repeats <- function(case, name, device) {
+  expected <- recorded$results[[name]]
+  found <- case$run(recorded$data, device, chosen = expected$settings)
+  kept <- intersect(c("checksum", "predictions", "fold"), names(expected))
+  expect_identical(found[kept], expected[kept], label = name)
+  expect_identical(case$run(recorded$data, device)$arguments, expected$arguments, label = name)
+}
+
 cases <- release_cases()
 needed <- vapply(cases, function(case) c(case$needs, "histboost")[[1]], "")
 for (package in unique(needed)) {
   test_on_devices(paste("trees and predictions are the release's, in the cases that need", package), function(device) {
     skip_if_not_installed(package)
     for (name in names(cases)[needed == package]) {
-      expect_as_released(cases[[name]]$run(recorded$data, device), name)
+      if (startsWith(name, "automatic") && name != "automatic_ranker") {
+        expect_choice_repeats(cases[[name]], name, device)
+      } else {
+        expect_as_released(cases[[name]]$run(recorded$data, device), name)
+      }
     }
   })
 }
