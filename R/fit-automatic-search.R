@@ -19,8 +19,6 @@ searching <- list(
   rate = 0.2,
   # A race of fewer rounds than this favours whatever takes the smallest steps, so it is run at half the rate.
   telling_rounds = 50,
-  # A later candidate must win by this fraction of the metric, or noise would often decide.
-  margin = 0.002,
   # A ranking metric is noisy for many rounds before it peaks, and an early peak is more often luck than overfitting.
   ranking_patience = 150L,
   least_ranking_rounds = 300L,
@@ -28,10 +26,21 @@ searching <- list(
   timed_rounds = 5L,
   # When time is too short for the search's rate, it is raised so that rate times rounds is this, up to `highest_rate`.
   hurried_path = 10,
-  highest_rate = 0.5
+  highest_rate = 0.5,
+  # A numeric response with little noise gains from more bins than the default.
+  fine_bins = 1023L
 )
 
 effort_of <- function(problem) as.list(efforts[problem$effort %||% "medium", ])
+
+# The data are binned once, before the search.
+with_effort_bins <- function(request, response) {
+  is_free <- !"bins" %in% request$fixed && is.null(carried_values(request$inputs$x, "bins"))
+  if (is_free && effort_of(request)$extends && family_of(response)$predicts %in% "mean") {
+    request$settings$bins <- searching$fine_bins
+  }
+  request
+}
 
 # For the progress bar of a call that ends by growing so many `models`.
 expected_trials <- function(problem, models, is_searched = is_automatic(problem)) {
@@ -102,7 +111,7 @@ choose_by_race <- function(problem, plan, passes, reuses_trial) {
   slowing <- if (length(candidates) > 1 && is.null(rate) && is_too_short(problem, first)) 2 else 1
   trials <- race(problem, plans(slowing), time_share = 0.25, first = if (slowing == 1) first)
   losses <- vapply(trials, `[[`, 0, "loss")
-  best <- c(which.min(losses - c(searching$margin * abs(losses[[1]]), numeric(length(losses) - 1))), 1)[[1]]
+  best <- c(which.min(replace(losses, 1, loss_to_displace(losses[[1]], plans(1)[[1]]$watches))), 1)[[1]]
   trial <- at_least_loss(problem, trials[[best]])
   is_hurried <- trial$timed_out && is_timed(problem)
   # A caller who says how to hold rows out, or when to stop, gets a history at the model's own learning rate.

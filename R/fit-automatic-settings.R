@@ -8,9 +8,9 @@ portfolio <- utils::read.table(
   header = TRUE,
   text = "
     depth  split_points  row_sample  columns  l2   smoothing
-    5      8             0.8         0.7      1    25         # Most data.
+    5      8             0.7         0.6      2    20         # Most data.
     7      1             0.9         1        0.1  2          # Curved boundaries with little noise.
-    3      3             0.7         0.4      2    60         # Smooth trends with much noise.
+    3      3             0.7         0.4      2    40         # Smooth trends with much noise.
     7      Inf           0.9         0.6      0.1  3          # Sharp patterns.
     6      24            0.8         0.5      0.1  300        # Weak interactions among many rows.
     9      4             0.8         0.25     3    10         # Many columns that each tell a little.

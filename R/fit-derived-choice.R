@@ -21,9 +21,8 @@ pilot <- list(
   # Folds are added until they hold out this many rows.
   held_out_rows = 20000,
   folds = 5L,
-  # A group is cut down to the candidates that the trees use most, and must then lower the loss by the `margin`.
+  # A group is cut down to the candidates that the trees use most, and must then lower the loss.
   least_kept = 8,
-  margin = 0.002,
   # The most cells that a group of candidates may add.
   cells = 1e8,
   expected_trials = 8
@@ -87,7 +86,7 @@ choose_derived.default <- function(problem, kinds, split, deadline) {
     if (trial$timed_out) {
       break
     }
-    loss_to_beat <- best$loss - pilot$margin * abs(best$loss)
+    loss_to_beat <- loss_to_displace(best$loss, watches)
     trial <- run_pilot(c(kept, group), watches, loss_to_beat = loss_to_beat)
     if (!trial$timed_out && isTRUE(trial$loss < loss_to_beat)) {
       kept <- c(kept, group)

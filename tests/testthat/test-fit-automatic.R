@@ -66,3 +66,38 @@ test_that("a model of format 1 that stopped early is continued alike with or wit
   continued <- function(init) hb_trees(histboost(y ~ ., train, validation = test, init = init))
   expect_identical(continued(old), continued(trimmed))
 })
+
+test_that("only the highest effort goes beyond a plain forest, and each one's settings repeat its fit", {
+  set.seed(7)
+  draw <- function(rows) {
+    d <- data.frame(a = runif(rows, 1, 3), b = runif(rows, 1, 3), id = factor(sample(20, rows, replace = TRUE)))
+    within(d, y <- (a > b) + as.integer(id) %% 2 + rnorm(rows, sd = 0.1))
+  }
+  train <- draw(400)
+  test <- draw(2000)
+  fits <- lapply(c(low = "low", medium = "medium", high = "high"), function(effort) {
+    histboost(y ~ ., train, effort = effort, seed = 1)
+  })
+  for (fit in fits) {
+    expect_identical(histboost(y ~ ., train, settings = fit$settings)$forest, fit$forest)
+  }
+  expect_identical(histboost(y ~ ., train, seed = 1)$forest, fits$medium$forest)
+  expect_in(c(hb_trees(fits$low)$feature, hb_trees(fits$medium)$feature), c("a", "b", "id", NA))
+  expect_contains(fits$high$settings$derive, "arithmetic")
+  expect_lt(hb_evaluate(fits$high, test), 0.9 * hb_evaluate(fits$medium, test))
+  expect_refusal(histboost(y ~ ., train, effort = "most"), "`effort`")
+})
+
+test_that("an effort beside trees keeps their number, and chooses a rate to suit it", {
+  fit <- function(trees) histboost(stations ~ ., quakes, trees = trees, effort = "medium", seed = 1)$settings
+  expect_identical(fit(20)$trees, 20L)
+  expect_gt(fit(20)$learning_rate, 5 * fit(400)$learning_rate)
+})
+
+test_that("a heavy-tailed response gets more folds than its rows alone would", {
+  set.seed(8)
+  x <- data.frame(a = runif(6000))
+  folds <- function(y) histboost(x, y, effort = "low")$training$holdout$folds
+  expect_identical(folds(x$a + rnorm(6000)), 1L)
+  expect_identical(folds(rlnorm(6000, x$a, 1.5)), 5L)
+})

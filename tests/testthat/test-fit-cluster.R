@@ -23,7 +23,7 @@ divided_fits <- function(cluster, data, ends, devices = "cpu") {
     stopped = fit(x, d$y, trees = 30, learning_rate = 1, patience = 2, validation = 0.2, time = d$w + d$query),
     automatic = fit(x[1:2], d$y, trees = NULL, learning_rate = 0.9, depth = 2, patience = 2, group = d$query %% 7),
     ensemble = fit(x, d$class, vector_leaves = TRUE, bags = 3, row_sample = 0.6, group = d$query %% 7),
-    derived = fit(x, d$y, derive = c("levels", "arithmetic", "projections"), factor_splits = "held_out"),
+    held_out_levels = fit(x, d$y, factor_splits = "held_out"),
     leaves = fit(x, d$y, leaves = 9, sampling = "gradient", row_sample = 0.4, monotone = c(real = 1)),
     quantiles = fit(x, d$y, objective = hb_objective("quantile", probs = c(0.2, 0.5)), metrics = "pinball"),
     huber = fit(x, cbind(a = d$y, b = d$w), objective = "huber"),
@@ -123,6 +123,20 @@ test_that("shards may order their columns differently, leave some blank, be dens
     )
   }
   expect_identical(results_of(2, work, data, sparse), rep(list(work(NULL, data, sparse)), 2))
+})
+
+test_that("shards derive the predictors of one process", {
+  skip_without_mpi()
+  set.seed(4)
+  data <- data.frame(a = runif(300), b = runif(300), c = runif(300))
+  data$y <- data$a + data$b - data$c + rnorm(300, sd = 0.1)
+  work <- function(cluster, data) {
+    own <- data[if (is.null(cluster)) 1:300 else list(1:90, 91:300)[[cluster$rank + 1]], ]
+    histboost(y ~ ., own, trees = 2, derive = "projections", seed = 1, cluster = cluster)[c("features", "forest")]
+  }
+  expected <- work(NULL, data)
+  expect_gt(length(expected$features$derived), 0)
+  expect_identical(results_of(2, work, data), list(expected, expected))
 })
 
 test_that("each process may read its own Arrow dataset", {

@@ -41,7 +41,7 @@ test_that("it tunes rankers and every other objective", {
   for (objective in varied_objectives()) {
     y <- response_for(objective, problem$signal)
     grid <- data.frame(learning_rate = c(0.001, 0.3))
-    tuned <- hb_tune(problem$x, y, objective = objective, grid = grid, trees = 8, folds = 2)
+    tuned <- hb_tune(problem$x, y, objective = objective, grid = grid, trees = 8, depth = 1, folds = 2)
     expect_identical(tuned$settings$learning_rate, 0.3)
   }
 })

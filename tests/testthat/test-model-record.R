@@ -117,3 +117,11 @@ test_that("a model of format 1 lends its settings to a new fit, which has the de
   settings <- histboost(mpg ~ ., mtcars, settings = old)$settings
   expect_identical(settings[c(names(old), "node_sample", "smoothing")], c(old, node_sample = 1, smoothing = 0))
 })
+
+test_that("saved models of format 3 predict as they did, with vector leaves, bags and derived predictors", {
+  saved <- readRDS(test_path("models", "format-3.rds"))
+  for (case in saved$cases) {
+    expect_identical(case$fit$format, 3L)
+    expect_identical(predict(case$fit, saved$data, type = "link"), case$link)
+  }
+})

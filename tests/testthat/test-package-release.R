@@ -63,11 +63,19 @@ test_that("every case has a record", {
 test_that("the release's checkpoints resume where they stopped, and end with its model", {
   skip_if_not_installed("survival")
   fits <- release_checkpointed_fits(recorded$data)
-  for (name in names(fits)) {
+  for (name in setdiff(names(fits), "automatic")) {
     path <- tempfile()
     saveRDS(recorded$checkpoints[[name]]$saved, path)
     resumed <- count_saves(fits[[name]], path)
     expect_identical(resumed$model$checksum, recorded$checkpoints[[name]]$checksum, label = name)
     expect_identical(resumed$saves, recorded$checkpoints[[name]]$saves_left, label = name)
   }
+})
+
+test_that("the release's checkpoint of an unfinished search opens, and the search starts again", {
+  fit <- release_checkpointed_fits(recorded$data)$automatic
+  path <- tempfile()
+  saveRDS(recorded$checkpoints$automatic$saved, path)
+  expect_message(resumed <- fit(path), "starts again")
+  expect_identical(resumed$checksum, fit(NULL)$checksum)
 })
