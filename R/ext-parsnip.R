@@ -7,9 +7,9 @@
 #'
 #' | In `boost_tree()` | In [histboost()] | Tuned over |
 #' | --- | --- | --- |
-#' | `trees` | `trees`; automatic if left out | 100 to 1,000 |
-#' | `tree_depth` | `depth` | 2 to 8 |
-#' | `learn_rate` | `learning_rate` | 0.01 to 0.1 |
+#' | `trees` | `trees`; automatic if left out | 200 to 1,000 |
+#' | `tree_depth` | `depth` | 2 to 7 |
+#' | `learn_rate` | `learning_rate` | 0.005 to 0.05 |
 #' | `mtry` | `node_sample`, as a count of columns for each node | 1 to the number of columns |
 #' | `min_n` | `min_leaf_weight`, which counts rows only under squared loss | 1 to 10 |
 #' | `loss_reduction` | `min_gain` | `1e-10` to 1 |

@@ -38,14 +38,14 @@ tuning <- list(
     "The number of boosting rounds. A round grows one tree for each output and bag. `NULL` turns on
     [automatic mode][histboost-automatic], which chooses it and the other tuning arguments.",
     c("nrounds", "num_round", "num_iterations", "n_estimators", "iterations", "n.trees", "num_boost_round"),
-    tuned_by("trees", c(100L, 1000L), main = "trees", usual = TRUE)
+    tuned_by("trees", c(200L, 1000L), main = "trees", usual = TRUE)
   ),
   learning_rate = tuning_argument(
     0.1,
     positive_numbers(),
     "Each leaf's value is multiplied by this.",
     c("eta", "shrinkage", "shrinkage_rate", "learn_rate"),
-    tuned_by("learn_rate", c(0.01, 0.1), main = "learn_rate", log = TRUE, usual = TRUE)
+    tuned_by("learn_rate", c(0.005, 0.05), main = "learn_rate", log = TRUE, usual = TRUE)
   ),
   depth = tuning_argument(
     6,
@@ -53,7 +53,7 @@ tuning <- list(
     replace(whole_numbers(1L, 255L, special = list(Inf)), "to", 30L),
     "The maximum number of splits from root to leaf: from 1 to 30, or to 255 with `leaves`.",
     c("max_depth", "tree_depth"),
-    tuned_by("tree_depth", c(2L, 8L), main = "tree_depth", usual = TRUE)
+    tuned_by("tree_depth", c(2L, 7L), main = "tree_depth", usual = TRUE)
   ),
   leaves = tuning_argument(
     NULL,

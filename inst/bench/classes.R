@@ -17,15 +17,21 @@ draw <- function(rows) {
 train <- draw(rows)
 test <- draw(rows)
 
-cat("| Leaves | Rounds | Fit, s | Predict, s | Log loss |\n| --- | --- | --- | --- | --- |\n")
-for (vector_leaves in c(FALSE, TRUE)) {
-  fit <- function(...) {
-    histboost::histboost(train$x, train$y, vector_leaves = vector_leaves, learning_rate = 0.2, device = device, seed = 1, ...)
-  }
-  rounds <- fit(trees = 2000, patience = 10, validation = draw(rows / 5))$settings$trees
-  fitting <- seconds(model <- fit(trees = rounds))
+fit <- function(...) histboost::histboost(train$x, train$y, learning_rate = 0.2, device = device, seed = 1, ...)
+watched <- draw(rows / 2)
+losses <- function(...) fit(trees = 1000, patience = 10, validation = watched, ...)$history$value
+separate <- losses()
+vectors <- losses(vector_leaves = TRUE)
+cases <- data.frame(
+  name = c("A tree for each class, at its best", "Vector leaves, as good", "As many rounds", "At their best"),
+  vector_leaves = c(FALSE, TRUE, TRUE, TRUE),
+  trees = c(which.min(separate), match(TRUE, vectors <= min(separate)), which.min(separate), which.min(vectors))
+)
+
+cat("| | Rounds | Fit, s | Predict, s | Log loss |\n| --- | --- | --- | --- | --- |\n")
+for (case in split(cases, seq_len(nrow(cases)))) {
+  fitting <- seconds(model <- fit(trees = case$trees, vector_leaves = case$vector_leaves))
   loss <- histboost::hb_evaluate(model, test$x, test$y, metrics = "logloss", device = device)
-  predicting <- seconds(predict(model, test$x, device = device))
-  kind <- if (vector_leaves) "Vectors" else "Single values"
-  cat(sprintf("| %s | %d | %.3f | %.3f | %.4f |\n", kind, rounds, fitting, predicting, loss))
+  predicting <- min(replicate(3, seconds(predict(model, test$x, device = device))))
+  cat(sprintf("| %s | %d | %.3f | %.3f | %.4f |\n", case$name, case$trees, fitting, predicting, loss))
 }

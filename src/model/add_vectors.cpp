@@ -1,101 +1,81 @@
 #include "model/add_vectors.h"
 
-#include "runtime/team.h"
+#include <array>
+
+#include "runtime/vectorised.h"
 
 namespace hb {
 namespace {
 
-// A team takes a tile of rows and one bag. It finds their leaves in a run of trees, whose values then stay in the cache
-// while each row adds its own in the order of the trees.
-struct AddVectors : WidelyVectorised {
-  static constexpr int kTreesAtOnce = 16;
+// The values of so many trees stay in the cache while each row adds its own.
+constexpr int kTreesAtOnce = 12;
 
-  Walker walker;
-  const double* vectors;
-  const int32_t* outputs;
-  int64_t trees;
-  int64_t width;
-  int32_t bags;
-  int64_t tile;
-  CsrView block;
-  double* margins;
-  int64_t stride;
+using Leaves = std::array<const double*, kTreesAtOnce>;
 
-  // The CPU keeps its sums row by row, so that a leaf's values are added with vector instructions.
-  int64_t ScratchBytes(bool on_gpu) const { return tile * 8 * (kTreesAtOnce + (on_gpu ? 0 : width)); }
-
-  HB_INLINE void FindLeaves(const Block& team, int64_t tree, int64_t first, int64_t rows, double* starts) const {
-    for (int64_t i = team.Rank(); i < rows; i += team.Size()) starts[i] = 0;
-    if (team.Size() == 1) return walker.AddTree(tree, block, first, rows, starts);
-    for (int64_t i = team.Rank(); i < rows; i += team.Size()) walker.AddLeaves<1>(tree, block, first + i, starts + i);
-  }
-
-  // Adds outputs [k, k + kCount) of one row's leaves, in registers.
-  template <int kCount>
-  HB_INLINE static void AddRun(const double* const* leaves, int count, int64_t k, double* sums) {
-    double own[kCount];
-    for (int j = 0; j < kCount; ++j) own[j] = sums[j];
-    for (int t = 0; t < count; ++t) {
+// Adds the leaves' values from `first` on to `kVectors` vectors of sums, which stay in registers.
+template <int kLanes, int kVectors>
+HB_INLINE int64_t AddRuns(const Leaves& leaves, int count, int64_t first, int64_t width, double* sums) {
+  struct Vector {
+    double lanes __attribute__((vector_size(8 * kLanes)));
+  };
+  constexpr int64_t kRun = int64_t{kLanes} * kVectors;
+  for (; first + kRun <= width; first += kRun) {
+    Vector own[kVectors];
+    HB_UNROLL_FULLY
+    for (int64_t j = 0; j < kVectors; ++j) memcpy(own + j, sums + first + j * kLanes, sizeof(Vector));
+    for (int tree = 0; tree < count; ++tree) {
       HB_UNROLL_FULLY
-      for (int j = 0; j < kCount; ++j) own[j] += leaves[t][k + j];
-    }
-    for (int j = 0; j < kCount; ++j) sums[j] = own[j];
-  }
-
-  HB_INLINE void AddToRow(const Block& team, const double* starts, int count, double* sums, int64_t step) const {
-    const double* leaves[kTreesAtOnce];
-    for (int t = 0; t < count; ++t) leaves[t] = vectors + static_cast<int64_t>(starts[t * tile]);
-    int64_t k = 0;
-    if (team.Size() == 1) {
-      for (; k + 32 <= width; k += 32) AddRun<32>(leaves, count, k, sums + k);
-      for (; k + 4 <= width; k += 4) AddRun<4>(leaves, count, k, sums + k);
-    }
-    for (k += team.Rank() % Warp::kMembers; k < width; k += Warp::kMembers)
-      AddRun<1>(leaves, count, k, sums + k * step);
-  }
-
-  HB_INLINE void operator()(const Block& team, int64_t item) const {
-    const int64_t output = item % bags * width;
-    const int64_t first = item / bags * tile;
-    const int64_t rows = Min(tile, block.rows - first);
-    double* starts = team.Scratch<double>();
-    double* of_tile = margins + output * stride + first;
-    const bool is_transposed = team.Size() == 1;
-    double* sums = is_transposed ? starts + kTreesAtOnce * tile : of_tile;
-    for (int64_t k = 0; is_transposed && k < width; ++k) {
-      for (int64_t i = 0; i < rows; ++i) sums[i * width + k] = of_tile[k * stride + i];
-    }
-    for (int64_t tree = 0; tree < trees;) {
-      int count = 0;
-      for (; tree < trees && count < kTreesAtOnce; ++tree) {
-        if (outputs[tree] == output) FindLeaves(team, tree, first, rows, starts + tile * count++);
+      for (int64_t j = 0; j < kVectors; ++j) {
+        Vector values;
+        memcpy(&values, leaves[tree] + first + j * kLanes, sizeof(Vector));
+        own[j].lanes += values.lanes;
       }
-      team.Sync();
-      for (int64_t i = team.Rank() / Warp::kMembers; i < rows; i += team.Size() / Warp::kMembers)
-        AddToRow(team, starts + i, count, sums + i * (is_transposed ? width : 1), is_transposed ? 1 : stride);
-      team.Sync();
     }
-    for (int64_t k = 0; is_transposed && k < width; ++k) {
-      for (int64_t i = 0; i < rows; ++i) of_tile[k * stride + i] = sums[i * width + k];
-    }
+    HB_UNROLL_FULLY
+    for (int64_t j = 0; j < kVectors; ++j) memcpy(sums + first + j * kLanes, own + j, sizeof(Vector));
   }
-};
+  return first;
+}
+
+// `starts` says where each row's values are, tree by tree. `sums` is row by row.
+void AddLeaves(const PreparedForest& forest, const double* starts, int count, int64_t rows, double* sums) {
+  const int64_t width = forest.width;
+  WithWidestVectors<512>([&] {
+    for (int64_t row = 0; row < rows; ++row, sums += width) {
+      Leaves leaves{};
+      for (int tree = 0; tree < count; ++tree)
+        leaves[tree] = forest.leaf_vectors.data() + static_cast<int64_t>(starts[tree * rows + row]);
+      int64_t done = AddRuns<8, 4>(leaves, count, 0, width, sums);
+      done = AddRuns<4, 1>(leaves, count, done, width, sums);
+      AddRuns<1, 1>(leaves, count, done, width, sums);
+    }
+  });
+}
 
 }  // namespace
 
-VectorScorer::VectorScorer(const Context& context, const PreparedForest& forest, const Walker& walker, int64_t trees)
-    : context_(context),
-      forest_(forest),
-      walker_(walker),
-      trees_(trees),
-      vectors_(context, forest.leaf_vectors.data(), static_cast<int64_t>(forest.leaf_vectors.size())),
-      outputs_(context, forest.output.data(), trees) {}
-
-void VectorScorer::AddTrees(const CsrView& block, double* margins, int64_t stride) const {
-  const int64_t tile = Min<int64_t>(context_.OnGpu() ? 128 : 256, Max<int64_t>(block.rows, 1));
-  const AddVectors add{{},           walker_, vectors_.data(), outputs_.data(), trees_, forest_.width,
-                       forest_.bags, tile,    block,           margins,         stride};
-  ForEachTeam<Block>(context_, DivideUp(block.rows, tile) * forest_.bags, {add.ScratchBytes(context_.OnGpu())}, add);
+void AddVectorTrees(const PreparedForest& forest, int64_t trees, int64_t rows, const AddLeafNumbers& add_numbers,
+                    double* margins, int64_t stride) {
+  const int64_t width = forest.width;
+  std::vector<double> sums(rows * width);
+  std::vector<double> starts(rows * kTreesAtOnce);
+  for (int64_t output = 0; output < forest.Outputs(); output += width) {
+    const auto for_each_margin = [&](auto visit) {
+      for (int64_t k = 0; k < width; ++k) {
+        for (int64_t row = 0; row < rows; ++row) visit(margins[(output + k) * stride + row], sums[row * width + k]);
+      }
+    };
+    for_each_margin([](double margin, double& sum) { sum = margin; });
+    for (int64_t tree = 0; tree < trees;) {
+      std::fill(starts.begin(), starts.end(), 0);
+      int count = 0;
+      for (; tree < trees && count < kTreesAtOnce; ++tree) {
+        if (forest.output[tree] == output) add_numbers(tree, starts.data() + rows * count++);
+      }
+      AddLeaves(forest, starts.data(), count, rows, sums.data());
+    }
+    for_each_margin([](double& margin, double sum) { margin = sum; });
+  }
 }
 
 }  // namespace hb

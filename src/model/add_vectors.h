@@ -1,26 +1,17 @@
-// Prediction from trees with vector leaves.
+// Adds up vector leaves on one CPU thread.
 #pragma once
 
+#include <functional>
+
 #include "model/prepared_forest.h"
-#include "model/walker.h"
 
 namespace hb {
 
-class VectorScorer {
- public:
-  // It adds the first `trees`. `walker` is the forest on the device, and both must outlive this.
-  VectorScorer(const Context& context, const PreparedForest& forest, const Walker& walker, int64_t trees);
+// Adds the `number` of each row's leaf in a tree to its element of `sums`.
+using AddLeafNumbers = std::function<void(int64_t tree, double* sums)>;
 
-  // `margins` starts at the block's first row, and has `stride` between outputs.
-  void AddTrees(const CsrView& block, double* margins, int64_t stride) const;
-
- private:
-  Context context_;
-  const PreparedForest& forest_;
-  Walker walker_;
-  int64_t trees_;
-  Mirror<double> vectors_;
-  Mirror<int32_t> outputs_;
-};
+// Adds the first `trees` to the margins of so many rows, which have `stride` between outputs.
+void AddVectorTrees(const PreparedForest& forest, int64_t trees, int64_t rows, const AddLeafNumbers& add_numbers,
+                    double* margins, int64_t stride);
 
 }  // namespace hb

@@ -7,14 +7,34 @@
 namespace hb {
 namespace {
 
+// Takes `kRows` rows at once. On the CPU that makes each step a loop over neighbouring values.
+template <int kRows>
+struct SoftmaxOfRows : WidelyVectorised {
+  double* margins;
+  int64_t rows;
+  int outputs;
+
+  HB_INLINE void operator()(int64_t tile) const {
+    const int64_t count = Min<int64_t>(kRows, rows - tile * kRows);
+    Softmax of_row[kRows];
+    const auto for_each_margin = [&](auto visit) {
+      for (int k = 0; k < outputs; ++k) {
+        double* own = margins + k * rows + tile * kRows;
+        for (int64_t i = 0; i < count; ++i) visit(of_row[i], own[i]);
+      }
+    };
+    for_each_margin([](Softmax& softmax, double& margin) { softmax.Compare(margin); });
+    for_each_margin([](Softmax& softmax, double& margin) { margin = softmax.Add(margin); });
+    for_each_margin([](Softmax& softmax, double& term) { term = softmax.ShareOf(term); });
+  }
+};
+
 void InvertInPlace(const Context& context, Link link, double* margins, int64_t rows, int outputs) {
   if (link == Link::kLogit) {
     ForEach(context, rows, [=] HB_HOST_DEVICE(int64_t row) { margins[row] = Sigmoid(margins[row]); });
   } else if (link == Link::kSoftmax) {
-    ForEach(context, rows, [=] HB_HOST_DEVICE(int64_t row) {
-      const Softmax softmax(outputs, [&](int k) { return margins[k * rows + row]; });
-      for (int k = 0; k < outputs; ++k) margins[k * rows + row] = softmax.Probability(margins[k * rows + row]);
-    });
+    if (context.OnGpu()) return ForEach(context, rows, SoftmaxOfRows<1>{{}, margins, rows, outputs});
+    ForEach(context, DivideUp(rows, 256), SoftmaxOfRows<256>{{}, margins, rows, outputs}, 8);
   } else if (link == Link::kLog) {
     ForEach(context, rows * outputs, [=] HB_HOST_DEVICE(int64_t i) { margins[i] = Exp(margins[i]); });
   } else if (link == Link::kSorted) {

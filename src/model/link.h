@@ -33,9 +33,14 @@ class Softmax {
   // The same in steps, for a loop over many rows: compare all the margins, and then add them all.
   Softmax() = default;
   HB_INLINE void Compare(double margin) { largest_ = Max(margin, largest_); }
-  HB_INLINE void Add(double margin) { sum_ += Exp(margin - largest_); }
+  HB_INLINE double Add(double margin) {
+    const double term = Exp(margin - largest_);
+    sum_ += term;
+    return term;
+  }
 
-  HB_INLINE double Probability(double margin) const { return Exp(margin - largest_) / sum_; }
+  HB_INLINE double ShareOf(double term) const { return term / sum_; }
+  HB_INLINE double Probability(double margin) const { return ShareOf(Exp(margin - largest_)); }
   HB_INLINE double LogProbability(double margin) const { return (margin - largest_) - Log(sum_); }
 
  private:

@@ -22,11 +22,13 @@ struct DeviceForest {
       : nodes(MirrorOf(context, forest.nodes)),
         sets(MirrorOf(context, forest.sets)),
         root(MirrorOf(context, forest.root)),
+        vectors(MirrorOf(context, forest.leaf_vectors)),
         walker{nodes.data(), sets.data(), root.data(), forest.has_factors} {}
 
   Mirror<PackedNode> nodes;
   Mirror<int32_t> sets;
   Mirror<int32_t> root;
+  Mirror<double> vectors;
   Walker walker;
 };
 
@@ -34,14 +36,16 @@ struct DeviceForest {
 void WalkTiles(const Context& context, const PreparedForest& forest, const Walker& walker, int64_t trees,
                const CsrView& block, double* margins, int64_t stride) {
   constexpr int64_t kTile = 256;
-  const int64_t outputs = forest.Outputs();
+  const int64_t outputs = forest.width > 1 ? 1 : forest.Outputs();  // That threads can take separately.
   RunRanges(context.threads, DivideUp(block.rows, kTile) * outputs, 1, [&](int64_t begin, int64_t end, int /*worker*/) {
     for (int64_t item = begin; item < end; ++item) {
       const int64_t output = item % outputs;
       const int64_t first = item / outputs * kTile;
-      for (int64_t tree = 0; tree < trees; ++tree) {
-        if (forest.output[tree] == output)
-          walker.AddTree(tree, block, first, Min(kTile, block.rows - first), margins + output * stride + first);
+      const int64_t rows = Min(kTile, block.rows - first);
+      const auto add_tree = [&](int64_t tree, double* sums) { walker.AddTree(tree, block, first, rows, sums); };
+      if (forest.width > 1) AddVectorTrees(forest, trees, rows, add_tree, margins + first, stride);
+      for (int64_t tree = 0; forest.width == 1 && tree < trees; ++tree) {
+        if (forest.output[tree] == output) add_tree(tree, margins + output * stride + first);
       }
     }
   });
@@ -80,20 +84,18 @@ void Predict(const Context& context, const PreparedForest& forest, const Source&
   const Buffer<int32_t> sorted(context, context.OnGpu() ? SortByOutput(forest, trees) : std::vector<int32_t>());
   RequireMemory(context, 8.0 * static_cast<double>(source.rows * forest.Outputs()), "the predictions");
   const Buffer<double> margins = BaselineMargins(context, forest.baseline, forest.bags, source.rows, options.offsets);
-  std::optional<VectorScorer> vectors;
-  if (forest.width > 1) vectors.emplace(context, forest, on_device.walker, trees);
   std::optional<MaskScorer> masks;
-  if (!vectors && MaskScorer::Suits(context, forest, trees, used)) masks.emplace(context, forest, trees, source.rows);
+  if (MaskScorer::Suits(context, forest, trees, used)) masks.emplace(context, forest, trees, source.rows);
   const int64_t block_entries =
       masks && options.block_entries == 0 ? MaskScorer::BlockEntries(context, used) : options.block_entries;
 
   ForEachBlock(context, used, 0, source.rows, block_entries, [&](const CsrBlock& block) {
     double* of_block = margins.data() + block.first_row;
-    if (vectors) return vectors->AddTrees(block.View(), of_block, source.rows);
     if constexpr (kWithCuda) {
       if (context.OnGpu()) {
         const TreesByOutput by_output{sorted.data(), sorted.data() + forest.Outputs() + 1, forest.Outputs()};
-        return gpu::AddTrees(context, on_device.walker, by_output, block, of_block, source.rows);
+        if (forest.width == 1) return gpu::AddTrees(context, on_device.walker, by_output, block, of_block, source.rows);
+        return gpu::AddVectorTrees(context, on_device.walker, by_output, on_device.vectors.data(), forest.width, block, of_block, source.rows);
       }
     }
     if (masks) return masks->AddTrees(block.View(), of_block, source.rows);

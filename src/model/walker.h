@@ -62,6 +62,9 @@ namespace gpu {
 // `margins` starts at the block's first row, and has `stride` between outputs.
 void AddTrees(const Context& context, const Walker& walker, const TreesByOutput& trees, const CsrBlock& block,
               double* margins, int64_t stride);
+// `vectors` is the forest's `leaf_vectors`, on the device.
+void AddVectorTrees(const Context& context, const Walker& walker, const TreesByOutput& trees, const double* vectors,
+                    int64_t width, const CsrBlock& block, double* margins, int64_t stride);
 }  // namespace gpu
 
 }  // namespace hb
