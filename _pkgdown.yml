@@ -13,6 +13,8 @@ reference:
       - hb_interrupted
       - histboost-data
       - histboost-automatic
+      - histboost-ensembles
+      - histboost-derived
       - histboost-clicks
       - histboost-checkpoints
   - title: Predict
@@ -25,6 +27,7 @@ reference:
       - hb_evaluate
       - hb_metric
       - hb_cv
+      - hb_tune
       - hb_rank_metrics
       - hb_compare
       - hb_trec_eval
@@ -44,8 +47,15 @@ reference:
       - hb_read_svmlight
       - hb_write_svmlight
       - trec-files
+  - title: Serve
+    contents:
+      - histboost-serving
+      - hb_save
+      - hb_write_onnx
+      - hb_sql
   - title: Other packages
     contents:
+      - hb_read_lightgbm
       - hb_read_xgboost
       - hb_write_xgboost
       - histboost-parsnip

@@ -213,6 +213,18 @@ engine_left_levels <- function(forest) {
     .Call(`_histboost_engine_left_levels`, forest)
 }
 
+engine_write_document <- function(root) {
+    .Call(`_histboost_engine_write_document`, root)
+}
+
+engine_read_document <- function(path) {
+    .Call(`_histboost_engine_read_document`, path)
+}
+
+engine_score_file <- function(path, values, labels, scale) {
+    .Call(`_histboost_engine_score_file`, path, values, labels, scale)
+}
+
 engine_link <- function(name) {
     .Call(`_histboost_engine_link`, name)
 }
@@ -299,5 +311,13 @@ engine_are_ascii <- function(strings) {
 
 engine_find_labels <- function(labels, levels, order) {
     .Call(`_histboost_engine_find_labels`, labels, levels, order)
+}
+
+engine_parse_numbers <- function(texts) {
+    .Call(`_histboost_engine_parse_numbers`, texts)
+}
+
+engine_next_up <- function(values) {
+    .Call(`_histboost_engine_next_up`, values)
 }
 

@@ -1,5 +1,5 @@
-# Categorical features of an XGBoost model that has no labels for them, only codes. An extra last level stands for all
-# codes that no split uses. XGBoost treats those like any other category that is not in a split's set.
+# Categorical features of an imported model that has no labels for them, only codes. An extra last level stands for all
+# codes that no split uses. Those go the way of any other category that is not in a split's set.
 
 code_labels <- function(highest) c(whole_number(seq_len(highest + 1) - 1), "other")
 

@@ -120,12 +120,15 @@ column_codes <- function(column, features, j, name) {
   if (is_view(column) && column$kind == "number" && !is.null(column$in_r)) {
     column <- column$in_r()
   }
-  if (!is.atomic(column) || !is.factor(column) && column_kind(column) != "number" && !all(is.na(column))) {
+  takes_factor <- !j %in% features$needs_codes
+  is_codes <- is.atomic(column) &&
+    (takes_factor && is.factor(column) || column_kind(column) == "number" || all(is.na(column)))
+  if (!is_codes) {
     abort(
       c(
-        "Column {.field {features$name[[j]]}} of {.arg {name}} must be a factor or numeric codes.",
-        x = "It is {describe(column)}, and the XGBoost model has no labels to match.",
-        i = "Give the labels as the {.arg levels} of {.fn hb_read_xgboost}."
+        "Column {.field {features$name[[j]]}} of {.arg {name}} must be {if (takes_factor) 'a factor or '}numeric codes.",
+        x = "It is {describe(column)}, and the imported model has no labels to match.",
+        i = "Give the labels as the {.arg levels} of {.fn hb_read_xgboost} or {.fn hb_read_lightgbm}."
       ),
       "column_type",
       column = features$name[[j]]

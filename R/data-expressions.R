@@ -63,7 +63,16 @@ keep_expression <- function(expression, data, env, rows) {
     functions = Map(keep_function, names(functions), functions)
   )
   units <- drop_nulls(lapply(.subset(data, inside), column_unit))
-  if (length(units) > 0) c(kept, list(units = units)) else kept
+  kinds <- Filter(function(kind) kind != "number", lapply(.subset(data, inside), term_input_kind))
+  c(kept, Filter(length, list(units = units, kinds = kinds)))
+}
+
+# Scoring a term without R needs to know what its columns hold.
+term_input_kind <- function(column) {
+  if (inherits(column, "ArrowDatum")) {
+    column <- as_r_vector(column$Slice(0, 0))
+  }
+  if (NCOL(column) > 1) "other" else column_kind(column)
 }
 
 # What a column of measurements or a difftime is expressed in, under the name of its class.

@@ -74,9 +74,30 @@ abort_lacking <- function(lacking, name) {
 # The table as the engine reads it, with the features' columns in their order. No column is copied unless its values
 # must change.
 as_source <- function(table, features, name, unseen = "warn") {
-  c(
+  source <- c(
     list(form = table$form, rows = table$all_rows %||% table$rows, kept = table$kept, derived = features$derived),
     encode_table(table, features, match_columns(table, features, name), name, unseen)
+  )
+  if (isTRUE(features$zero_is_missing)) with_missing_zeros(source, features, table$home) else source
+}
+
+# LightGBM takes any number up to this size for zero. It is 1e-35 in single precision.
+largest_zero <- 0x1
+.a95a5cp - 117
+
+# For a model from LightGBM that was trained with `zero_as_missing`. The result is a dense copy.
+with_missing_zeros <- function(source, features, home) {
+  where <- choose_device(if (is.null(home)) "cpu" else "auto", 1L, NULL, home)
+  values <- engine(engine_read_columns(source, seq_along(features$name) - 1L, where))
+  is_numeric <- features$kind == "number"
+  values[, is_numeric][which(abs(values[, is_numeric]) <= largest_zero)] <- NA
+  list(
+    form = "matrix",
+    rows = nrow(values),
+    kept = NULL,
+    values = values,
+    picks = seq_along(is_numeric),
+    levels = level_counts(features)
   )
 }
 

@@ -106,17 +106,14 @@ recipe_argument <- function(recipe, argument, data, name) {
   if (!is.null(kept)) evaluate_kept(kept, data, name)
 }
 
-# The total offset, or NULL if some part of it did not come from the columns of the training data.
+# The kept expressions whose sum is the offset. There are none if some part did not come from the columns.
+offset_expressions <- function(recipe) {
+  parts <- c(recipe$offsets, recipe$row_arguments[names(recipe$row_arguments) == "offset"])
+  if (all(lengths(parts) > 0)) parts
+}
+
 recipe_offset <- function(recipe, data, name, unit = NULL) {
-  if ("offset" %in% names(recipe$row_arguments) && is.null(recipe$row_arguments$offset)) {
-    return(NULL)
-  }
-  parts <- lapply(
-    c(recipe$offsets, recipe$row_arguments[names(recipe$row_arguments) == "offset"]),
-    evaluate_kept,
-    data,
-    name
-  )
+  parts <- lapply(offset_expressions(recipe), evaluate_kept, data, name)
   sum_offsets(lapply(parts, function(part) check_offset_shape(part, NROW(part), unit)))
 }
 
@@ -124,3 +121,26 @@ recipe_offset <- function(recipe, data, name, unit = NULL) {
 formula_columns <- function(recipe) {
   unlist(lapply(c(recipe$computed, recipe$offsets, list(recipe$row_arguments$offset)), `[[`, "columns"))
 }
+
+# A recipe with change(kept, is_needed) in place of each kept expression. Prediction needs only some of them.
+map_kept <- function(recipe, change) {
+  if (is.null(recipe)) {
+    return(NULL)
+  }
+  one <- function(kept, is_needed) if (!is.null(kept)) change(kept, is_needed)
+  response <- one(recipe[["response"]], FALSE)
+  response$written <- one(recipe[["response"]][["written"]], FALSE)
+  arguments <- recipe[["row_arguments"]]
+  changed <- list(
+    terms = recipe[["terms"]],
+    computed = lapply(recipe[["computed"]], one, TRUE),
+    written = lapply(recipe[["written"]], one, FALSE),
+    response = response,
+    offsets = lapply(recipe[["offsets"]], one, TRUE),
+    row_arguments = Map(one, arguments, names(arguments) == "offset")
+  )
+  changed[intersect(names(recipe), names(changed))]
+}
+
+# For comparing recipes. Older models do not record their columns' kinds, and a blank shard does not know them.
+without_kinds <- function(recipe) map_kept(recipe, function(kept, is_needed) kept[names(kept) != "kinds"])

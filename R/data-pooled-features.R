@@ -53,7 +53,7 @@ agreed_recipe <- function(cluster, recipe, rows) {
   }
   recipes <- gather(cluster, if (rows > 0) recipe)
   agreed <- Find(Negate(is.null), recipes) %||% recipe
-  own <- if (rows > 0) recipe else agreed
+  own <- without_kinds(if (rows > 0) recipe else agreed)
   computed <- own$computed[sort(names(own$computed), method = "radix")]
   check_alike(cluster, list(formula = deep_checksum(list(computed, own$response, own$offsets))))
   agreed

@@ -46,7 +46,7 @@
 #' * The specials of `survival::coxph()` are refused: `strata()`, `cluster()`, `tt()`, `frailty()`, `pspline()` and
 #'   `ridge()`.
 #'
-#' A model runs its formula's code whenever it reads new data. Trust a saved model as you would a script, and do not use
-#' one from a source that you do not trust.
+#' A model runs its formula's code whenever it reads new data. Trust a model from [readRDS()] as you would a script. A
+#' file from [hb_save()] holds no code.
 #' @name histboost-data
 NULL

@@ -1,6 +1,10 @@
 # histboost registers itself with parsnip or mlr3 once both packages are loaded, in either order. It loads neither.
 
-registrars <- list(parsnip = function(...) register_with_parsnip(), mlr3 = function(...) register_with_mlr3(), mlr3tuningspaces = function(...) register_tuning_spaces())
+registrars <- list(
+  parsnip = function(...) register_with_parsnip(),
+  mlr3 = function(...) register_with_mlr3(),
+  mlr3tuningspaces = function(...) register_tuning_spaces()
+)
 
 register_integrations <- function() {
   for (package in names(registrars)) {

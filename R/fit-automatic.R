@@ -40,7 +40,10 @@ automatic_plan <- function(problem) {
   scale <- choice$refinement * automatic$extension
   if (is.null(trial)) {
     deadline <- deadline_for(problem, 1 - 1 / (length(watches) + 1))
-    trial <- run_trial(problem, plan(automatic$most_rounds, watches, deadline, patience = patience, least_rounds = least_rounds))
+    trial <- run_trial(
+      problem,
+      plan(automatic$most_rounds, watches, deadline, patience = patience, least_rounds = least_rounds)
+    )
     scale <- 1
   }
   search <- list(

@@ -53,7 +53,9 @@ choose_derived <- function(problem, kinds, split, deadline) UseMethod("choose_de
 choose_derived.default <- function(problem, kinds, split, deadline) {
   columns <- seq_along(problem$binned$features$name)
   problem$metrics <- pilot_metrics(problem)
-  watches <- if (length(kinds) > 0 && length(candidate_groups(problem, kinds, columns)) > 0) pilot_watches(problem, split)
+  watches <- if (length(kinds) > 0 && length(candidate_groups(problem, kinds, columns)) > 0) {
+    pilot_watches(problem, split)
+  }
   if (length(watches) == 0) {
     return(nothing_derived)
   }

@@ -77,7 +77,7 @@ finer_difference <- function(problem, saved, functions) {
   if (is.null(before)) {
     fields <- intersect(fields, names(saved$response))
   }
-  formula <- function(recipe) if (is.null(before)) predictor_constants(recipe) else recipe
+  formula <- function(recipe) if (is.null(before)) predictor_constants(recipe) else without_kinds(recipe)
   same_objective <- if (is.null(before)) {
     !differ(
       objective_options(saved$settings$objective)[["fun"]],

@@ -54,7 +54,9 @@ race <- function(problem, plans, time_share = 1, first = NULL) {
   trials <- drop_nulls(list(first))
   heats <- split(plans, floor(log2(seq_along(plans))))
   for (heat in heats[seq_along(heats) > length(trials)]) {
-    if (is_out_of_time(problem, trials)) break
+    if (is_out_of_time(problem, trials)) {
+      break
+    }
     best <- min(vapply(trials, `[[`, 0, "loss"), Inf, na.rm = TRUE)
     heat <- lapply(heat, replace, "loss_to_beat", best)
     run_heat <- if (can_run_abreast(problem, heat[[1]]$watches)) run_abreast else run_in_turn

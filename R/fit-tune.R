@@ -69,7 +69,11 @@ tune <- function(problem, candidates, folds) {
     require_defined_metric(problem, problem$validation)
     list(problem$validation)
   }
-  settings <- if (is.list(candidates)) lapply(candidates, grid_settings, problem) else tuning_candidates(problem, candidates)
+  settings <- if (is.list(candidates)) {
+    lapply(candidates, grid_settings, problem)
+  } else {
+    tuning_candidates(problem, candidates)
+  }
   pilots <- expected_trials(problem, length(watches), is_searched = FALSE)
   problem <- with_progress(problem, length(settings) + pilots, has_final_fit = FALSE)
   shared <- with_chosen_derived(problem, new_plan(problem$settings, NULL, problem$deadline, watches))
@@ -99,7 +103,11 @@ tuning_candidates <- function(problem, count) {
 candidate_plan <- function(settings, shared, problem) {
   usual <- if (family_of(problem$response)$ranks) searching$ranking_patience else automatic$patience
   patience <- problem$patience %||% if (is.null(settings$trees)) usual
-  replace(shared, c("settings", "rounds", "patience"), list(settings, settings$trees %||% automatic$most_rounds, patience))
+  replace(
+    shared,
+    c("settings", "rounds", "patience"),
+    list(settings, settings$trees %||% automatic$most_rounds, patience)
+  )
 }
 
 varying_names <- function(settings) {

@@ -26,7 +26,10 @@ update.histboost <- function(
 ) {
   object <- check_model(object, "object")
   if (is_imported(object)) {
-    abort(c("A model from XGBoost has nothing to refit with.", i = "Pass it as {.arg init} to add rounds."), "argument")
+    abort(
+      c("A model from {object$device} has nothing to refit with.", i = "Pass it as {.arg init} to add rounds."),
+      "argument"
+    )
   }
   changed <- ...names()
   inputs <- if ("x" %in% changed) {

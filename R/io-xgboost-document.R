@@ -30,6 +30,7 @@ xgboost_document <- function(file) {
   if (starts_with("X\n") || starts_with("RDX") || bytes[[1]] == 0x80) {
     abort_unreadable("It is an object saved by R or pickled by Python.")
   }
+  refuse_other_format(bytes, "xgboost")
   is_binary <- starts_with("{") && rawToChar(bytes[2]) %in% c(names(ubjson_sizes), "#", "$")
   text <- if (!is_binary) as_text(bytes, if (is.raw(file)) "file" else file)
   document <- tryCatch(if (is_binary) parse_ubjson(bytes) else parse_loose_json(text), error = function(e) {

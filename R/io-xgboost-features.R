@@ -90,19 +90,7 @@ with_noted_kinds <- function(features, notes) {
 }
 
 with_given_levels <- function(features, levels) {
-  if (is.null(levels)) {
-    return(features)
-  }
-  is_label_set <- function(labels) is.atomic(labels) && length(labels) > 0 && !anyNA(labels) && !anyDuplicated(labels)
-  if (!is.list(levels) || !all(nzchar(rlang::names2(levels))) || !all(vapply(levels, is_label_set, NA))) {
-    abort("{.arg levels} must be a named list with the distinct labels of each categorical feature.", "argument")
-  }
-  at <- match(as_utf8(names(levels)), features$name)
-  unknown <- names(levels)[!features$kind[at] %in% c("factor", "ordered")]
-  if (length(unknown) > 0) {
-    abort("{.arg levels} names {.field {unknown}}, but the model has no such categorical feature.", "argument")
-  }
-  features$detail[at] <- lapply(levels, id_texts)
+  features$detail[given_places(levels, features)] <- lapply(levels, id_texts)
   features
 }
 
@@ -124,12 +112,7 @@ with_code_labels <- function(features, categorical, highest) {
   if (any(is_coded)) {
     features$coded <- categorical[is_coded]
     features$detail[features$coded] <- lapply(highest[is_coded], code_labels)
-    inform(
-      c(
-        "The model has no labels for {.field {features$name[features$coded]}}, so levels are matched by position.",
-        i = "Give {.arg levels} to match them by label."
-      )
-    )
+    note_unlabelled(features$name[features$coded])
   }
   features
 }

@@ -36,40 +36,6 @@ xgboost_objective <- function(stored) {
   check_objective(new_objective(ours, families[[ours]]$xgboost$read(name, readers)), "objective")
 }
 
-xgboost_response <- function(objective, outputs, rounds, notes) {
-  family <- objective_family(objective)
-  response <- c(list(objective = family$name), xgboost_outputs(objective, outputs, notes))
-  if (family$has_positive) {
-    response$positive <- if (identical(field(notes, "positive"), 1L)) 1L else 2L
-  }
-  if (family$has_hazard) {
-    response$hazard <- list(time = double(), cumulative = double())
-  }
-  count <- family$count_parameters(response)
-  if (count > 0) {
-    response$parameters <- matrix(objective_options(objective)[[family$parameter_option]], count, rounds + 1)
-  }
-  response$ordered <- isTRUE(field(notes, "ordered"))
-  response
-}
-
-# The outputs and classes. A fit learns these from the response, which the file does not contain.
-xgboost_outputs <- function(objective, outputs, notes) {
-  family <- objective_family(objective)
-  if ("times" %in% family$takes) {
-    return(list(outputs = outputs, is_times = TRUE))
-  }
-  if ("classes" %in% family$takes) {
-    classes <- unlist(field(notes, "classes")) %||% (seq_len(max(outputs, 2)) - 1)
-    return(list(outputs = outputs, classes = if (is.numeric(classes)) as.double(classes) else as_utf8(classes)))
-  }
-  names <- field_strings(notes, "names")
-  no_rows <- matrix(0, 0, outputs, dimnames = list(NULL, if (length(names) == outputs) names))
-  learnt <- family$learn(no_rows, objective_options(objective))
-  require_valid(learnt$outputs == outputs, "quantiles")
-  learnt
-}
-
 # The file's `objective`, whose parameters are all text.
 objective_for_xgboost <- function(fit) {
   own <- family_of(fit$response)$xgboost

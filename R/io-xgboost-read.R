@@ -75,7 +75,7 @@ hb_read_xgboost <- function(file, levels = NULL, rounds = "best", base_margin = 
     device = paste("XGBoost", paste(version, collapse = ".")),
     history = new_history(),
     features = features,
-    response = xgboost_response(objective, length(baseline), kept, notes),
+    response = imported_response(objective, length(baseline), kept, notes),
     forest = xgboost_forest(nodes, trees, level_counts(features), replace(baseline, base_margin, 0)),
     has_offset = base_margin
   )

@@ -85,49 +85,22 @@ category_sets <- function(tree, by_set) {
 
 # The nodes of all the trees, tree by tree and level by level. Pruned nodes, which XGBoost keeps, are dropped.
 xgboost_nodes <- function(trees) {
-  arrays <- Map(tree_arrays, trees$stored, trees$element, trees$size)
-  counts <- vapply(arrays, function(tree) length(tree$left), 0L)
-  nodes <- sapply(names(arrays[[1]]), function(name) do.call(c, lapply(arrays, `[[`, name)), simplify = FALSE)
-  before <- cumsum(counts) - counts
-  left <- nodes$left + rep(before, counts)
-  right <- nodes$right + rep(before, counts)
   # XGBoost sends a set's categories to the right.
-  swaps <- nodes$by_set & !is.na(left)
-  nodes$missing_left <- xor(nodes$default_left, swaps)
-  order <- level_order(before + 1, ifelse(swaps, right, left), ifelse(swaps, left, right))
-  require_valid(!is.null(order) && !anyNA(nodes$missing_left), "trees' children")
-  replace(lapply(nodes, `[`, order$node), names(order), order)
+  with_sets_left <- function(tree) {
+    swaps <- tree$by_set & !is.na(tree$left)
+    children <- list(left = ifelse(swaps, tree$right, tree$left), right = ifelse(swaps, tree$left, tree$right))
+    c(replace(tree, names(children), children), list(missing_left = xor(tree$default_left, swaps)))
+  }
+  nodes <- joined_nodes(lapply(Map(tree_arrays, trees$stored, trees$element, trees$size), with_sets_left))
+  require_valid(!is.null(nodes) && !anyNA(nodes$missing_left), "trees' children")
+  nodes
 }
 
 xgboost_forest <- function(nodes, trees, levels, baseline) {
-  is_leaf <- is.na(nodes$left)
-  by_set <- nodes$by_set & !is_leaf
-  cover <- as_single(nodes$cover)
-  value <- as_single(nodes$value) * trees$weight[nodes$tree]
-  require_valid(is.finite(value[is_leaf]), "leaves")
-  for (splits in splits_upwards(nodes)) {
-    left <- nodes$left[splits]
-    fraction <- cover[left] / (cover[left] + cover[left + 1])
-    fraction[!is.finite(fraction)] <- 0.5
-    value[splits] <- fraction * value[left] + (1 - fraction) * value[left + 1]
-  }
-  threshold <- as_single(replace(nodes$condition, is_leaf | by_set, 0))
-  threshold <- replace(widened(replace(threshold, is.na(threshold), -Inf)), is_leaf | by_set, 0)
-  sets <- Map(pack_levels, nodes$set[by_set], levels[nodes$feature[by_set]])
-  list(
-    baseline = baseline,
-    levels = levels,
-    sets = as.integer(unlist(sets)),
-    root = which(nodes$depth == 0) - 1L,
-    round = trees$round,
-    output = trees$output,
-    feature = as.integer(replace(nodes$feature, is_leaf, 0)) - 1L,
-    left = replace(nodes$left, is_leaf, 1L) - 1L,
-    missing_left = as.raw(nodes$missing_left & !is_leaf),
-    threshold = threshold,
-    set_end = cumsum(replace(integer(length(is_leaf)), by_set, lengths(sets))),
-    value = value,
-    cover = cover,
-    gain = replace(as_single(nodes$gain), is_leaf, 0)
-  )
+  nodes[c("cover", "gain")] <- lapply(nodes[c("cover", "gain")], as_single)
+  nodes$value <- as_single(nodes$value) * trees$weight[nodes$tree]
+  require_valid(is.finite(nodes$value[is.na(nodes$left)]), "leaves")
+  threshold <- as_single(nodes$condition)
+  nodes$threshold <- widened(replace(threshold, is.na(threshold), -Inf))
+  imported_forest(nodes, trees, levels, baseline)
 }

@@ -17,8 +17,10 @@
 #'   zero unless the column had `NA` in training. If it did, give XGBoost dense data.
 #' * The intercept is part of the first round's leaves, so an offset is just XGBoost's `base_margin`.
 #' * A dump predicts on the link scale. It cannot hold a split on an unordered factor or several outputs, so such models
-#'   are refused. Its features have the model's names, or `f0`, `f1`, ... if there are none. Plugins may treat a missing
-#'   feature as 0.
+#'   are refused. Its features have the model's names, or `f0`, `f1`, ... if there are none.
+#' * Plugins do not all follow a dump's branch for missing values. Some read an absent feature as 0, and OpenSearch LTR 3.2
+#'   to 3.7 sends it right at every split. A warning names the features for which that would change a score. To be safe,
+#'   make each feature's query give every document a value, in logging as in ranking.
 #'
 #' @section What cannot be expressed:
 #' The file cannot hold an offset, a computed term, an ordinal model's thresholds or the sorting of quantiles, and each
@@ -33,6 +35,8 @@
 #' @param format `"model"` or `"dump"`.
 #' @param labels Whether to write the factors' labels where XGBoost recodes by them. With `FALSE`, XGBoost reads every
 #'   categorical column by its codes.
+#' @param least_score For a dump: if any row could score below this, all scores are raised by the same amount so that none
+#'   can. That changes no ranking. Lucene refuses a negative score, so use 0 for a search engine.
 #' @returns The level codes, invisibly: a named list with the labels of each factor, in the order of their codes from 0.
 #' @seealso [hb_read_xgboost()]
 #' @examples
@@ -42,7 +46,7 @@
 #' codes
 #' all.equal(predict(hb_read_xgboost(file), iris), predict(fit, iris), tolerance = 1e-6)
 #' @export
-hb_write_xgboost <- function(fit, file, format = "model", labels = TRUE) {
+hb_write_xgboost <- function(fit, file, format = "model", labels = TRUE, least_score = NULL) {
   require_argument(missing(fit), "fit")
   require_argument(missing(file), "file")
   fit <- check_model(fit, "fit")
@@ -61,11 +65,22 @@ hb_write_xgboost <- function(fit, file, format = "model", labels = TRUE) {
       "export"
     )
   }
+  if (isTRUE(fit$features$zero_is_missing)) {
+    abort(
+      c("XGBoost's files cannot say that zero is missing, as it is in this model.", i = "Use {.fn hb_save}."),
+      "export"
+    )
+  }
+  if (!is.null(least_score)) {
+    fit$forest <- with_least_score(fit$forest, check_least_score(least_score, format))
+  }
   nodes <- nodes_for_xgboost(fit$forest, fit$features$coded)
   text <- if (format == "model") model_json(fit, nodes, labels) else dump_json(fit, nodes)
   warn_not_exported(fit)
   if (format == "model") {
     warn_renamed(fit$features$name)
+  } else {
+    warn_of_plugins(fit)
   }
   write_lines(text, file)
   invisible(stats::setNames(fit$features$detail, fit$features$name)[has_labels(fit$features)])
@@ -252,47 +267,4 @@ trees_json <- function(nodes, width) {
   )
   members <- Map(paste0, '"', names(fields), '":', fields)
   paste0("{", do.call(paste, c(unname(members), sep = ",")), "}")
-}
-
-# The plugins refuse any other key, and need "yes" to be the first child.
-dump_json <- function(fit, nodes) {
-  features <- fit$features
-  if (fit$response$outputs > 1) {
-    abort(
-      c(
-        "A dump gives one score, and the model has {fit$response$outputs} outputs.",
-        i = "Use {.code format = \"model\"}."
-      ),
-      "export"
-    )
-  }
-  factors <- features$name[unique(nodes$feature[nodes$by_set]) + 1]
-  if (length(factors) > 0) {
-    abort(
-      c(
-        "A dump has no place for the model's splits on the {cli::qty(factors)}factor{?s} {.field {factors}}.",
-        i = "Refit with indicator columns or an ordered factor, or use {.code format = \"model\"}."
-      ),
-      "export"
-    )
-  }
-  used <- unique(nodes$feature[nodes$feature >= 0])
-  names <- vapply(if (features$named) features$name[used + 1] else sprintf("f%d", used), to_json, "")
-  text <- sprintf('{"nodeid":%d,"leaf":%s}', nodes$id, single_texts(nodes$value))
-  for (splits in splits_upwards(nodes)) {
-    yes <- nodes$left_id[splits]
-    text[splits] <- sprintf(
-      '{"nodeid":%d,"depth":%d,"split":%s,"split_condition":%s,"yes":%d,"no":%d,"missing":%d,"children":[%s,%s]}',
-      nodes$id[splits],
-      nodes$depth[splits],
-      names[match(nodes$feature[splits], used)],
-      single_texts(nodes$threshold[splits]),
-      yes,
-      yes + 1L,
-      yes + !nodes$missing_left[splits],
-      text[nodes$left[splits]],
-      text[nodes$left[splits] + 1]
-    )
-  }
-  paste0("[\n", paste(text[nodes$depth == 0], collapse = ",\n"), "\n]")
 }

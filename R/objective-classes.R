@@ -80,6 +80,7 @@ define_family(
   is_whole = function(response, options) length(response$classes) == 2 && isTRUE(response$positive %in% 1:2),
   shape = shape_two_classes,
   metrics = function(response) c(class_metrics, "rmse", "mae", "auc", "aucpr", ordering_metrics(response)),
+  lightgbm = lightgbm_equivalent(c("binary", "cross_entropy")),
   xgboost = xgboost_equivalent(c("binary:logistic", "reg:logistic"))
 )
 
@@ -95,6 +96,7 @@ define_family(
   is_whole = function(response, options) length(response$classes) == response$outputs,
   shape = shape_classes,
   metrics = function(response) class_metrics,
+  lightgbm = lightgbm_equivalent("multiclass"),
   xgboost = xgboost_equivalent(
     c("multi:softprob", "multi:softmax"),
     write = function(options, parameters, response) list(softmax_multiclass_param = list(num_class = response$outputs))

@@ -21,6 +21,7 @@ families <- new.env(parent = emptyenv())
 # The rest describe what only some objectives have:
 #
 # * `options`: a named list from new_option(). `constants` are sent to the engine with them, and users cannot set them.
+# * `lightgbm`: from lightgbm_equivalent().
 # * `count_parameters(response)`: how many values it fits besides the trees. `parameter_option` can give their start,
 #   and print() shows them as `parameter_label`.
 # * `response_width(response)`: the columns of a prediction on the response scale.
@@ -47,6 +48,7 @@ new_family <- function(
   xgboost,
   options = list(),
   constants = list(),
+  lightgbm = NULL,
   count_parameters = function(response) 0,
   parameter_option = NULL,
   parameter_label = "Parameters",
@@ -97,6 +99,9 @@ xgboost_equivalent <- function(
 xgboost_stand_in <- function(objective, warning = NULL) {
   list(names = character(), stand_in = objective, warning = warning)
 }
+
+# LightGBM's `names` for objectives that are read as this one. The other arguments give its parameter for each option.
+lightgbm_equivalent <- function(names, ...) list(names = names, options = list(...))
 
 family_names <- function(keep = function(family) TRUE) {
   sort(names(Filter(keep, as.list(families))), method = "radix")

@@ -29,6 +29,7 @@ define_family(
   "lambdarank",
   like = like_ranking,
   options = list(metric = new_option("ndcg", one_of(c("ndcg", "map"))), top = top_option, gain = gain_option),
+  lightgbm = lightgbm_equivalent("lambdarank"),
   xgboost = xgboost_equivalent(
     c("rank:ndcg", "rank:map"),
     read = function(name, stored) if (name == "rank:map") list(metric = "map") else list(),
@@ -49,6 +50,7 @@ define_family(
   options = list(gain = gain_option),
   # An offset would not change the target distribution, so each click is weighted by the inverse of its position's bias.
   position_as = "gain",
+  lightgbm = lightgbm_equivalent("rank_xendcg"),
   xgboost = xgboost_stand_in("lambdarank")
 )
 

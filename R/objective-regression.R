@@ -63,6 +63,7 @@ define_family(
   like = like_regression,
   metrics = function(response) c("rmse", "mae", "deviance", ordering_metrics(response)),
   gradient_size = response_range,
+  lightgbm = lightgbm_equivalent(c("regression", "custom")),
   xgboost = xgboost_equivalent(c("reg:squarederror", "reg:linear", "reg:squaredlogerror", "binary:logitraw"))
 )
 
@@ -72,6 +73,7 @@ define_family(
   predicts = "quantile",
   quantile_levels = function(response) rep(0.5, response$outputs),
   metrics = function(response) c("mae", "rmse", "pinball", ordering_metrics(response)),
+  lightgbm = lightgbm_equivalent(c("regression_l1", "fair", "mape")),
   xgboost = xgboost_equivalent("reg:absoluteerror")
 )
 
@@ -84,6 +86,7 @@ define_family(
   parameter_label = "Delta",
   metrics = function(response) c("mae", "rmse", ordering_metrics(response)),
   gradient_size = response_range,
+  lightgbm = lightgbm_equivalent("huber", delta = "alpha"),
   xgboost = xgboost_equivalent(
     "reg:pseudohubererror",
     read = function(name, stored) list(delta = stored$numbers("pseudo_huber_param", "huber_slope") %||% 1),
@@ -121,6 +124,7 @@ define_family(
   quantile_levels = function(response) response$probs,
   metrics = function(response) c("pinball", if (response$outputs == 1) c("mae", "rmse"), ordering_metrics(response)),
   calibrations = function(response) "intervals",
+  lightgbm = lightgbm_equivalent("quantile", probs = "alpha"),
   xgboost = xgboost_equivalent(
     "reg:quantileerror",
     read = function(name, stored) list(probs = stored$numbers("quantile_loss_param", "quantile_alpha") %||% NA),

@@ -29,6 +29,7 @@ define_family(
   "poisson",
   like = like_tweedie(function(options) 1),
   constants = list(power = 1),
+  lightgbm = lightgbm_equivalent("poisson"),
   xgboost = xgboost_equivalent(
     "count:poisson",
     write = function(options, parameters, response) list(poisson_regression_param = list(max_delta_step = 0.7))
@@ -43,6 +44,7 @@ define_family(
     wanted <- "finite and above 0 for \"gamma\"; \"tweedie\" takes zeros"
     check_range(response_numbers(y, response), "y", wanted, from = .Machine$double.xmin)
   },
+  lightgbm = lightgbm_equivalent("gamma"),
   xgboost = xgboost_equivalent("reg:gamma")
 )
 
@@ -54,6 +56,7 @@ define_family(
   "tweedie",
   like = like_tweedie(function(options) options$power),
   options = list(power = new_option(1.5, checked_by(check_power))),
+  lightgbm = lightgbm_equivalent("tweedie", power = "tweedie_variance_power"),
   xgboost = xgboost_equivalent(
     "reg:tweedie",
     read = function(name, stored) {

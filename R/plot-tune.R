@@ -28,7 +28,10 @@ plot.hb_tune <- function(x, ...) {
       na.rm = TRUE
     ) +
     ggplot2::facet_wrap(ggplot2::vars(.data$setting), scales = "free_x") +
-    ggplot2::scale_x_discrete(labels = function(values) sub(".*=", "", values), guide = ggplot2::guide_axis(check.overlap = TRUE)) +
+    ggplot2::scale_x_discrete(
+      labels = function(values) sub(".*=", "", values),
+      guide = ggplot2::guide_axis(check.overlap = TRUE)
+    ) +
     ggplot2::scale_colour_manual(values = stats::setNames(ink[c("high", "low", "faint")], outcomes)) +
     ggplot2::labs(x = NULL, y = paste("Held-out", x$metric), colour = NULL, caption = "Bars: one standard error") +
     plot_theme(legend.position = "top")

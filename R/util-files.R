@@ -89,8 +89,10 @@ as_text <- function(bytes, file) {
   sub("^\ufeff", "", bytes_as_utf8(rawToChar(bytes)), perl = TRUE)
 }
 
-read_lines <- function(file) {
-  text <- gsub("\r\n", "\n", as_text(read_bytes(file), file), fixed = TRUE)
+read_lines <- function(file) as_lines(read_bytes(file), file)
+
+as_lines <- function(bytes, file) {
+  text <- gsub("\r\n", "\n", as_text(bytes, file), fixed = TRUE)
   strsplit(gsub("\r", "\n", text, fixed = TRUE), "\n", fixed = TRUE)[[1]]
 }
 

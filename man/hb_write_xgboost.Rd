@@ -4,7 +4,13 @@
 \alias{hb_write_xgboost}
 \title{Write a model for XGBoost or a search engine}
 \usage{
-hb_write_xgboost(fit, file, format = "model", labels = TRUE)
+hb_write_xgboost(
+  fit,
+  file,
+  format = "model",
+  labels = TRUE,
+  least_score = NULL
+)
 }
 \arguments{
 \item{fit}{A model from \code{\link[=histboost]{histboost()}}.}
@@ -15,6 +21,9 @@ hb_write_xgboost(fit, file, format = "model", labels = TRUE)
 
 \item{labels}{Whether to write the factors' labels where XGBoost recodes by them. With \code{FALSE}, XGBoost reads every
 categorical column by its codes.}
+
+\item{least_score}{For a dump: if any row could score below this, all scores are raised by the same amount so that none
+can. That changes no ranking. Lucene refuses a negative score, so use 0 for a search engine.}
 }
 \value{
 The level codes, invisibly: a named list with the labels of each factor, in the order of their codes from 0.
@@ -39,8 +48,10 @@ warning. \code{\link[=hb_read_xgboost]{hb_read_xgboost()}} restores the names, a
 zero unless the column had \code{NA} in training. If it did, give XGBoost dense data.
 \item The intercept is part of the first round's leaves, so an offset is just XGBoost's \code{base_margin}.
 \item A dump predicts on the link scale. It cannot hold a split on an unordered factor or several outputs, so such models
-are refused. Its features have the model's names, or \code{f0}, \code{f1}, ... if there are none. Plugins may treat a missing
-feature as 0.
+are refused. Its features have the model's names, or \code{f0}, \code{f1}, ... if there are none.
+\item Plugins do not all follow a dump's branch for missing values. Some read an absent feature as 0, and OpenSearch LTR 3.2
+to 3.7 sends it right at every split. A warning names the features for which that would change a score. To be safe,
+make each feature's query give every document a value, in logging as in ranking.
 }
 }
 

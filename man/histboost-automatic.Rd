@@ -10,16 +10,27 @@ chosen may improve between releases.
 }
 \section{The search}{
 
-It tries up to three sets of tree settings with a high learning rate, and fits the best with a rate up to eight times
-lower. A ranking objective instead gets settings that suit the size of the data, and at least 300 rounds. If the data
-are too small to hold any rows out, the model gets 100 rounds.
+It races some sets of tree settings at a high learning rate, as \code{\link[=hb_tune]{hb_tune()}} does, and fits the best with a lower
+rate. \code{effort} says how hard it tries:\tabular{llll}{
+   \code{effort} \tab Candidates \tab Time \tab The model \cr
+   \code{"low"} \tab 1 \tab About a tenth of \code{"medium"}'s \tab A plain forest over your columns \cr
+   \code{"medium"} \tab 6 \tab  \tab The same \cr
+   \code{"high"} \tab 10 \tab About five times \code{"medium"}'s \tab May have \link[=histboost-derived]{derived predictors}, \link[=histboost-ensembles]{vector leaves or bags} and more \code{bins} \cr
+}
+
+
+With \code{trees} beside an \code{effort}, the learning rate is chosen to suit that many rounds.
+
+A ranking objective instead gets settings that suit the size of the data, and at least 300 rounds; \code{"high"} gives it
+five bags. If the data are too small to hold any rows out, the model gets 100 rounds.
 }
 
 \section{Held-out rows}{
 
 Data passed as \code{validation} are the held-out rows, and are never trained on. Otherwise the package holds out rows
 itself, and afterwards fits again on all the rows. It holds out the \code{validation} fraction if one is given, and
-otherwise a fifth. Below 20,000 rows it uses the five folds of \code{\link[=hb_cv]{hb_cv()}} instead.
+otherwise a fifth. If a fifth has too few rows, it uses up to five of the folds of \code{\link[=hb_cv]{hb_cv()}} instead: enough for
+1,000, 4,000 or 20,000 rows, by \code{effort}. A heavy-tailed response needs more rows, and many classes get fewer.
 
 If no rows can be held out, a warning says why.
 

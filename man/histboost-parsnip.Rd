@@ -34,9 +34,9 @@ they are, and sparse data. \code{multi_predict()} predicts at several values of 
 \details{
 \tabular{lll}{
    In \code{boost_tree()} \tab In \code{\link[=histboost]{histboost()}} \tab Tuned over \cr
-   \code{trees} \tab \code{trees}; automatic if left out \tab 100 to 1,000 \cr
-   \code{tree_depth} \tab \code{depth} \tab 2 to 8 \cr
-   \code{learn_rate} \tab \code{learning_rate} \tab 0.01 to 0.1 \cr
+   \code{trees} \tab \code{trees}; automatic if left out \tab 200 to 1,000 \cr
+   \code{tree_depth} \tab \code{depth} \tab 2 to 7 \cr
+   \code{learn_rate} \tab \code{learning_rate} \tab 0.005 to 0.05 \cr
    \code{mtry} \tab \code{node_sample}, as a count of columns for each node \tab 1 to the number of columns \cr
    \code{min_n} \tab \code{min_leaf_weight}, which counts rows only under squared loss \tab 1 to 10 \cr
    \code{loss_reduction} \tab \code{min_gain} \tab \code{1e-10} to 1 \cr

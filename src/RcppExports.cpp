@@ -624,6 +624,39 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// engine_write_document
+Rcpp::RawVector engine_write_document(SEXP root);
+RcppExport SEXP _histboost_engine_write_document(SEXP rootSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type root(rootSEXP);
+    rcpp_result_gen = Rcpp::wrap(engine_write_document(root));
+    return rcpp_result_gen;
+END_RCPP
+}
+// engine_read_document
+SEXP engine_read_document(const std::string& path);
+RcppExport SEXP _histboost_engine_read_document(SEXP pathSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const std::string& >::type path(pathSEXP);
+    rcpp_result_gen = Rcpp::wrap(engine_read_document(path));
+    return rcpp_result_gen;
+END_RCPP
+}
+// engine_score_file
+std::vector<double> engine_score_file(const std::string& path, const Rcpp::NumericMatrix& values, const Rcpp::CharacterVector& labels, int scale);
+RcppExport SEXP _histboost_engine_score_file(SEXP pathSEXP, SEXP valuesSEXP, SEXP labelsSEXP, SEXP scaleSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const std::string& >::type path(pathSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type values(valuesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::CharacterVector& >::type labels(labelsSEXP);
+    Rcpp::traits::input_parameter< int >::type scale(scaleSEXP);
+    rcpp_result_gen = Rcpp::wrap(engine_score_file(path, values, labels, scale));
+    return rcpp_result_gen;
+END_RCPP
+}
 // engine_link
 std::string engine_link(const std::string& name);
 RcppExport SEXP _histboost_engine_link(SEXP nameSEXP) {
@@ -863,6 +896,26 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// engine_parse_numbers
+std::vector<double> engine_parse_numbers(const std::vector<std::string>& texts);
+RcppExport SEXP _histboost_engine_parse_numbers(SEXP textsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const std::vector<std::string>& >::type texts(textsSEXP);
+    rcpp_result_gen = Rcpp::wrap(engine_parse_numbers(texts));
+    return rcpp_result_gen;
+END_RCPP
+}
+// engine_next_up
+std::vector<double> engine_next_up(std::vector<double> values);
+RcppExport SEXP _histboost_engine_next_up(SEXP valuesSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< std::vector<double> >::type values(valuesSEXP);
+    rcpp_result_gen = Rcpp::wrap(engine_next_up(values));
+    return rcpp_result_gen;
+END_RCPP
+}
 
 static const R_CallMethodDef CallEntries[] = {
     {"_histboost_engine_batch_checksums", (DL_FUNC) &_histboost_engine_batch_checksums, 3},
@@ -918,6 +971,9 @@ static const R_CallMethodDef CallEntries[] = {
     {"_histboost_engine_predict", (DL_FUNC) &_histboost_engine_predict, 7},
     {"_histboost_engine_leaves", (DL_FUNC) &_histboost_engine_leaves, 4},
     {"_histboost_engine_left_levels", (DL_FUNC) &_histboost_engine_left_levels, 1},
+    {"_histboost_engine_write_document", (DL_FUNC) &_histboost_engine_write_document, 1},
+    {"_histboost_engine_read_document", (DL_FUNC) &_histboost_engine_read_document, 1},
+    {"_histboost_engine_score_file", (DL_FUNC) &_histboost_engine_score_file, 4},
     {"_histboost_engine_link", (DL_FUNC) &_histboost_engine_link, 1},
     {"_histboost_engine_responses", (DL_FUNC) &_histboost_engine_responses, 3},
     {"_histboost_engine_log_probabilities", (DL_FUNC) &_histboost_engine_log_probabilities, 3},
@@ -940,6 +996,8 @@ static const R_CallMethodDef CallEntries[] = {
     {"_histboost_engine_lookup", (DL_FUNC) &_histboost_engine_lookup, 3},
     {"_histboost_engine_are_ascii", (DL_FUNC) &_histboost_engine_are_ascii, 1},
     {"_histboost_engine_find_labels", (DL_FUNC) &_histboost_engine_find_labels, 3},
+    {"_histboost_engine_parse_numbers", (DL_FUNC) &_histboost_engine_parse_numbers, 1},
+    {"_histboost_engine_next_up", (DL_FUNC) &_histboost_engine_next_up, 1},
     {NULL, NULL, 0}
 };
 

@@ -75,3 +75,22 @@ Rcpp::IntegerVector engine_find_labels(const Rcpp::CharacterVector& labels, cons
   }
   return found;
 }
+
+// NA for a text that is not a number. R's own parser can be wrong in the last bit.
+// [[Rcpp::export(rng = false)]]
+std::vector<double> engine_parse_numbers(const std::vector<std::string>& texts) {
+  std::vector<double> numbers;
+  for (const std::string& text : texts) {
+    char* end = nullptr;
+    const double number = std::strtod(text.c_str(), &end);
+    numbers.push_back(text.empty() || *end != '\0' ? NA_REAL : number);
+  }
+  return numbers;
+}
+
+// The least double above each value.
+// [[Rcpp::export(rng = false)]]
+std::vector<double> engine_next_up(std::vector<double> values) {
+  for (double& value : values) value = std::nextafter(value, hb::kInfinity);
+  return values;
+}

@@ -11,7 +11,20 @@ r_layers <- c(
   "histboost-package.R"
 )
 # The folders of src/. The last, ".", is the top of src/, which holds the bindings.
-src_layers <- c("runtime", "stats", "data", "io", "model", "ranking", "objective", "metric", "tree", "train", ".")
+src_layers <- c(
+  "runtime",
+  "stats",
+  "data",
+  "io",
+  "model",
+  "scoring",
+  "ranking",
+  "objective",
+  "metric",
+  "tree",
+  "train",
+  "."
+)
 max_cycle_files <- 3
 r_header_pattern <- "^(Rcpp|R_ext/|R(internals|defines|math|config|version|embedded|interface)?[.]h$)"
 

@@ -105,6 +105,26 @@ find_r() {
   say "using $(R --version | head -n 1) at $(command -v R)"
 }
 
+# The programs that exported models are tested in, and the scoring library. A test skips if its program is absent.
+find_serving_tools() {
+  local prefix=${XDG_CACHE_HOME:-$HOME/.cache}/histboost/serving conda
+  conda=$(command -v micromamba mamba conda | head -n 1) || true
+  if [ -n "$conda" ] && ! cmp -s tools/serving.yml "$prefix/histboost-environment.yml"; then
+    say "installing the packages of tools/serving.yml in $prefix"
+    rm -rf "$prefix"
+    CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true "$conda" env create --quiet --prefix "$prefix" --file tools/serving.yml >&2 &&
+      cp tools/serving.yml "$prefix/histboost-environment.yml"
+  fi
+  export HISTBOOST_SERVING=$prefix/bin HISTBOOST_SCORING=$PWD/build/scoring
+  : "${HISTBOOST_POSTGRES:=$(printf '%s\n' /usr/lib/postgresql/*/bin | tail -n 1)}"
+  export HISTBOOST_POSTGRES
+  [ -x "$prefix/bin/cmake" ] || return 0
+  {
+    CC=$(R CMD config CC) CXX=$(R CMD config CXX17) LDFLAGS=$(R CMD config LDFLAGS) CFLAGS="-Wall -Wextra -Werror" \
+      "$prefix/bin/cmake" -B build/scoring -DHISTBOOST_TESTS=ON && "$prefix/bin/cmake" --build build/scoring
+  } >build/scoring.log 2>&1 || die "the scoring library did not build: $(tail -n 40 build/scoring.log)"
+}
+
 install_package() {
   say "building the package, which takes a few minutes the first time (log: build/install.log)"
   R CMD INSTALL --library="$library" . >build/install.log 2>&1 || {

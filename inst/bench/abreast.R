@@ -15,7 +15,11 @@ x <- matrix(stats::rnorm(rows * 20), rows)
 binned <- histboost::hb_data(x, sin(x[, 1]) * x[, 2] + x[, 3]^2 + stats::rnorm(rows), device = device)
 
 # The steps of histboost() up to its problem.
-problem_of <- rlang::new_function(formals(histboost::histboost), quote(with_problem(read_call(environment()), identity)), inside)
+problem_of <- rlang::new_function(
+  formals(histboost::histboost),
+  quote(with_problem(read_call(environment()), identity)),
+  inside
+)
 problem <- problem_of(binned, trees = rounds, seed = 1, device = device)
 watches <- lapply(inside$split_folds(problem, 5L), inside$watch_split, problem)
 

@@ -35,7 +35,9 @@ fit_catboost <- function(x, y, settings = list(), watched = NULL) {
     c(settings, fixed, if (!is.null(watched)) list(early_stopping_rounds = 50))
   )
   type <- if (is.factor(y)) "Probability" else "RawFormulaVal"
-  list(rounds = model$tree_count, predict = function(new) catboost::catboost.predict(model, pool(new), prediction_type = type))
+  list(rounds = model$tree_count, predict = function(new) {
+    catboost::catboost.predict(model, pool(new), prediction_type = type)
+  })
 }
 
 fit_lightgbm <- function(x, y, settings = list(), watched = NULL) {
@@ -50,7 +52,13 @@ fit_lightgbm <- function(x, y, settings = list(), watched = NULL) {
     num_threads = 1
   )
   patience <- if (!is.null(watched)) 50
-  model <- lightgbm::lgb.train(c(settings, fixed), data, valids = valids, early_stopping_rounds = patience, verbose = -1)
+  model <- lightgbm::lgb.train(
+    c(settings, fixed),
+    data,
+    valids = valids,
+    early_stopping_rounds = patience,
+    verbose = -1
+  )
   list(rounds = model$best_iter, predict = function(new) predict(model, data.matrix(new)))
 }
 

@@ -42,7 +42,9 @@ for (name in if (length(named_sets) > 0) named_sets else sets) {
     rows <- splits[[split]]
     for (learner in if (length(named_learners) > 0) named_learners else c("low", "medium", "high", "catboost")) {
       done <- results[results$set == name & results$split == split, ]
-      if (learner %in% done$learner) next
+      if (learner %in% done$learner) {
+        next
+      }
       learn <- learner_of(learner, done$seconds[done$learner == "high"])
       set.seed(split)
       time <- system.time(prediction <- learn(rows$train$x, rows$train$y, rows$test$x))

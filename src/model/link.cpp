@@ -7,28 +7,6 @@
 namespace hb {
 namespace {
 
-// Takes `kRows` rows at once. On the CPU that makes each step a loop over neighbouring values.
-template <int kRows>
-struct SoftmaxOfRows : WidelyVectorised {
-  double* margins;
-  int64_t rows;
-  int outputs;
-
-  HB_INLINE void operator()(int64_t tile) const {
-    const int64_t count = Min<int64_t>(kRows, rows - tile * kRows);
-    Softmax of_row[kRows];
-    const auto for_each_margin = [&](auto visit) {
-      for (int k = 0; k < outputs; ++k) {
-        double* own = margins + k * rows + tile * kRows;
-        for (int64_t i = 0; i < count; ++i) visit(of_row[i], own[i]);
-      }
-    };
-    for_each_margin([](Softmax& softmax, double& margin) { softmax.Compare(margin); });
-    for_each_margin([](Softmax& softmax, double& margin) { margin = softmax.Add(margin); });
-    for_each_margin([](Softmax& softmax, double& term) { term = softmax.ShareOf(term); });
-  }
-};
-
 void InvertInPlace(const Context& context, Link link, double* margins, int64_t rows, int outputs) {
   if (link == Link::kLogit) {
     ForEach(context, rows, [=] HB_HOST_DEVICE(int64_t row) { margins[row] = Sigmoid(margins[row]); });
@@ -38,15 +16,7 @@ void InvertInPlace(const Context& context, Link link, double* margins, int64_t r
   } else if (link == Link::kLog) {
     ForEach(context, rows * outputs, [=] HB_HOST_DEVICE(int64_t i) { margins[i] = Exp(margins[i]); });
   } else if (link == Link::kSorted) {
-    // Insertion sort, since the quantiles are nearly in order already.
-    ForEach(context, rows, [=] HB_HOST_DEVICE(int64_t row) {
-      for (int k = 1; k < outputs; ++k) {
-        const double value = margins[k * rows + row];
-        int64_t at = k * rows + row;
-        for (; at > row && margins[at - rows] > value; at -= rows) margins[at] = margins[at - rows];
-        margins[at] = value;
-      }
-    });
+    ForEach(context, rows, [=] HB_HOST_DEVICE(int64_t row) { SortOutputs(margins + row, outputs, rows); });
   }
 }
 
@@ -54,39 +24,7 @@ bool ReordersColumns(const ResponseScale& scale) {
   return scale.link == Link::kSorted && !std::is_sorted(scale.probs.begin(), scale.probs.end());
 }
 
-// The place of probs[k] in increasing order.
-int64_t RankOf(const std::vector<double>& probs, int k) {
-  return std::count_if(probs.begin(), probs.end(), [&](double prob) { return prob < probs[k]; });
-}
-
 }  // namespace
-
-const char* LinkName(Link link) {
-  switch (link) {
-    case Link::kIdentity:
-      return "identity";
-    case Link::kLogit:
-      return "logit";
-    case Link::kSoftmax:
-      return "softmax";
-    case Link::kLog:
-      return "log";
-    case Link::kSorted:
-      return "sorted";
-    case Link::kOrdinal:
-      return "ordinal";
-  }
-  Fail("The link is unknown.");
-}
-
-int64_t ResponseScale::Columns(int64_t outputs) const {
-  if (link == Link::kSorted && !probs.empty() && static_cast<int64_t>(probs.size()) != outputs) {
-    Fail("The model is damaged: it has ", outputs, " outputs for ", probs.size(), " quantiles.");
-  }
-  if (link != Link::kOrdinal) return outputs;
-  if (outputs != 1 || thresholds.empty()) Fail("The model is damaged: ordered classes need one output and thresholds.");
-  return static_cast<int64_t>(thresholds.size()) + 1;
-}
 
 void InvertLink(const Context& context, const ResponseScale& scale, double* margins, int64_t rows, int outputs,
                 double* out) {
@@ -95,7 +33,7 @@ void InvertLink(const Context& context, const ResponseScale& scale, double* marg
   InvertInPlace(context, scale.link, margins, rows, outputs);
   if (ReordersColumns(scale)) {
     for (int k = 0; k < outputs; ++k) {
-      DownloadBytes(context, out + k * rows, margins + RankOf(scale.probs, k) * rows, rows * sizeof(double));
+      DownloadBytes(context, out + k * rows, margins + scale.RankOf(k) * rows, rows * sizeof(double));
     }
     return;
   }

@@ -16,17 +16,13 @@ struct AddBaseline {
   HB_INLINE void operator()(int64_t row) const { margins[row] = baseline + (has_offsets ? margins[row] : 0); }
 };
 
-struct MeanOfBags {
+struct TakeMean {
   const double* margins;
   int32_t bags;
   int64_t size;
   double* mean;
 
-  HB_INLINE void operator()(int64_t i) const {
-    double sum = margins[i];
-    for (int32_t bag = 1; bag < bags; ++bag) sum += margins[bag * size + i];
-    mean[i] = sum / bags;
-  }
+  HB_INLINE void operator()(int64_t i) const { mean[i] = MeanOfBags(margins + i, bags, size); }
 };
 
 }  // namespace
@@ -44,7 +40,7 @@ Buffer<double> BaselineMargins(const Context& context, const std::vector<double>
 }
 
 void AverageBags(const Context& context, const double* margins, int32_t bags, int64_t size, double* mean) {
-  if (bags > 1 || mean != margins) ForEach(context, size, MeanOfBags{margins, bags, size, mean}, kGrain);
+  if (bags > 1 || mean != margins) ForEach(context, size, TakeMean{margins, bags, size, mean}, kGrain);
 }
 
 }  // namespace hb

@@ -57,6 +57,8 @@ struct MaskPlan {
   // Whether masks beat walking for the first so many trees, on tiles of so many rows.
   bool IsFaster(int64_t first_trees, int64_t tile_rows, double entries_per_row) const;
 
+  int64_t ScratchMasks() const { return int64_t{masks} + most_leaves + 1; }
+
   std::vector<Column> columns;
   std::vector<double> lower_bounds;
   std::vector<uint8_t> missing_right;  // For each lower bound.

@@ -15,7 +15,7 @@ void OrdinalProbabilities(const Context& context, const std::vector<double>& thr
   double* probabilities = column.data();
   for (int k = 0; k < classes; ++k) {
     ForEach(context, rows,
-            [=] HB_HOST_DEVICE(int64_t row) { probabilities[row] = Exp(model.LogProbability(k, margins[row])); });
+            [=] HB_HOST_DEVICE(int64_t row) { probabilities[row] = model.Probability(k, margins[row]); });
     column.DownloadTo(out + k * rows);
   }
 }

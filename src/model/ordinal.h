@@ -20,6 +20,8 @@ struct ProportionalOdds {
     return (k > 0 && has_upper ? Log1MExp(thresholds[k - 1] - thresholds[k]) : 0) -
            (has_upper ? Softplus(margin - thresholds[k]) : 0) - (k > 0 ? Softplus(thresholds[k - 1] - margin) : 0);
   }
+
+  HB_INLINE double Probability(int k, double margin) const { return Exp(LogProbability(k, margin)); }
 };
 
 // Writes `rows` by classes probabilities to `out` on the host, column by column. `margins` is on the device.

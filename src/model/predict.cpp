@@ -3,7 +3,7 @@
 #include <numeric>
 #include <optional>
 
-#include "model/add_vectors.h"
+#include "model/add_trees.h"
 #include "model/margins.h"
 #include "model/mask_scorer.h"
 #include "runtime/for_each.h"
@@ -43,7 +43,7 @@ void WalkTiles(const Context& context, const PreparedForest& forest, const Walke
       const int64_t first = item / outputs * kTile;
       const int64_t rows = Min(kTile, block.rows - first);
       const auto add_tree = [&](int64_t tree, double* sums) { walker.AddTree(tree, block, first, rows, sums); };
-      if (forest.width > 1) AddVectorTrees(forest, trees, rows, add_tree, margins + first, stride);
+      if (forest.width > 1) AddEachTree(forest, trees, rows, add_tree, margins + first, stride);
       for (int64_t tree = 0; forest.width == 1 && tree < trees; ++tree) {
         if (forest.output[tree] == output) add_tree(tree, margins + output * stride + first);
       }
@@ -95,7 +95,8 @@ void Predict(const Context& context, const PreparedForest& forest, const Source&
       if (context.OnGpu()) {
         const TreesByOutput by_output{sorted.data(), sorted.data() + forest.Outputs() + 1, forest.Outputs()};
         if (forest.width == 1) return gpu::AddTrees(context, on_device.walker, by_output, block, of_block, source.rows);
-        return gpu::AddVectorTrees(context, on_device.walker, by_output, on_device.vectors.data(), forest.width, block, of_block, source.rows);
+        return gpu::AddVectorTrees(context, on_device.walker, by_output, on_device.vectors.data(), forest.width, block,
+                                   of_block, source.rows);
       }
     }
     if (masks) return masks->AddTrees(block.View(), of_block, source.rows);

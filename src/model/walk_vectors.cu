@@ -1,7 +1,7 @@
 // The GPU's kernel for adding up vector leaves.
 //
-// A block takes a tile of rows and one bag. Its threads find the rows' leaves in a run of trees. Neighbouring threads then
-// take neighbouring outputs of a row, so that they read a leaf's values together.
+// A block takes a tile of rows and one bag. Its threads find the rows' leaves in a run of trees. Neighbouring threads
+// then take neighbouring outputs of a row, so that they read a leaf's values together.
 #include "model/walker.h"
 #include "runtime/launch.cuh"
 
@@ -15,9 +15,9 @@ constexpr int kTreesAtOnce = 64;
 
 // Needs: `margins` at their starting values, with `stride` between outputs.
 // Launch: a block for each tile of rows and bag.
-__global__ void __launch_bounds__(kThreads) WalkVectorsKernel(Walker walker, TreesByOutput trees, const double* vectors,
-                                                              int64_t width, CsrView block, double* margins,
-                                                              int64_t stride) {
+__global__ void __launch_bounds__(kThreads)
+    WalkVectorsKernel(Walker walker, TreesByOutput trees, const double* vectors, int64_t width, CsrView block,
+                      double* margins, int64_t stride) {
   __shared__ int64_t starts[kTreesAtOnce][kRows];
   AwaitEarlierKernels();
   const int64_t bags = trees.outputs / width;

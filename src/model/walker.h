@@ -13,23 +13,32 @@ struct Walker {
   const int32_t* root = nullptr;
   bool has_factors = false;
 
-  // Finds the leaves of `kRows` consecutive rows. They descend together, so that their loads overlap and no branch
-  // depends on a value. `kPlain` promises numeric splits and a full block.
+  // Takes `kWalks` walks from the nodes `at` to their leaves, for rows that are `row_step` apart. They descend
+  // together, so that their loads overlap and no branch depends on a value. `kPlain` promises numeric splits and a full
+  // block.
+  template <int kWalks, bool kPlain>
+  HB_INLINE void Descend(const CsrView& block, int64_t first_row, int row_step, int32_t* at) const {
+    int32_t unfinished = 0;
+    for (int k = 0; k < kWalks; ++k) unfinished |= nodes[at[k]].left;
+    while (unfinished != 0) {
+      unfinished = 0;
+      for (int k = 0; k < kWalks; ++k) {
+        const PackedNode node = nodes[at[k]];
+        const int64_t row = first_row + k * row_step;
+        const double value = kPlain ? block.InFull(row, node.Column()) : block.At(row, node.Column());
+        const int32_t child = node.left + static_cast<int32_t>(!node.SendsLeft<kPlain>(value, sets));
+        // Children come after their parent. At a leaf `child` is 0 or 1, and is masked so that the walk stays.
+        at[k] = Max(at[k], child & -static_cast<int32_t>(!node.IsLeaf()));
+        unfinished |= nodes[at[k]].left;
+      }
+    }
+  }
+
+  // Finds the leaves of `kRows` consecutive rows.
   template <int kRows, bool kPlain = false>
   HB_INLINE void Walk(int64_t tree, const CsrView& block, int64_t first_row, int32_t* leaves) const {
     for (int k = 0; k < kRows; ++k) leaves[k] = root[tree];
-    for (int32_t unfinished = nodes[leaves[0]].left; unfinished != 0;) {
-      unfinished = 0;
-      for (int k = 0; k < kRows; ++k) {
-        const PackedNode node = nodes[leaves[k]];
-        const int64_t row = first_row + k;
-        const double value = kPlain ? block.InFull(row, node.Column()) : block.At(row, node.Column());
-        const int32_t child = node.left + static_cast<int32_t>(!node.SendsLeft<kPlain>(value, sets));
-        // Children come after their parent, and no leaf here is node 0. At a leaf `child` is 0 or 1, so the row stays.
-        leaves[k] = Max(leaves[k], child);
-        unfinished |= nodes[leaves[k]].left;
-      }
-    }
+    Descend<kRows, kPlain>(block, first_row, 1, leaves);
   }
 
   template <int kRows, bool kPlain = false>

@@ -135,9 +135,9 @@ void LeafRefitter::Refit(const Growth& growth, const std::vector<RowPartition>& 
   HB_ASSERT(IsNeeded());
   const int32_t width = shape_.Width();
   if (sketch.IsNeeded()) sketch.SumByNode(growth, partitions, most_nodes_, sums_.data(), scales_.data());
-  ForEachTeam<Block>(
-      context_, width, {0, nullptr, 8},
-      ReadStates{growth, shape_.outputs, width, most_nodes_, fitter_ != nullptr, sums_.data(), scales_.data(), states_.data()});
+  ForEachTeam<Block>(context_, width, {0, nullptr, 8},
+                     ReadStates{growth, shape_.outputs, width, most_nodes_, fitter_ != nullptr, sums_.data(),
+                                scales_.data(), states_.data()});
   if (fitter_ != nullptr) {
     GrownLeaves leaves;
     leaves.trees = growth.trees;

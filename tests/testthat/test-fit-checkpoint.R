@@ -76,7 +76,8 @@ test_on_devices("automatic mode resumes in any of its stages", function(device) 
   failures <- unique(round(saves * c(0.1, 0.4, 0.7, 0.9)))
   resumed <- fit_with_failures(fit, failures)
   expect_identical(resumed$model, fit(NULL))
-  expect_lte(resumed$saves, saves + 4 * length(failures))
+  # A trial resumes from its best round, which may be the search's patience of 20 rounds ago.
+  expect_lte(resumed$saves, saves + 21 * length(failures))
 })
 
 test_that("the file is a model, gives its seed, and after the end returns the model", {

@@ -178,7 +178,13 @@ test_that("a query that is split between groups is named by the caller's row", {
 test_that("it reports each fold's value and their standard error", {
   validated <- hb_cv(stations ~ ., quakes, trees = 99, patience = 3, learning_rate = 0.5, metrics = c("rmse", "mae"))
   errors <- validated$predictions - quakes$stations
-  expected <- rbind(rmse = sqrt(tapply(errors^2, validated$fold, mean)), mae = tapply(abs(errors), validated$fold, mean))
-  expect_equal(validated$fold_values, data.frame(fold = rep(1:5, each = 2), metric = c("rmse", "mae"), value = c(expected)))
+  expected <- rbind(
+    rmse = sqrt(tapply(errors^2, validated$fold, mean)),
+    mae = tapply(abs(errors), validated$fold, mean)
+  )
+  expect_equal(
+    validated$fold_values,
+    data.frame(fold = rep(1:5, each = 2), metric = c("rmse", "mae"), value = c(expected))
+  )
   expect_equal(validated$se, apply(expected, 1, sd) / sqrt(5))
 })

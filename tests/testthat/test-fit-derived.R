@@ -118,7 +118,9 @@ test_that("nothing is derived that would break a constraint", {
   expect_gt(length(rising$features$derived), 0)
   expect_gt(length(additive$features$derived), 0)
   for (row in 1:10) {
-    along <- function(model, ...) predict(model, data.frame(d[row, setdiff(names(d), ...names())], ..., row.names = NULL))
+    along <- function(model, ...) {
+      predict(model, data.frame(d[row, setdiff(names(d), ...names())], ..., row.names = NULL))
+    }
     expect_gte(min(diff(along(rising, b = seq(1, 3, 0.02)))), 0)
     expect_lte(max(diff(along(rising, day = as.Date("2021-01-01") + 0:60))), 0)
     corners <- along(additive, a = c(1.2, 2.8, 1.2, 2.8), b = c(1.2, 1.2, 2.8, 2.8))

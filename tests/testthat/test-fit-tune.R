@@ -25,7 +25,14 @@ test_on_devices("drawn candidates follow the seed, and leave the given arguments
 })
 
 test_that("a poor candidate stops early, and the best is unharmed", {
-  tuned <- hb_tune(stations ~ ., quakes, grid = data.frame(learning_rate = c(0.1, 1e-4)), trees = 150, depth = 2, seed = 1)
+  tuned <- hb_tune(
+    stations ~ .,
+    quakes,
+    grid = data.frame(learning_rate = c(0.1, 1e-4)),
+    trees = 150,
+    depth = 2,
+    seed = 1
+  )
   expect_identical(tuned$results$learning_rate, c(0.1, 1e-4))
   expect_identical(tuned$results$stopped, c(FALSE, TRUE))
   expect_identical(tuned$results$trees[[1]], 150L)

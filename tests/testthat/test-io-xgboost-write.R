@@ -152,11 +152,11 @@ test_that("a dump adds up to the link", {
   problem <- example_problem("logistic", "dense", 200)
   fit <- histboost(problem$x, problem$y, trees = 5)
   file <- json_file()
-  hb_write_xgboost(fit, file, "dump")
+  expect_warning(hb_write_xgboost(fit, file, "dump"), "OpenSearch")
   trees <- jsonlite::read_json(file)
   scores <- apply(problem$x, 1, function(row) sum(vapply(trees, dump_score, 0, row)))
   expect_same_predictions(scores, predict(fit, problem$x, "link"))
-  hb_write_xgboost(histboost(cbind(0, 1:9), 1:9, trees = 1), file, "dump")
+  expect_warning(hb_write_xgboost(histboost(cbind(0, 1:9), 1:9, trees = 1), file, "dump"), "OpenSearch")
   expect_identical(jsonlite::read_json(file)[[1]]$split, "f1")
 })
 
@@ -175,7 +175,7 @@ test_that("names that XGBoost refuses are changed in the file, and restored from
   expect_warning(hb_write_xgboost(fit, file), "agelt30", class = "histboost_warning_export")
   expect_identical(jsonlite::fromJSON(file)$learner$feature_names, c("a(1).1", "a(1)", "agelt30", "b>2"))
   expect_same_predictions(predict(hb_read_xgboost(file), x), predict(fit, x))
-  expect_silent(hb_write_xgboost(fit, file, "dump"))
+  expect_no_warning(suppressWarnings(hb_write_xgboost(fit, file, "dump"), classes = "histboost_warning_plugin_missing"))
   expect_identical(jsonlite::read_json(file)[[1]]$split, hb_trees(fit)$feature[[1]])
 })
 

@@ -1,15 +1,18 @@
-test_on_devices("se.fit is the jackknife's, from the bags' own predictions, on the scale that is asked for", function(device) {
-  fit <- histboost(factor(am) ~ wt + hp, mtcars, trees = 6, bags = 10, min_leaf_weight = 0, seed = 1)
-  nodes <- hb_trees(fit)
-  leaves <- predict(fit, mtcars, type = "leaf")
-  added <- vapply(seq_len(ncol(leaves)), function(tree) nodes$value[nodes$tree == tree][leaves[, tree]], numeric(32))
-  links <- attr(nodes, "baseline") + 10 * t(rowsum(t(added), nodes$bag[nodes$node == 1]))
-  jackknife <- function(values) sqrt(0.9 * rowSums((values - rowMeans(values))^2))
-  found <- function(type) predict(fit, mtcars, type, se.fit = TRUE, device = device)
-  expect_equal(found("link"), list(fit = rowMeans(links), se.fit = jackknife(links)))
-  expect_equal(found("response"), list(fit = plogis(rowMeans(links)), se.fit = jackknife(plogis(links))))
-  expect_identical(dimnames(found("prob")$se.fit), dimnames(predict(fit, mtcars, "prob")))
-})
+test_on_devices(
+  "se.fit is the jackknife's, from the bags' own predictions, on the scale that is asked for",
+  function(device) {
+    fit <- histboost(factor(am) ~ wt + hp, mtcars, trees = 6, bags = 10, min_leaf_weight = 0, seed = 1)
+    nodes <- hb_trees(fit)
+    leaves <- predict(fit, mtcars, type = "leaf")
+    added <- vapply(seq_len(ncol(leaves)), function(tree) nodes$value[nodes$tree == tree][leaves[, tree]], numeric(32))
+    links <- attr(nodes, "baseline") + 10 * t(rowsum(t(added), nodes$bag[nodes$node == 1]))
+    jackknife <- function(values) sqrt(0.9 * rowSums((values - rowMeans(values))^2))
+    found <- function(type) predict(fit, mtcars, type, se.fit = TRUE, device = device)
+    expect_equal(found("link"), list(fit = rowMeans(links), se.fit = jackknife(links)))
+    expect_equal(found("response"), list(fit = plogis(rowMeans(links)), se.fit = jackknife(plogis(links))))
+    expect_identical(dimnames(found("prob")$se.fit), dimnames(predict(fit, mtcars, "prob")))
+  }
+)
 
 test_that("se.fit somewhat overstates how much predictions vary between samples", {
   set.seed(1)

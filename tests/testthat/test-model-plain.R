@@ -84,26 +84,29 @@ ensembles <- list(
   list(factor_splits = "held_out", bags = 2)
 )
 
-test_on_devices("predictions, leaves, SHAP values and continued fits agree for every kind of ensemble", function(device) {
-  set.seed(4)
-  problem <- example_problem("softmax", "factor", 700)
-  for (settings in ensembles) {
-    fit <- function(trees, ..., on = device) {
-      histboost(problem$x, problem$y, settings = settings, trees = trees, depth = 4, seed = 1, device = on, ...)
+test_on_devices(
+  "predictions, leaves, SHAP values and continued fits agree for every kind of ensemble",
+  function(device) {
+    set.seed(4)
+    problem <- example_problem("softmax", "factor", 700)
+    for (settings in ensembles) {
+      fit <- function(trees, ..., on = device) {
+        histboost(problem$x, problem$y, settings = settings, trees = trees, depth = 4, seed = 1, device = on, ...)
+      }
+      whole <- fit(5)
+      link <- predict(whole, problem$x, type = "link", device = device)
+      expect_identical(whole$forest, fit(5, on = "cpu", threads = 1)$forest)
+      expect_identical(link[1:3, ], predict(whole, problem$x[1:3, ], type = "link", device = "cpu"))
+      expect_equal(link, link_from_leaves(whole, problem$x), ignore_attr = TRUE)
+      shap <- hb_shap(whole, problem$x, device = device)
+      expect_equal(sweep(apply(shap, c(1, 3), sum), 2, attr(shap, "baseline"), "+"), link, ignore_attr = TRUE)
+      expect_identical(fit(3, init = fit(2))$forest, whole$forest)
+      expect_identical(predict(whole, problem$x, trees = 2), predict(fit(2), problem$x))
+      watched <- fit(5, validation = list(x = problem$x, y = problem$y))
+      expect_equal(watched$history$value[[5]], -mean(log(predict(whole, problem$x)[cbind(1:700, problem$y)])))
     }
-    whole <- fit(5)
-    link <- predict(whole, problem$x, type = "link", device = device)
-    expect_identical(whole$forest, fit(5, on = "cpu", threads = 1)$forest)
-    expect_identical(link[1:3, ], predict(whole, problem$x[1:3, ], type = "link", device = "cpu"))
-    expect_equal(link, link_from_leaves(whole, problem$x), ignore_attr = TRUE)
-    shap <- hb_shap(whole, problem$x, device = device)
-    expect_equal(sweep(apply(shap, c(1, 3), sum), 2, attr(shap, "baseline"), "+"), link, ignore_attr = TRUE)
-    expect_identical(fit(3, init = fit(2))$forest, whole$forest)
-    expect_identical(predict(whole, problem$x, trees = 2), predict(fit(2), problem$x))
-    watched <- fit(5, validation = list(x = problem$x, y = problem$y))
-    expect_equal(watched$history$value[[5]], -mean(log(predict(whole, problem$x)[cbind(1:700, problem$y)])))
   }
-})
+)
 
 test_that("vector leaves and bags keep a monotone constraint in every output", {
   set.seed(5)

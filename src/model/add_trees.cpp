@@ -1,4 +1,4 @@
-#include "model/add_vectors.h"
+#include "model/add_trees.h"
 
 #include <array>
 
@@ -52,8 +52,6 @@ void AddLeaves(const PreparedForest& forest, const double* starts, int count, in
   });
 }
 
-}  // namespace
-
 void AddVectorTrees(const PreparedForest& forest, int64_t trees, int64_t rows, const AddLeafNumbers& add_numbers,
                     double* margins, int64_t stride) {
   const int64_t width = forest.width;
@@ -76,6 +74,14 @@ void AddVectorTrees(const PreparedForest& forest, int64_t trees, int64_t rows, c
     }
     for_each_margin([](double& margin, double sum) { margin = sum; });
   }
+}
+
+}  // namespace
+
+void AddEachTree(const PreparedForest& forest, int64_t trees, int64_t rows, const AddLeafNumbers& add_numbers,
+                 double* margins, int64_t stride) {
+  if (forest.width > 1) return AddVectorTrees(forest, trees, rows, add_numbers, margins, stride);
+  for (int64_t tree = 0; tree < trees; ++tree) add_numbers(tree, margins + forest.output[tree] * stride);
 }
 
 }  // namespace hb
