@@ -126,7 +126,10 @@ column_codes <- function(column, features, j, name) {
   if (!is_codes) {
     abort(
       c(
-        "Column {.field {features$name[[j]]}} of {.arg {name}} must be {if (takes_factor) 'a factor or '}numeric codes.",
+        paste0(
+          "Column {.field {features$name[[j]]}} of {.arg {name}} must be ",
+          if (takes_factor) "a factor or numeric codes." else "numeric codes."
+        ),
         x = "It is {describe(column)}, and the imported model has no labels to match.",
         i = "Give the labels as the {.arg levels} of {.fn hb_read_xgboost} or {.fn hb_read_lightgbm}."
       ),

@@ -54,11 +54,13 @@ shown_places <- function(features) {
 # Hidden predictors come last, and each looks up the level of one factor.
 is_whole_derived <- function(features) {
   blank <- new_derived("", "", "", 0)
+  is_on_factor <- function(predictor) {
+    predictor$operation == "lookup" && identical(features$kind[predictor$inputs + 1], "factor")
+  }
   is_whole <- function(predictor) {
     identical(lapply(predictor, typeof), lapply(blank, typeof)) &&
       all(lengths(predictor[c("name", "kind", "operation", "statistic", "number", "hidden")]) == 1) &&
-      (isFALSE(predictor$hidden) ||
-        predictor$operation == "lookup" && identical(features$kind[predictor$inputs + 1], "factor"))
+      (isFALSE(predictor$hidden) || is_on_factor(predictor))
   }
   derived <- features$derived
   is.null(derived) ||

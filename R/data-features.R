@@ -82,8 +82,7 @@ as_source <- function(table, features, name, unseen = "warn") {
 }
 
 # LightGBM takes any number up to this size for zero. It is 1e-35 in single precision.
-largest_zero <- 0x1
-.a95a5cp - 117
+largest_zero <- 13937966 * 2^-140
 
 # For a model from LightGBM that was trained with `zero_as_missing`. The result is a dense copy.
 with_missing_zeros <- function(source, features, home) {

@@ -6,7 +6,8 @@
 #'
 #' The values are summed in fixed point, to about 12 digits of the largest leaf, and so are identical on every device.
 #' Their scale is that of `predict(type = "link")`: for two classes, the log odds of the positive one. For several
-#' quantiles, it is each one's own link, before a row's quantiles are sorted. A derived predictor is a feature of its own.
+#' quantiles, it is each one's own link, before a row's quantiles are sorted. A derived predictor is a feature of its
+#' own.
 #' @param fit A model from [histboost()].
 #' @param newdata The rows to explain, in any form that [predict.histboost()] takes.
 #' @param interactions Whether to divide each value further. Entries `[i, j, k]` and `[i, k, j]` then each hold half of

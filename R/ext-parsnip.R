@@ -17,9 +17,9 @@
 #' | `stop_iter` | `patience`; with `trees`, a fifth is held out unless `validation` is given | 3 to 20 |
 #'
 #' Give any other argument of [histboost()] to `set_engine()`. Of those, `leaves`, `l1`, `l2`, `smoothing`,
-#' `split_points`, `column_sample`, `node_sample` and `bins` have ranges for `tune()`. `monotone` refers to the second of
-#' two classes unless `positive` says otherwise, while yardstick treats the first as the event. tune 2.0 cannot tune any
-#' quantile regression.
+#' `split_points`, `column_sample`, `node_sample` and `bins` have ranges for `tune()`. `monotone` refers to the second
+#' of two classes unless `positive` says otherwise, while yardstick treats the first as the event. tune 2.0 cannot tune
+#' any quantile regression.
 #'
 #' `threads` and `device` in `set_engine()` also apply to prediction. To predict with others, such as on a machine that
 #' has no GPU, pass them to `predict()`.

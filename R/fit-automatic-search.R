@@ -1,56 +1,14 @@
 # How automatic mode chooses the settings.
 
-# * `candidates` is the most settings that are tried. Only an effort that `extends` the model derives predictors, and
-#   tries vector leaves and bags.
-# * Folds are added until they hold out `held_out_rows`, or fewer with many classes, whose folds cost more.
-# * A trial has at most `rounds`, and stops once `patience` rounds have not lowered the loss by `tolerance`.
-# * The final learning rate is from `least` to `most` times below the search's, as far as `affordable` rounds allow.
-efforts <- utils::read.table(
-  header = TRUE,
-  text = "
-            candidates  extends  held_out_rows  rounds  patience  tolerance  least  most  affordable
-    low     1           FALSE    1000           200     10        1e-3       1      3     500
-    medium  6           FALSE    4000           500     20        1e-3       2      8     1200
-    high    10          TRUE     20000          700     20        3e-4       2      8     2000
-  "
-)
-
-searching <- list(
-  rate = 0.2,
-  # A race of fewer rounds than this favours whatever takes the smallest steps, so it is run at half the rate.
-  telling_rounds = 50,
-  # A ranking metric is noisy for many rounds before it peaks, and an early peak is more often luck than overfitting.
-  ranking_patience = 150L,
-  least_ranking_rounds = 300L,
-  # Rounds that are timed to see how many a ranker can afford.
-  timed_rounds = 5L,
-  # When time is too short for the search's rate, it is raised so that rate times rounds is this, up to `highest_rate`.
-  hurried_path = 10,
-  highest_rate = 0.5,
-  # A numeric response with little noise gains from more bins than the default.
-  fine_bins = 1023L
-)
-
-effort_of <- function(problem) as.list(efforts[problem$effort %||% "medium", ])
-
-# The data are binned once, before the search.
-with_effort_bins <- function(request, response) {
-  is_free <- !"bins" %in% request$fixed && is.null(carried_values(request$inputs$x, "bins"))
-  if (is_free && effort_of(request)$extends && family_of(response)$predicts %in% "mean") {
-    request$settings$bins <- searching$fine_bins
-  }
-  request
-}
-
 # For the progress bar of a call that ends by growing so many `models`.
 expected_trials <- function(problem, models, is_searched = is_automatic(problem)) {
   derives <- !is.null(problem$settings$derive) || is_searched && effort_of(problem)$extends
   is_searched * effort_of(problem)$candidates + derives * pilot$expected_trials * models
 }
 
-# The `settings` to fit with, the `patience` that suits them, any `least_rounds`, and the predictors to be `derived` from
-# all the rows. A `trial` can give the number of rounds; its learning rate was `refinement` times theirs. The choice
-# `is_hurried` if even the best trial timed out.
+# The `settings` to fit with, the `patience` that suits them, any `least_rounds`, and the predictors to be `derived`
+# from all the rows. A `trial` can give the number of rounds; its learning rate was `refinement` times theirs. The
+# choice `is_hurried` if even the best trial timed out.
 new_choice <- function(
   settings,
   patience = automatic$patience,

@@ -1,14 +1,5 @@
 # Automatic mode: a short search with a high learning rate on held-out rows gives the plan for one fit with a lower one.
 
-automatic <- list(
-  most_rounds = 5000L,
-  fallback_rounds = 100L,
-  folds = 5L,
-  patience = 50L,
-  # More rows and a lower rate both delay overfitting, so the final fit gets this many times the equivalent rounds.
-  extension = 1.2
-)
-
 automatic_plan <- function(problem) {
   validation <- problem$validation
   if (!is.null(validation)) {

@@ -7,8 +7,8 @@
 #'
 #' Each fold chooses and learns any derived predictors from its own training rows.
 #'
-#' With `trees = NULL` or an `effort`, the folds also choose the other settings, as in [histboost-automatic], so their metrics
-#' are a little optimistic.
+#' With `trees = NULL` or an `effort`, the folds also choose the other settings, as in [histboost-automatic], so their
+#' metrics are a little optimistic.
 #'
 #' A count of folds keeps each `group`, or else each query, whole, and spreads each class evenly. The only row of a
 #' class is never held out. With `time`, the rows are cut into `folds + 1` parts by time, and each part but the first is

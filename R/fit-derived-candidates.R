@@ -12,6 +12,21 @@ check_derive <- function(value, name) {
   intersect(derived_kinds, value)
 }
 
+derivable_kinds <- function(problem) if (is.null(problem$binned$source)) "levels" else derived_kinds
+
+require_inputs <- function(problem, predictors) {
+  lacking <- setdiff(vapply(predictors, `[[`, "", "kind"), derivable_kinds(problem))
+  if (length(lacking) > 0) {
+    abort(
+      c(
+        "{.arg derive} cannot make {.val {lacking}} from {.fn hb_data} or an Arrow dataset, which keep only bins.",
+        i = "Pass the data as a data frame or a matrix."
+      ),
+      "argument"
+    )
+  }
+}
+
 derivable <- list(
   # The search within a node overfits only factors with more levels than this.
   few_levels = 16,

@@ -74,21 +74,6 @@ column_source <- function(problem) {
     )
 }
 
-derivable_kinds <- function(problem) if (is.null(problem$binned$source)) "levels" else derived_kinds
-
-require_inputs <- function(problem, predictors) {
-  lacking <- setdiff(vapply(predictors, `[[`, "", "kind"), derivable_kinds(problem))
-  if (length(lacking) > 0) {
-    abort(
-      c(
-        "{.arg derive} cannot make {.val {lacking}} from {.fn hb_data} or an Arrow dataset, which keep only bins.",
-        i = "Pass the data as a data frame or a matrix."
-      ),
-      "argument"
-    )
-  }
-}
-
 # Gives each predictor that has a `statistic` its `constants`, and the `values` of this process's rows.
 learn_derived <- function(problem, predictors, split) {
   statistics <- vapply(predictors, `[[`, "", "statistic")

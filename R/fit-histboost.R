@@ -134,7 +134,6 @@ with_problem <- function(request, use) {
   rows <- read_rows(request)
   task <- read_task(request, rows)
   hint_at_counts(rows, task$response)
-  request <- with_effort_bins(request, task$response)
   binned <- bin_rows(rows, request, expected_work(request, task))
   on.exit(release_bins(binned, returnValue()))
   use(new_problem(request, task, binned))

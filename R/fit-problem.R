@@ -2,7 +2,8 @@
 
 # * `binned`, `response`, `targets`, `gain`: the training rows, and their response as the model and the engine see it.
 # * `settings`, of which automatic mode may change those not `fixed`; and their `constraints` in the engine's terms.
-# * `metrics`, whether the call `has_metrics` of its own, its `patience` and `effort`, and the `validation` watch or NULL.
+# * `metrics`, whether the call `has_metrics` of its own, its `patience` and `effort`, and the `validation` watch or
+#   NULL.
 # * `start`: the run that boosting adds to, which is empty. See fit-run.R.
 # * `arguments`: what update() will need.
 new_problem <- function(request, task, binned) {

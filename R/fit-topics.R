@@ -12,8 +12,9 @@
 #' | --- | --- | --- | --- |
 #' | `"low"` | 1 | About a tenth of `"medium"`'s | A plain forest over your columns |
 #' | `"medium"` | 6 | | The same |
-#' | `"high"` | 10 | About five times `"medium"`'s | May have [derived predictors][histboost-derived], [vector leaves or bags][histboost-ensembles] and more `bins` |
+#' | `"high"` | 10 | About five times `"medium"`'s | May have derived predictors, vector leaves or bags |
 #'
+#' See [histboost-derived] and [histboost-ensembles].
 #' With `trees` beside an `effort`, the learning rate is chosen to suit that many rounds.
 #'
 #' A ranking objective instead gets settings that suit the size of the data, and at least 300 rounds; `"high"` gives it
@@ -89,14 +90,14 @@ NULL
 #' | --- | --- | --- |
 #' | `"levels"` | The mean response and the count of each level, and of each pair of levels | `mean by shop and item` |
 #' | `"arithmetic"` | Sums, differences, products and ratios of the eight most used columns | `price / area` |
-#' | `"projections"` | A ridge regression on the response; principal components; sums and differences of scaled columns | `linear score` |
+#' | `"projections"` | A ridge regression, principal components, and sums of scaled columns | `linear score` |
 #' | `"calendar"` | The weekday, month, day of the month and of the year, and hour, all in UTC | `weekday of date` |
 #'
 #' [hb_trees()], [hb_importance()] and [hb_shap()] show them under such names, as features of their own.
 #'
 #' @section Which are kept:
-#' Short pilot fits on folds of the training rows try one group of candidates at a time. A group is kept if it lowers the
-#' held-out loss by more than noise is likely to. So a model may have none. The pilots take a few times as long as a
+#' Short pilot fits on folds of the training rows try one group of candidates at a time. A group is kept if it lowers
+#' the held-out loss by more than noise is likely to. So a model may have none. The pilots take a few times as long as a
 #' usual fit.
 #'
 #' No predictor is derived from a column in `monotone`, or from columns that `interactions` keeps apart.

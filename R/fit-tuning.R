@@ -1,4 +1,5 @@
-#' @include util-checks.R util-domains.R objective-options.R fit-constraints.R fit-class-weights.R fit-derived-candidates.R
+#' @include util-checks.R util-domains.R objective-options.R fit-constraints.R fit-class-weights.R
+#' @include fit-derived-candidates.R
 NULL
 
 # The table of tuning arguments, which are the fields of a model's `settings`. A row gives histboost() and hb_cv() the

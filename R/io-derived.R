@@ -1,4 +1,5 @@
-# Derived predictors as steps. Each follows the order of arithmetic in src/data/derivation.h, and so gives the same bits.
+# Derived predictors as steps. Each follows the order of arithmetic in src/data/derivation.h, and so gives the same
+# bits.
 
 derived_step <- function(predictor, inputs) {
   constants <- predictor$constants

@@ -8,17 +8,17 @@
 #'
 #' @section Columns:
 #' * A factor or character column is matched by label. An unseen label counts as missing.
-#' * A logical is 0 or 1. A date is the number of days since 1970, and a time the seconds since then in UTC. A `difftime`
-#'   or a measurement must be in the unit that it had in training.
+#' * A logical is 0 or 1. A date is the number of days since 1970, and a time the seconds since then in UTC. A
+#'   `difftime` or a measurement must be in the unit that it had in training.
 #' * An offset in the formula is computed from its columns. Any other is one more column, named `offset`. With several
 #'   classes or responses, each has its own, such as `offset_setosa`.
 #'
 #' @section Formula terms:
 #' These may be combined freely, and may use constants from the workspace:
-#' * arithmetic and comparisons, `&`, `|`, `!`, `%in%`, `is.na()`, `ifelse()`, `pmin()` and `pmax()`; `%%` and `%/%` by a
-#'   whole constant;
-#' * `log()`, `log1p()`, `log2()`, `log10()`, `exp()`, `expm1()`, `sqrt()`, `sin()`, `cos()`, `abs()`, `sign()`, `floor()`,
-#'   `ceiling()`, `trunc()`, and `round()` to whole numbers;
+#' * arithmetic and comparisons, `&`, `|`, `!`, `%in%`, `is.na()`, `ifelse()`, `pmin()` and `pmax()`; `%%` and `%/%` by
+#'   a whole constant;
+#' * `log()`, `log1p()`, `log2()`, `log10()`, `exp()`, `expm1()`, `sqrt()`, `sin()`, `cos()`, `abs()`, `sign()`,
+#'   `floor()`, `ceiling()`, `trunc()`, and `round()` to whole numbers;
 #' * `scale()` and `poly()` of one column; `cut()` and `findInterval()` at given breaks;
 #' * `factor()`, `ordered()`, `as.character()`, `as.numeric()` and `as.integer()`, though not the codes of a factor;
 #' * the difference between dates, and `difftime()` with `units`.
@@ -143,7 +143,8 @@ feature_steps <- function(fit, recipe, inputs) {
   replace(vector("list", length(steps)), used, steps[used])
 }
 
-# For each feature, the computed term that it comes from, or NA. A term that is a matrix gives a feature for each column.
+# For each feature, the computed term that it comes from, or NA. A term that is a matrix gives a feature for each
+# column.
 term_of_features <- function(names, terms) {
   found <- match(names, terms)
   for (k in which(!terms %in% names)) {

@@ -1,7 +1,7 @@
 # What the readers of other packages' models share.
 
-# `nodes` are in level_order(), with features that count from 1. A split's value becomes the mean of its leaves, weighted
-# by cover. `trees` has each one's `round` and `output`.
+# `nodes` are in level_order(), with features that count from 1. A split's value becomes the mean of its leaves,
+# weighted by cover. `trees` has each one's `round` and `output`.
 imported_forest <- function(nodes, trees, levels, baseline) {
   is_leaf <- is.na(nodes$left)
   by_set <- nodes$by_set & !is_leaf
@@ -32,8 +32,8 @@ imported_forest <- function(nodes, trees, levels, baseline) {
   )
 }
 
-# The nodes of several trees in one list. Each tree's `left` and `right` count its own nodes from 1, and its first node is
-# its root. NULL if a node has two parents.
+# The nodes of several trees in one list. Each tree's `left` and `right` count its own nodes from 1, and its first node
+# is its root. NULL if a node has two parents.
 joined_nodes <- function(trees) {
   counts <- vapply(trees, function(tree) length(tree$left), 0L)
   nodes <- sapply(names(trees[[1]]), function(name) do.call(c, lapply(trees, `[[`, name)), simplify = FALSE)

@@ -11,8 +11,8 @@
 #' @section What differs:
 #' * Classes are named `0`, `1`, ....
 #' * The first round holds the intercept. An `init_score` is an `offset`.
-#' * `"fair"` and `"mape"` become `"absolute"`, and an objective of your own `"squared"`. The predictions are the same, but
-#'   further training uses the new loss.
+#' * `"fair"` and `"mape"` become `"absolute"`, and an objective of your own `"squared"`. The predictions are the same,
+#'   but further training uses the new loss.
 #' * A `sigmoid` other than 1, and a random forest's averaging, are multiplied into the leaves.
 #' * In [hb_trees()], `cover` is the number of rows, as in LightGBM's own SHAP values.
 #' * The file keeps spaces in a column's name as underscores.
@@ -20,8 +20,8 @@
 #'
 #' Linear trees, `reg_sqrt`, `"multiclassova"` and `"cross_entropy_lambda"` are refused.
 #' @param file A path, plain or compressed.
-#' @param levels A named list with an element for each categorical feature: its labels in the order of their codes from 0,
-#'   or its codes named by their labels, as in the `rules` of `lightgbm::lgb.convert_with_rules()`.
+#' @param levels A named list with an element for each categorical feature: its labels in the order of their codes from
+#'   0, or its codes named by their labels, as in the `rules` of `lightgbm::lgb.convert_with_rules()`.
 #' @returns A model of class `histboost`.
 #' @examplesIf requireNamespace("lightgbm", quietly = TRUE)
 #' x <- as.matrix(mtcars[-1])

@@ -1,11 +1,12 @@
 #' Save a model to a file that needs no R
 #'
-#' `hb_save()` writes one versioned, checksummed file, which the scoring library in C can read too. `hb_load()` gives back
-#' a model with identical predictions. Unlike [readRDS()], it runs no code from the file: a formula's terms are stored as
-#' data, and only [common ones][histboost-serving] are allowed. A damaged file is refused.
+#' `hb_save()` writes one versioned, checksummed file, which the scoring library in C can read too. `hb_load()` gives
+#' back a model with identical predictions. Unlike [readRDS()], it runs no code from the file: a formula's terms are
+#' stored as data, and only [common ones][histboost-serving] are allowed. A damaged file is refused.
 #'
 #' The file keeps all that the model has, except code that prediction does not need. So a loaded model with an objective
-#' of your own cannot be fitted further, and one whose response calls a function of your own needs `y` in [hb_evaluate()].
+#' of your own cannot be fitted further, and one whose response calls a function of your own needs `y` in
+#' [hb_evaluate()].
 #' @inheritSection hb_write_svmlight Existing files
 #' @param fit A model from [histboost()].
 #' @param file A path, by convention ending in `.hbm`. It is not compressed.

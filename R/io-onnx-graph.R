@@ -2,7 +2,8 @@
 
 onnx_types <- c(uint8 = 2, string = 8, double = 11)
 
-# node(type, inputs, ...) adds an operator with these attributes, and gives the name of its output. bytes() gives them all.
+# node(type, inputs, ...) adds an operator with these attributes, and gives the name of its output. bytes() gives them
+# all.
 new_graph <- function(prefix) {
   nodes <- list()
   node <- function(type, inputs, ..., domain = "", output = NULL) {

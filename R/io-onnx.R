@@ -1,7 +1,7 @@
 #' Write a model as ONNX
 #'
-#' The graph computes in double precision, and gives what `predict(type = "response")` does. It needs a runtime with opset 21
-#' and `ai.onnx.ml` 5, and is tested in ONNX Runtime 1.24.
+#' The graph computes in double precision, and gives what `predict(type = "response")` does. It needs a runtime with
+#' opset 21 and `ai.onnx.ml` 5, and is tested in ONNX Runtime 1.24.
 #'
 #' It has an input for each [column][histboost-serving], by its name and of shape `[rows, 1]`: strings for a factor, and
 #' otherwise doubles. NaN is missing, and so is `""` unless the model has that label. The output `response` has a column
@@ -132,7 +132,8 @@ onnx_match <- function(graph, column, step) {
   graph$node("Gather", c(onnx_constant(graph, step$constants), place))
 }
 
-# TreeEnsemble numbers splits and leaves separately. A row that passes a test takes the "true" branch, which is our left.
+# TreeEnsemble numbers splits and leaves separately. A row that passes a test takes the "true" branch, which is our
+# left.
 onnx_trees <- function(graph, inputs, nodes) {
   is_leaf <- is.na(nodes$left)
   number <- ifelse(is_leaf, cumsum(is_leaf), cumsum(!is_leaf)) - 1

@@ -69,8 +69,8 @@ sql_dialects <- list(
   )
 )
 
-# In each form, x, y and z stand for the inputs, and the capitals for doubles. The guards give R's results where a database would
-# stop with an error. PostgreSQL also stops if a result is too small for a double, so exp() ends early.
+# In each form, x, y and z stand for the inputs, and the capitals for doubles. The guards give R's results where a
+# database would stop with an error. PostgreSQL also stops if a result is too small for a double, so exp() ends early.
 sql_logarithm <- function(form, of = "{x}") {
   sprintf("CASE WHEN %1$s > 0 THEN %2$s WHEN %1$s = 0 THEN -{INF} END", of, form)
 }

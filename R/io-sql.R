@@ -4,13 +4,13 @@
 #' `SELECT id, <expression> AS score FROM rows`. `NULL` and NaN are missing. Names and labels are quoted, whatever they
 #' hold.
 #'
-#' The expression is a subquery that reads each column once, so it can stand in a query or a view, but not in a generated
-#' column. With several classes or quantiles, each one's expression holds all the trees.
+#' The expression is a subquery that reads each column once, so it can stand in a query or a view, but not in a
+#' generated column. With several classes or quantiles, each one's expression holds all the trees.
 #'
 #' * **DuckDB** and **PostgreSQL** take dates and times in their own types. In PostgreSQL, `SET jit = off` first, or it
 #'   may spend minutes compiling the expression.
-#' * **SQLite** needs version 3.35 with its mathematical functions. It takes a date or time as ISO text, or as R's number.
-#'   Text in a column of numbers is missing, unless it is a number.
+#' * **SQLite** needs version 3.35 with its mathematical functions. It takes a date or time as ISO text, or as R's
+#'   number. Text in a column of numbers is missing, unless it is a number.
 #' @param fit A model from [histboost()].
 #' @param dialect `"duckdb"`, `"postgres"` or `"sqlite"`.
 #' @returns A string; or for several classes, quantiles or responses, a named vector with one for each.

@@ -53,7 +53,8 @@ check_least_score <- function(value, format) {
   check_number(value, "least_score", "a finite number", is.finite)
 }
 
-# Every tree's lowest leaf becomes 0, and the baseline takes the rest. Rounding then cannot take a sum below the baseline.
+# Every tree's lowest leaf becomes 0, and the baseline takes the rest. Rounding then cannot take a sum below the
+# baseline.
 with_least_score <- function(forest, least_score) {
   tree <- findInterval(seq_along(forest$feature) - 1, forest$root)
   is_leaf <- forest$feature < 0

@@ -18,9 +18,9 @@
 #' * The intercept is part of the first round's leaves, so an offset is just XGBoost's `base_margin`.
 #' * A dump predicts on the link scale. It cannot hold a split on an unordered factor or several outputs, so such models
 #'   are refused. Its features have the model's names, or `f0`, `f1`, ... if there are none.
-#' * Plugins do not all follow a dump's branch for missing values. Some read an absent feature as 0, and OpenSearch LTR 3.2
-#'   to 3.7 sends it right at every split. A warning names the features for which that would change a score. To be safe,
-#'   make each feature's query give every document a value, in logging as in ranking.
+#' * Plugins do not all follow a dump's branch for missing values. Some read an absent feature as 0, and OpenSearch LTR
+#'   3.2 to 3.7 sends it right at every split. A warning names the features for which that would change a score. To be
+#'   safe, make each feature's query give every document a value, in logging as in ranking.
 #'
 #' @section What cannot be expressed:
 #' The file cannot hold an offset, a computed term, an ordinal model's thresholds or the sorting of quantiles, and each
@@ -35,8 +35,8 @@
 #' @param format `"model"` or `"dump"`.
 #' @param labels Whether to write the factors' labels where XGBoost recodes by them. With `FALSE`, XGBoost reads every
 #'   categorical column by its codes.
-#' @param least_score For a dump: if any row could score below this, all scores are raised by the same amount so that none
-#'   can. That changes no ranking. Lucene refuses a negative score, so use 0 for a search engine.
+#' @param least_score For a dump: if any row could score below this, all scores are raised by the same amount so that
+#'   none can. That changes no ranking. Lucene refuses a negative score, so use 0 for a search engine.
 #' @returns The level codes, invisibly: a named list with the labels of each factor, in the order of their codes from 0.
 #' @seealso [hb_read_xgboost()]
 #' @examples

@@ -6,8 +6,13 @@ check_errors <- function(wanted, model, type, has_interval) {
     abort(c("{.arg se.fit} needs a model of several {.arg bags}.", i = "Refit with {.code bags = 10}."), "argument")
   }
   if (type %in% c("class", "leaf") || has_interval) {
-    other <- if (has_interval) "interval = \"prediction\"" else paste0("type = \"", type, "\"")
-    abort(c("{.arg se.fit} does not apply to {.code {other}}.", i = "Leave out one of them."), "argument")
+    abort(
+      c(
+        "{.arg se.fit} does not apply to {if (has_interval) 'intervals' else 'classes or leaves'}.",
+        i = "Leave it out, or predict the response or the link."
+      ),
+      "argument"
+    )
   }
   TRUE
 }

@@ -3,7 +3,8 @@
 #' Adds up the splits on each feature, over all trees and outputs. This describes the fit to the training rows, and
 #' favours features with many distinct values. For the effect on other rows, see [hb_shap()].
 #' @param fit A model from [histboost()].
-#' @returns A data frame with a row for every column and derived predictor, by falling gain, which [plot()][plot.hb_importance] draws:
+#' @returns A data frame with a row for every column and derived predictor, by falling gain, which
+#'   [plot()][plot.hb_importance] draws:
 #'   * `feature`: its name;
 #'   * `gain`, `cover`: the totals of those columns of [hb_trees()]. They are not rescaled;
 #'   * `splits`: the number of splits on it.

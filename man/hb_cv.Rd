@@ -207,8 +207,8 @@ fit, apart from the bins.
 \details{
 Each fold chooses and learns any derived predictors from its own training rows.
 
-With \code{trees = NULL} or an \code{effort}, the folds also choose the other settings, as in \link{histboost-automatic}, so their metrics
-are a little optimistic.
+With \code{trees = NULL} or an \code{effort}, the folds also choose the other settings, as in \link{histboost-automatic}, so their
+metrics are a little optimistic.
 
 A count of folds keeps each \code{group}, or else each query, whole, and spreads each class evenly. The only row of a
 class is never held out. With \code{time}, the rows are cut into \code{folds + 1} parts by time, and each part but the first is

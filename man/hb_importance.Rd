@@ -10,7 +10,8 @@ hb_importance(fit)
 \item{fit}{A model from \code{\link[=histboost]{histboost()}}.}
 }
 \value{
-A data frame with a row for every column and derived predictor, by falling gain, which \link[=plot.hb_importance]{plot()} draws:
+A data frame with a row for every column and derived predictor, by falling gain, which
+\link[=plot.hb_importance]{plot()} draws:
 \itemize{
 \item \code{feature}: its name;
 \item \code{gain}, \code{cover}: the totals of those columns of \code{\link[=hb_trees]{hb_trees()}}. They are not rescaled;

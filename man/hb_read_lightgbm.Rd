@@ -9,8 +9,8 @@ hb_read_lightgbm(file, levels = NULL)
 \arguments{
 \item{file}{A path, plain or compressed.}
 
-\item{levels}{A named list with an element for each categorical feature: its labels in the order of their codes from 0,
-or its codes named by their labels, as in the \code{rules} of \code{lightgbm::lgb.convert_with_rules()}.}
+\item{levels}{A named list with an element for each categorical feature: its labels in the order of their codes from
+0, or its codes named by their labels, as in the \code{rules} of \code{lightgbm::lgb.convert_with_rules()}.}
 }
 \value{
 A model of class \code{histboost}.
@@ -31,8 +31,8 @@ from 0 only if training saw the code 0, since \code{\link[=data.matrix]{data.mat
 \itemize{
 \item Classes are named \code{0}, \code{1}, ....
 \item The first round holds the intercept. An \code{init_score} is an \code{offset}.
-\item \code{"fair"} and \code{"mape"} become \code{"absolute"}, and an objective of your own \code{"squared"}. The predictions are the same, but
-further training uses the new loss.
+\item \code{"fair"} and \code{"mape"} become \code{"absolute"}, and an objective of your own \code{"squared"}. The predictions are the same,
+but further training uses the new loss.
 \item A \code{sigmoid} other than 1, and a random forest's averaging, are multiplied into the leaves.
 \item In \code{\link[=hb_trees]{hb_trees()}}, \code{cover} is the number of rows, as in LightGBM's own SHAP values.
 \item The file keeps spaces in a column's name as underscores.

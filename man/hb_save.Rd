@@ -18,13 +18,14 @@ hb_load(file)
 \code{hb_save()} gives \code{file}, invisibly, and \code{hb_load()} the model.
 }
 \description{
-\code{hb_save()} writes one versioned, checksummed file, which the scoring library in C can read too. \code{hb_load()} gives back
-a model with identical predictions. Unlike \code{\link[=readRDS]{readRDS()}}, it runs no code from the file: a formula's terms are stored as
-data, and only \link[=histboost-serving]{common ones} are allowed. A damaged file is refused.
+\code{hb_save()} writes one versioned, checksummed file, which the scoring library in C can read too. \code{hb_load()} gives
+back a model with identical predictions. Unlike \code{\link[=readRDS]{readRDS()}}, it runs no code from the file: a formula's terms are
+stored as data, and only \link[=histboost-serving]{common ones} are allowed. A damaged file is refused.
 }
 \details{
 The file keeps all that the model has, except code that prediction does not need. So a loaded model with an objective
-of your own cannot be fitted further, and one whose response calls a function of your own needs \code{y} in \code{\link[=hb_evaluate]{hb_evaluate()}}.
+of your own cannot be fitted further, and one whose response calls a function of your own needs \code{y} in
+\code{\link[=hb_evaluate]{hb_evaluate()}}.
 }
 \section{Existing files}{
 

@@ -20,13 +20,13 @@ Gives an expression of a table's \link[=histboost-serving]{columns} for \code{pr
 hold.
 }
 \details{
-The expression is a subquery that reads each column once, so it can stand in a query or a view, but not in a generated
-column. With several classes or quantiles, each one's expression holds all the trees.
+The expression is a subquery that reads each column once, so it can stand in a query or a view, but not in a
+generated column. With several classes or quantiles, each one's expression holds all the trees.
 \itemize{
 \item \strong{DuckDB} and \strong{PostgreSQL} take dates and times in their own types. In PostgreSQL, \verb{SET jit = off} first, or it
 may spend minutes compiling the expression.
-\item \strong{SQLite} needs version 3.35 with its mathematical functions. It takes a date or time as ISO text, or as R's number.
-Text in a column of numbers is missing, unless it is a number.
+\item \strong{SQLite} needs version 3.35 with its mathematical functions. It takes a date or time as ISO text, or as R's
+number. Text in a column of numbers is missing, unless it is a number.
 }
 }
 \examples{

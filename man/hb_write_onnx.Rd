@@ -15,8 +15,8 @@ hb_write_onnx(fit, file)
 \code{file}, invisibly.
 }
 \description{
-The graph computes in double precision, and gives what \code{predict(type = "response")} does. It needs ONNX Runtime 1.22 or
-later, or another runtime with opset 21 and \code{ai.onnx.ml} 5.
+The graph computes in double precision, and gives what \code{predict(type = "response")} does. It needs a runtime with
+opset 21 and \code{ai.onnx.ml} 5, and is tested in ONNX Runtime 1.24.
 }
 \details{
 It has an input for each \link[=histboost-serving]{column}, by its name and of shape \verb{[rows, 1]}: strings for a factor, and

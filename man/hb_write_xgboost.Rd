@@ -22,8 +22,8 @@ hb_write_xgboost(
 \item{labels}{Whether to write the factors' labels where XGBoost recodes by them. With \code{FALSE}, XGBoost reads every
 categorical column by its codes.}
 
-\item{least_score}{For a dump: if any row could score below this, all scores are raised by the same amount so that none
-can. That changes no ranking. Lucene refuses a negative score, so use 0 for a search engine.}
+\item{least_score}{For a dump: if any row could score below this, all scores are raised by the same amount so that
+none can. That changes no ranking. Lucene refuses a negative score, so use 0 for a search engine.}
 }
 \value{
 The level codes, invisibly: a named list with the labels of each factor, in the order of their codes from 0.
@@ -49,9 +49,9 @@ zero unless the column had \code{NA} in training. If it did, give XGBoost dense 
 \item The intercept is part of the first round's leaves, so an offset is just XGBoost's \code{base_margin}.
 \item A dump predicts on the link scale. It cannot hold a split on an unordered factor or several outputs, so such models
 are refused. Its features have the model's names, or \code{f0}, \code{f1}, ... if there are none.
-\item Plugins do not all follow a dump's branch for missing values. Some read an absent feature as 0, and OpenSearch LTR 3.2
-to 3.7 sends it right at every split. A warning names the features for which that would change a score. To be safe,
-make each feature's query give every document a value, in logging as in ranking.
+\item Plugins do not all follow a dump's branch for missing values. Some read an absent feature as 0, and OpenSearch LTR
+3.2 to 3.7 sends it right at every split. A warning names the features for which that would change a score. To be
+safe, make each feature's query give every document a value, in logging as in ranking.
 }
 }
 

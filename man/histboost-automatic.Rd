@@ -15,10 +15,11 @@ rate. \code{effort} says how hard it tries:\tabular{llll}{
    \code{effort} \tab Candidates \tab Time \tab The model \cr
    \code{"low"} \tab 1 \tab About a tenth of \code{"medium"}'s \tab A plain forest over your columns \cr
    \code{"medium"} \tab 6 \tab  \tab The same \cr
-   \code{"high"} \tab 10 \tab About five times \code{"medium"}'s \tab May have \link[=histboost-derived]{derived predictors}, \link[=histboost-ensembles]{vector leaves or bags} and more \code{bins} \cr
+   \code{"high"} \tab 10 \tab About five times \code{"medium"}'s \tab May have derived predictors, vector leaves or bags \cr
 }
 
 
+See \link{histboost-derived} and \link{histboost-ensembles}.
 With \code{trees} beside an \code{effort}, the learning rate is chosen to suit that many rounds.
 
 A ranking objective instead gets settings that suit the size of the data, and at least 300 rounds; \code{"high"} gives it

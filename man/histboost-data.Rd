@@ -65,7 +65,7 @@ with the number of trials multiplying its weight. Objectives for numbers fit the
 \code{ridge()}.
 }
 
-A model runs its formula's code whenever it reads new data. Trust a saved model as you would a script, and do not use
-one from a source that you do not trust.
+A model runs its formula's code whenever it reads new data. Trust a model from \code{\link[=readRDS]{readRDS()}} as you would a script. A
+file from \code{\link[=hb_save]{hb_save()}} holds no code.
 }
 

@@ -13,7 +13,7 @@ A tree splits on one column at a time, so it needs many splits for a ratio or a 
    Kind \tab Predictors \tab Named like \cr
    \code{"levels"} \tab The mean response and the count of each level, and of each pair of levels \tab \verb{mean by shop and item} \cr
    \code{"arithmetic"} \tab Sums, differences, products and ratios of the eight most used columns \tab \code{price / area} \cr
-   \code{"projections"} \tab A ridge regression on the response; principal components; sums and differences of scaled columns \tab \verb{linear score} \cr
+   \code{"projections"} \tab A ridge regression, principal components, and sums of scaled columns \tab \verb{linear score} \cr
    \code{"calendar"} \tab The weekday, month, day of the month and of the year, and hour, all in UTC \tab \verb{weekday of date} \cr
 }
 
@@ -22,8 +22,8 @@ A tree splits on one column at a time, so it needs many splits for a ratio or a 
 }
 \section{Which are kept}{
 
-Short pilot fits on folds of the training rows try one group of candidates at a time. A group is kept if it lowers the
-held-out loss by more than noise is likely to. So a model may have none. The pilots take a few times as long as a
+Short pilot fits on folds of the training rows try one group of candidates at a time. A group is kept if it lowers
+the held-out loss by more than noise is likely to. So a model may have none. The pilots take a few times as long as a
 usual fit.
 
 No predictor is derived from a column in \code{monotone}, or from columns that \code{interactions} keeps apart.

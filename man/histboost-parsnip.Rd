@@ -46,9 +46,9 @@ they are, and sparse data. \code{multi_predict()} predicts at several values of 
 
 
 Give any other argument of \code{\link[=histboost]{histboost()}} to \code{set_engine()}. Of those, \code{leaves}, \code{l1}, \code{l2}, \code{smoothing},
-\code{split_points}, \code{column_sample}, \code{node_sample} and \code{bins} have ranges for \code{tune()}. \code{monotone} refers to the second of
-two classes unless \code{positive} says otherwise, while yardstick treats the first as the event. tune 2.0 cannot tune any
-quantile regression.
+\code{split_points}, \code{column_sample}, \code{node_sample} and \code{bins} have ranges for \code{tune()}. \code{monotone} refers to the second
+of two classes unless \code{positive} says otherwise, while yardstick treats the first as the event. tune 2.0 cannot tune
+any quantile regression.
 
 \code{threads} and \code{device} in \code{set_engine()} also apply to prediction. To predict with others, such as on a machine that
 has no GPU, pass them to \code{predict()}.

@@ -11,8 +11,8 @@
 
 \itemize{
 \item A factor or character column is matched by label. An unseen label counts as missing.
-\item A logical is 0 or 1. A date is the number of days since 1970, and a time the seconds since then in UTC. A \code{difftime}
-or a measurement must be in the unit that it had in training.
+\item A logical is 0 or 1. A date is the number of days since 1970, and a time the seconds since then in UTC. A
+\code{difftime} or a measurement must be in the unit that it had in training.
 \item An offset in the formula is computed from its columns. Any other is one more column, named \code{offset}. With several
 classes or responses, each has its own, such as \code{offset_setosa}.
 }
@@ -22,10 +22,10 @@ classes or responses, each has its own, such as \code{offset_setosa}.
 
 These may be combined freely, and may use constants from the workspace:
 \itemize{
-\item arithmetic and comparisons, \code{&}, \code{|}, \code{!}, \code{\%in\%}, \code{is.na()}, \code{ifelse()}, \code{pmin()} and \code{pmax()}; \code{\%\%} and \code{\%/\%} by a
-whole constant;
-\item \code{log()}, \code{log1p()}, \code{log2()}, \code{log10()}, \code{exp()}, \code{expm1()}, \code{sqrt()}, \code{sin()}, \code{cos()}, \code{abs()}, \code{sign()}, \code{floor()},
-\code{ceiling()}, \code{trunc()}, and \code{round()} to whole numbers;
+\item arithmetic and comparisons, \code{&}, \code{|}, \code{!}, \code{\%in\%}, \code{is.na()}, \code{ifelse()}, \code{pmin()} and \code{pmax()}; \code{\%\%} and \code{\%/\%} by
+a whole constant;
+\item \code{log()}, \code{log1p()}, \code{log2()}, \code{log10()}, \code{exp()}, \code{expm1()}, \code{sqrt()}, \code{sin()}, \code{cos()}, \code{abs()}, \code{sign()},
+\code{floor()}, \code{ceiling()}, \code{trunc()}, and \code{round()} to whole numbers;
 \item \code{scale()} and \code{poly()} of one column; \code{cut()} and \code{findInterval()} at given breaks;
 \item \code{factor()}, \code{ordered()}, \code{as.character()}, \code{as.numeric()} and \code{as.integer()}, though not the codes of a factor;
 \item the difference between dates, and \code{difftime()} with \code{units}.

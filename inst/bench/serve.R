@@ -3,8 +3,8 @@
 #
 #     serve.R SCORING_BUILD PEERS_PREFIX
 #
-# SCORING_BUILD is the folder in which CMake built the library. PEERS_PREFIX has `include` and `lib` folders with XGBoost
-# and LightGBM, as conda-forge's libxgboost and liblightgbm give. It also needs their R packages.
+# SCORING_BUILD is the folder in which CMake built the library. PEERS_PREFIX has `include` and `lib` folders with
+# XGBoost and LightGBM, as conda-forge's libxgboost and liblightgbm give. It also needs their R packages.
 here <- dirname(sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE)))
 args <- normalizePath(commandArgs(trailingOnly = TRUE))
 files <- tempfile(fileext = c(".rows", ".hbm", ".json", ".txt", ""))

@@ -12,6 +12,7 @@ sets <- sub("[.]csv[.]xz$", "", list.files(args[[1]], "[.]csv[.]xz$"))
 named_sets <- intersect(args, sets)
 named_learners <- setdiff(args[-(1:2)], sets)
 
+# nolint start: object_usage_linter. They are defined in another file.
 learner_of <- function(name, seconds_of_high) {
   switch(
     name,
@@ -21,6 +22,7 @@ learner_of <- function(name, seconds_of_high) {
     if (name %in% names(default_peers)) default_peers[[name]] else automatic_mode(name)
   )
 }
+# nolint end
 
 # A split holds out a fifth of the rows. A set of up to 20,000 rows has two splits, and a larger one has one.
 read_splits <- function(name) {

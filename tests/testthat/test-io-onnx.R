@@ -1,16 +1,18 @@
 # Each case's results from ONNX Runtime, once the file has passed the checker.
+# nolint start: object_usage_linter.
 onnx_scores <- function(cases, rows) {
   jobs <- lapply(unname(cases), function(case) {
     as_text <- function(x) if (is.character(x)) replace(x, is.na(x), "") else sub("NA", "nan", sprintf("%.17g", x))
     file <- hb_write_onnx(case$fit, tempfile(fileext = ".onnx"))
-    list(file = jsonlite::unbox(file), columns = lapply(served_columns(case, rows), as_text)) # nolint: object_usage_linter.
+    list(file = jsonlite::unbox(file), columns = lapply(served_columns(case, rows), as_text))
   })
-  python <- serving_program("python") # nolint: object_usage_linter.
-  printed <- run_program(python, test_path("onnx", "score.py"), input = jsonlite::toJSON(jobs)) # nolint: object_usage_linter.
+  python <- serving_program("python")
+  printed <- run_program(python, test_path("onnx", "score.py"), input = jsonlite::toJSON(jobs))
   lapply(jsonlite::fromJSON(printed, simplifyDataFrame = FALSE), function(result) {
     matrix(as.double(result$values), nrow(rows), byrow = TRUE, dimnames = list(NULL, result$names))
   })
 }
+# nolint end
 
 test_that("ONNX Runtime gives predict()'s results", {
   serving_program("python")
