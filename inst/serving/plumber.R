@@ -1,6 +1,6 @@
 # A model behind a web interface. It scores a JSON array with an object for each row.
 #
-#     MODEL=model.hbm Rscript -e 'plumber::pr_run(plumber::pr("plumber.R"), port = 8000)'
+#     MODEL=$PWD/model.hbm Rscript -e 'plumber::pr_run(plumber::pr("plumber.R"), port = 8000)'
 
 model <- histboost::hb_load(Sys.getenv("MODEL"))
 
