@@ -2,7 +2,8 @@
 derived_values <- function(columns, predictors, device) {
   source <- list(form = "matrix", rows = nrow(columns), kept = NULL, values = columns, picks = seq_len(ncol(columns)))
   source$derived <- predictors
-  histboost:::engine_read_columns(source, ncol(columns) + seq_along(predictors) - 1L, where_is(device))
+  where <- where_is(device) # nolint: object_usage_linter.
+  histboost:::engine_read_columns(source, ncol(columns) + seq_along(predictors) - 1L, where)
 }
 
 test_on_devices("parts of dates and times are those of R's calendar in UTC", function(device) {

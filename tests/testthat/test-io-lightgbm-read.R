@@ -24,7 +24,7 @@ trained <- function(y, ..., group = NULL, rows = x) {
   lightgbm::lgb.train(settings, data, 6, verbose = -1)
 }
 
-file_of <- function(booster) text_file(booster$save_model_to_string())
+file_of <- function(booster) text_file(booster$save_model_to_string()) # nolint: object_usage_linter.
 
 imported <- function(booster, ...) suppressMessages(hb_read_lightgbm(file_of(booster), ...))
 

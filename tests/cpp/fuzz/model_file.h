@@ -22,7 +22,7 @@ inline bool LoadAndScore(std::string_view body) {
   if (model == nullptr) return false;
 
   const int32_t columns = histboost_column_count(model);
-  const double samples[] = {0, 1, -1, 2.5, 7, 1e300, -INFINITY, NAN, 19000};
+  const double samples[] = {0, 1, -1, 2.5, 7, 1e300, -HUGE_VAL, std::nan(""), 19000};
   constexpr int64_t kRows = 200;
   std::vector<double> values(kRows * columns + 1);
   for (size_t i = 0; i < values.size(); ++i) values[i] = samples[i * i % 101 % 9];
