@@ -10,6 +10,7 @@ reference:
       - histboost
       - hb_objective
       - update.histboost
+      - hb_refit
       - hb_interrupted
       - histboost-data
       - histboost-automatic

@@ -225,6 +225,10 @@ engine_score_file <- function(path, values, labels, scale) {
     .Call(`_histboost_engine_score_file`, path, values, labels, scale)
 }
 
+engine_renew_leaves <- function(forest, parameters, source, targets, settings, keep, threads) {
+    .Call(`_histboost_engine_renew_leaves`, forest, parameters, source, targets, settings, keep, threads)
+}
+
 engine_link <- function(name) {
     .Call(`_histboost_engine_link`, name)
 }
@@ -267,6 +271,10 @@ engine_trim <- function(where) {
 
 engine_shap <- function(forest, source, rounds, interactions, attributes, outputs, where) {
     .Call(`_histboost_engine_shap`, forest, source, rounds, interactions, attributes, outputs, where)
+}
+
+engine_background_shap <- function(forest, rounds, rows, background, where) {
+    .Call(`_histboost_engine_background_shap`, forest, rounds, rows, background, where)
 }
 
 engine_used_features <- function(forest, rounds) {

@@ -28,7 +28,7 @@ refuse_dataset <- function(name) {
   abort(
     c(
       "{.arg {name}} cannot be an Arrow dataset here.",
-      i = "Only {.fn hb_data}, {.fn predict} and {.code histboost(x, y = \"column\")} read one in batches.",
+      i = "To fit one, use {.code histboost(x, y = \"column\")} or {.fn hb_data}.",
       i = "Otherwise bring it into memory, with {.fn dplyr::compute}."
     ),
     "type"
@@ -64,6 +64,25 @@ for_each_batch.Dataset <- function(x, columns, name, visit) {
 
 #' @export
 for_each_batch.arrow_dplyr_query <- for_each_batch.Dataset
+
+# An Arrow table of those of these `columns` that a dataset has. Other data stay as they are.
+collected <- function(x, columns, name) {
+  if (!is_batched(x)) {
+    return(x)
+  }
+  is_wanted <- as_utf8(names(x)) %in% as_utf8(columns)
+  batches <- list()
+  for_each_batch(x, names(x)[if (any(is_wanted)) is_wanted else 1], name, function(batch) {
+    batches[[length(batches) + 1]] <<- arrow::as_arrow_table(batch)
+  })
+  do.call(arrow::concat_tables, batches)
+}
+
+# One column as a vector, or several as a matrix.
+table_columns <- function(columns, table) {
+  values <- lapply(rlang::set_names(columns), function(column) as_r_vector(table[[column]]))
+  if (length(values) == 1) values[[1]] else do.call(cbind, values)
+}
 
 # The `dataset` under a query, and the query's `columns` and `filter` as expressions.
 plain_query <- function(x, name) {

@@ -25,6 +25,9 @@ new_derived <- function(
   )
 }
 
+# A lookup's key has a digit in this base for each factor: 0 for missing, and otherwise its level plus 1.
+lookup_base <- 2^26
+
 # Of a model, or of binned data.
 has_derived <- function(holder) !is.null(holder$features$derived)
 

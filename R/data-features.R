@@ -90,14 +90,7 @@ with_missing_zeros <- function(source, features, home) {
   values <- engine(engine_read_columns(source, seq_along(features$name) - 1L, where))
   is_numeric <- features$kind == "number"
   values[, is_numeric][which(abs(values[, is_numeric]) <= largest_zero)] <- NA
-  list(
-    form = "matrix",
-    rows = nrow(values),
-    kept = NULL,
-    values = values,
-    picks = seq_along(is_numeric),
-    levels = level_counts(features)
-  )
+  matrix_source(values, level_counts(features))
 }
 
 # A table of numbers can supply only numeric features, and the `coded` ones, which are factors given as integer codes.
@@ -133,3 +126,8 @@ find_columns <- function(data, wanted, name) {
 
 # The engine needs the numbers of levels only if a table of numbers holds category codes.
 coded_levels <- function(features) if (length(features$coded) > 0) list(levels = level_counts(features))
+
+# A source from values that are already encoded, as engine_read_columns() gives them.
+matrix_source <- function(values, levels, picks = seq_along(levels)) {
+  list(form = "matrix", rows = nrow(values), kept = NULL, values = values, picks = picks, levels = levels)
+}

@@ -59,6 +59,7 @@ read_formula <- function(formula, data, row_arguments) {
     query = given$query$values,
     weights = given$weights$values,
     position = given$position$values,
+    propensity = given$propensity$values,
     group = given$group$values,
     time = given$time$values,
     offset = sum_offsets(offset_parts)

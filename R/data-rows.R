@@ -1,7 +1,10 @@
 # The values that come with each row. A `set` of rows is a list of the predictors' `table`, the response `y`, and
 # whichever of the row arguments were given.
 
-row_argument_names <- c("query", "weights", "offset", "position", "group", "time")
+row_argument_names <- c("query", "weights", "offset", "position", "propensity", "group", "time")
+
+# Those of them that the bins do not depend on.
+row_extra_names <- c("position", "propensity", "group", "time")
 
 # The unit of `y`, or those of its `columns` if it is a data frame, and the unit of the `offset`. NULL if none has one.
 # An offset is added to the response, so it takes the response's unit if it can.
@@ -89,8 +92,7 @@ usable_rows <- function(set, name) {
     set$offset <- check_offset_shape(set$offset, rows, set$units$offset)
   }
   set <- drop_rows(set, name)
-  extras <- c("position", "group", "time")
-  set[extras] <- check_row_extras(stats::setNames(set[extras], extras), rows, set$kept)
+  set[row_extra_names] <- check_row_extras(stats::setNames(set[row_extra_names], row_extra_names), rows, set$kept)
   if (set$table$rows == 0) {
     abort("{.arg {name}} has no row with a response and a weight above 0.", "no_rows")
   }
@@ -103,7 +105,7 @@ usable_rows <- function(set, name) {
   set
 }
 
-# Checks that `position`, `group` and `time` each have `rows` values, and returns the values of the `kept` rows.
+# Checks that `position` and the like each have `rows` values, and returns the values of the `kept` rows.
 check_row_extras <- function(extras, rows, kept) {
   Map(
     function(values, name) {
@@ -121,6 +123,7 @@ check_row_extras <- function(extras, rows, kept) {
         name,
         group = as.integer(query_codes(values, name)),
         time = as.double(values),
+        propensity = in_kept_rows(kept, check_range(as_numbers(values, name), name, "a chance from 0 to 1", 0, 1)),
         if (is.factor(values)) values else as_utf8(as.vector(values))
       )
     },

@@ -1,4 +1,4 @@
-#' Compare two rankers
+#' Compare rankers
 #'
 #' A paired randomisation test of the mean over queries of `a - b`. If the rankers are equally good, each query's
 #' difference is as likely to have the other sign, so the test flips the signs at random. The interval holds the mean
@@ -6,8 +6,12 @@
 #'
 #' When there are no more ways to flip the signs than `permutations`, all are tried and the test is exact. Otherwise the
 #' draws follow [set.seed()]. With very few queries no difference can be significant, and the interval is infinite.
+#'
+#' Given a named list of several systems, it tests every pair. The p-values are adjusted by Holm's method, and the
+#' intervals by Bonferroni's, so that `conf.level` holds for all of them together.
 #' @param a,b Results of [hb_rank_metrics()] or [hb_trec_eval()] for the same queries, in any order. Queries for which
-#'   either is `NA` are left out, and counted. If they have weights, the mean is weighted.
+#'   either is `NA` are left out, and counted. If they have weights, the mean is weighted. Or `a` is a named list of
+#'   such results, and `b` is left out.
 #' @param metric The column to compare; by default the first metric of `a`.
 #' @param alternative `"two.sided"`, `"greater"` for `a` being better, or `"less"`.
 #' @param conf.level The interval's level.
@@ -16,6 +20,13 @@
 #' @returns An `htest` with the `estimate` of the mean difference, its `conf.int` and the `p.value`. It also has the
 #'   counts of `wins`, `ties` and `losses` for `a` and of queries `dropped`, and a data frame of `differences`. Its
 #'   `plot()` is a ggplot of the differences in decreasing order, with their mean and its interval.
+#'
+#'   For a list, an object of class `hb_comparisons`, which prints and plots. Each later system is an `a`, and each
+#'   earlier one a `b`:
+#'   * `comparisons`: a data frame of `a`, `b`, the `estimate` with its `lower` and `upper` ends, `p.value`,
+#'     `p.adjusted`, `wins`, `ties` and `losses`;
+#'   * `changed`: for each pair, the five queries that changed most, with both values and their `difference`;
+#'   * `tests`: each pair's `htest`.
 #' @examples
 #' query <- rep(1:40, each = 10)
 #' relevance <- rbinom(400, 3, 0.2)
@@ -36,11 +47,18 @@ hb_compare <- function(
 ) {
   check_dots_empty(...)
   require_argument(missing(a), "a")
+  if (missing(b) && is.list(a) && !is.data.frame(a)) {
+    test <- function(a, b, level) {
+      hb_compare(a, b, metric, alternative, level, permutations, device = device, threads = threads)
+    }
+    metric <- metric %||% if (length(a) > 0) metric_columns(a[[1]], "a")[1]
+    return(compare_systems(a, test, check_confidence(conf.level)))
+  }
   require_argument(missing(b), "b")
   label <- function(expression, otherwise) if (is.language(expression)) deparse(expression, nlines = 1) else otherwise
   compared <- paste(label(substitute(a), "a"), "and", label(substitute(b), "b"))
   alternative <- check_choice(alternative, "alternative", c("two.sided", "greater", "less"))
-  level <- check_number(conf.level, "conf.level", "between 0 and 1", function(x) x > 0 && x < 1)
+  level <- check_confidence(conf.level)
   permutations <- check_count(permutations, "permutations", to = 1e8)
   metric <- check_choice(
     metric %||% c(metric_columns(a, "a"), "")[[1]],
@@ -89,6 +107,8 @@ hb_compare <- function(
     class = c("hb_compare", "htest")
   )
 }
+
+check_confidence <- function(level) check_number(level, "conf.level", "between 0 and 1", function(x) x > 0 && x < 1)
 
 metric_columns <- function(x, name) {
   if (!is.data.frame(x) || !"query" %in% names(x)) {

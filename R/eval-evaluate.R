@@ -15,18 +15,22 @@
 #' | `"aucpr"` | logistic | Average precision: the area under the steps of precision against recall. |
 #' | `"gini"` | One output | Gini index of the predicted order, divided by that of the best order. |
 #' | `"concordance"` | One output | Harrell's C: the fraction of comparable pairs that are ordered correctly. |
-#' | `"ndcg"`, `"map"`, `"mrr"`, `"precision"`, `"recall"`, `"err"` | One output | Means over queries. |
+#' | `"ndcg"`, `"map"`, `"mrr"` and the others of [hb_rank_metrics()] | One output | Means over queries. |
 #'
 #' Each is weighted, averages over several responses, and is `NA` where it is undefined, as AUC is for a single class.
-#' The last six are those of [hb_rank_metrics()], and take a cut-off, as in `"ndcg@10"`.
+#' Those of queries take a cut-off, as in `"ndcg@10"`.
 #'
 #' @param fit A model from [histboost()].
 #' @param newdata The rows, in any form that [predict.histboost()] takes.
 #' @param y,query,weights,offset One value for each row. A formula fit finds them in `newdata` as it did in its training
-#'   data, and looks there first for any that are given; `weights = NULL` evaluates without weights.
+#'   data, and looks there first for any that are given; `weights = NULL` evaluates without weights. With an Arrow
+#'   dataset they name its columns. The columns that are needed are read into memory.
 #' @param metrics Names from the table, or a list that also has functions: see [hb_metric()]. The default is the
 #'   objective's own loss, or `"mae"` for Huber's, or `"ndcg@10"` for ranking.
+#' @param position,propensity For clicks: where each row was shown, which has the bias that the model estimated; or its
+#'   known chance of being looked at. They are used only if they are given here.
 #' @inheritParams hb_rank_metrics
+#' @inheritSection hb_rank_metrics Clicks
 #' @returns A named numeric vector.
 #' @examples
 #' cars <- transform(mtcars, am = factor(am, labels = c("automatic", "manual")))
@@ -47,7 +51,12 @@ hb_evaluate <- function(
   device = getOption("histboost.device", "auto"),
   threads = NULL,
   ...,
-  max_grade = NULL
+  max_grade = NULL,
+  persistence = 0.9,
+  position = NULL,
+  propensity = NULL,
+  least_propensity = 0,
+  normalise = FALSE
 ) {
   check_dots_empty(...)
   require_argument(missing(fit), "fit")
@@ -55,11 +64,22 @@ hb_evaluate <- function(
   fit <- check_model(fit, "fit")
   metrics <- model_metrics(metrics, fit$response)
   by_query <- any(metrics$by_query)
-  given <- list(y = enquo(y), query = enquo(query), weights = enquo(weights), offset = enquo(offset))
+  given <- rlang::enquos(
+    y = y,
+    query = query,
+    weights = weights,
+    offset = offset,
+    position = position,
+    propensity = propensity
+  )
   set <- evaluation_rows(fit, newdata, given, !missing(weights), by_query)
   targets <- as_targets(set, fit$response, by_query, check_gain(gain, allow_function = TRUE))
   in_kept_rows(set$kept, check_metric_labels(metrics, targets$labels))
-  rules <- in_kept_rows(set$kept, ranking_rules(gain, ties, empty, max_grade, targets$labels))
+  rules <- in_kept_rows(set$kept, ranking_rules(gain, ties, empty, max_grade, targets$labels, persistence))
+  clicks <- in_kept_rows(
+    set$kept,
+    as_click_evaluation(targets, rules, metrics, set, fit$position_bias, least_propensity, normalise)
+  )
   where <- choose_device(device, threads, predict_cost(set$table, fit), set$table$home)
   margins <- engine(engine_predict(
     prepared_model(fit)$forest,
@@ -70,6 +90,6 @@ hb_evaluate <- function(
     where
   ))
   bound <- engine_metric_list(metrics, targets, fit$settings$objective, fit$response)
-  values <- engine(engine_evaluate(targets, margins, model_objective(fit), bound, rules, where))
+  values <- engine(engine_evaluate(clicks$targets, margins, model_objective(fit), bound, clicks$rules, where))
   stats::setNames(nan_to_na(values), metrics$name)
 }

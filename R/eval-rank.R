@@ -3,9 +3,9 @@
 #' Scores the rows and sorts each query on the device. Rows of equal score keep their order.
 #' @param fit A model from [histboost()] that gives one number for each row.
 #' @param newdata The rows, in any form that [predict.histboost()] takes.
-#' @param query,doc Each row's query and document id. In a data frame or Arrow table they are looked up as in a formula
-#'   fit: a bare name or a single string names a column. By default they come from the result of [hb_read_svmlight()],
-#'   and `query` from where a formula fit found it.
+#' @param query,doc Each row's query and document id. In a data frame, or an Arrow table or dataset, they are looked up
+#'   as in a formula fit: a bare name or a single string names a column. By default they come from the result of
+#'   [hb_read_svmlight()], and `query` from where a formula fit found it.
 #' @param k The maximum number of rows to return for each query, or `Inf` for all.
 #' @inheritParams predict.histboost
 #' @returns A data frame of `query`, in order of first appearance; `row`, in `newdata`; `doc`, or `NA` without ids;
@@ -36,13 +36,10 @@ hb_rank <- function(
     abort("{.arg fit} gives several numbers for each row, and ranking needs one score.", "argument")
   }
   k <- check_count_or_inf(k, "k")
-  find <- function(quosure, name) {
-    row_argument_values(quosure, name, newdata) %||%
-      carried_values(newdata, name) %||%
-      if (has_columns(newdata)) recipe_argument(fit$recipe, name, as_columns(newdata, "newdata"), "newdata")
-  }
-  query <- find(rlang::enquo(query), "query")
-  doc <- find(rlang::enquo(doc), "doc")
+  named <- quoted_columns(list(rlang::enquo(query), rlang::enquo(doc)))
+  newdata <- collected(newdata, c(model_columns(fit, newdata), named), "newdata")
+  query <- found_row_values(fit, newdata, rlang::enquo(query), "query")
+  doc <- found_row_values(fit, newdata, rlang::enquo(doc), "doc")
   require_argument(is.null(query), "query")
   score <- stats::predict(
     fit,

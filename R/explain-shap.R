@@ -1,8 +1,9 @@
 #' SHAP values
 #'
 #' Divides each prediction among the features: a row's values and the baseline add up to its link, without its offset.
-#' The method is exact path-dependent TreeSHAP, as in XGBoost. At a split on a feature that is left out, it averages the
-#' two children, weighted by their cover. If neither child has any cover, they get equal weight.
+#' Without `background`, the method is exact path-dependent TreeSHAP, as in XGBoost. At a split on a feature that is
+#' left out, it averages the two children, weighted by their cover. If neither child has any cover, they get equal
+#' weight.
 #'
 #' The values are summed in fixed point, to about 12 digits of the largest leaf, and so are identical on every device.
 #' Their scale is that of `predict(type = "link")`: for two classes, the log odds of the positive one. For several
@@ -12,9 +13,16 @@
 #' @param newdata The rows to explain, in any form that [predict.histboost()] takes.
 #' @param interactions Whether to divide each value further. Entries `[i, j, k]` and `[i, k, j]` then each hold half of
 #'   the interaction of features `j` and `k`, `[i, j, j]` is what remains of `j`, and the sum over `k` is `j`'s value.
+#' @param background Rows to compare with. A feature that is left out then takes its values from each of these in turn,
+#'   which gives interventional SHAP values, and the baseline is their mean link. The time grows with their number, so a
+#'   sample of 100 is usual.
+#' @param centre,query With `centre = "query"`, each value is measured from its mean in the row's query, since only
+#'   differences within a query change a ranking. The baseline is then 0. `query` is found as in [hb_rank()].
+#' @param sparse Whether to give a `dgCMatrix`, or a list with one for each output. It stores nothing for the features
+#'   that no tree uses, has the attribute `baseline`, and cannot be plotted.
 #' @inheritParams predict.histboost
 #' @returns A matrix of rows by features, or with `interactions` an array of rows by features by features. A model with
-#'   several outputs adds a last dimension for them. It is dense even if `newdata` is sparse. The attribute `baseline`
+#'   several outputs adds a last dimension for them. The attribute `baseline`
 #'   is each output's mean link, weighted by cover.
 #'
 #'   It has the class `hb_shap`, and keeps the rows' values of the features that the trees use, for [plot.hb_shap()].
@@ -36,7 +44,11 @@ hb_shap <- function(
   threads = NULL,
   ...,
   trees = NULL,
-  unseen = "warn"
+  unseen = "warn",
+  background = NULL,
+  centre = NULL,
+  query = NULL,
+  sparse = FALSE
 ) {
   check_dots_empty(...)
   require_argument(missing(fit), "fit")
@@ -45,7 +57,11 @@ hb_shap <- function(
   interactions <- check_flag(interactions, "interactions")
   unseen <- check_choice(unseen, "unseen", c("warn", "missing", "error"))
   rounds <- check_count(trees %||% fit$settings$trees, "trees", from = 0L, to = fit$settings$trees)
+  check_shap_options(interactions, background, centre, check_flag(sparse, "sparse"), rlang::enquo(query))
+  query <- rlang::enquo(query)
+  newdata <- collected(newdata, c(model_columns(fit, newdata), quoted_columns(list(query))), "newdata")
   table <- model_table(fit, newdata, "newdata")
+  query <- if (!is.null(centre)) shap_queries(fit, newdata, query, table$rows)
   plain <- plain_trees(fit)
   shown <- shown_features(fit$features)
   source <- as_source(table, plain$features, "newdata", unseen)
@@ -62,7 +78,21 @@ hb_shap <- function(
     features = features,
     class = c("hb_shap", if (length(labels) == 1) "matrix", "array")
   )
-  engine(engine_shap(plain$forest, source, rounds, interactions, attributes, outputs, where))
+  if (is.null(background) && !sparse) {
+    shap <- engine(engine_shap(plain$forest, source, rounds, interactions, attributes, outputs, where))
+    return(centred_shap(shap, query))
+  }
+  narrow <- if (is.null(background)) {
+    narrow_shap(plain$forest, source, rounds, where)
+  } else {
+    background_shap(plain$forest, source, background_source(fit, plain$features, background, unseen), rounds, where)
+  }
+  names(attr(narrow, "baseline")) <- outputs
+  if (sparse) {
+    sparse_shap(centred_shap(narrow, query), shown$name)
+  } else {
+    centred_shap(whole_shap(narrow, attributes), query)
+  }
 }
 
 shap_cost <- function(table, model, interactions) {

@@ -11,10 +11,17 @@ sketch_rows <- function(x, request) {
   check_limit(first$rows, "rows", "x")
   table <- new_table("batches", NULL, as.integer(first$rows), length(predictors), NULL)
   set <- keep_usable_rows(request, c(list(table = table), lapply(given, joined_columns, first$pieces)), "x")
-  set$features <- agree_on_features(request$cluster, first$features, first$blank, "x")
+  set$features <- continued_features(request, agree_on_features(request$cluster, first$features, first$blank, "x"))
+  set$row_columns <- given
   set$first_pass <- c(first[c("sketch", "pieces", "checksums")], list(predictors = predictors, given = given))
   structure(set, class = "hb_sketched")
 }
+
+# The features to fit with, given those that the data have.
+continued_features <- function(request, found) UseMethod("continued_features")
+
+#' @export
+continued_features.default <- function(request, found) found
 
 # The second pass bins the predictors.
 #' @export

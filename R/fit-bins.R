@@ -25,7 +25,16 @@ choose_features.default <- function(request, table) {
 # The bins, with all that the set had besides its table. `source` is the unbinned predictors, if they are in memory.
 new_binned <- function(pointer, set, features, bins, where, source = NULL) {
   own <- list(pointer = pointer, features = features, bins = bins, where = where, source = source, is_borrowed = FALSE)
-  from_set <- rlang::set_names(c("y", row_argument_names, "units", "recipe", "kept", "shard", "given_shard"))
+  from_set <- rlang::set_names(c(
+    "y",
+    row_argument_names,
+    "units",
+    "recipe",
+    "kept",
+    "shard",
+    "given_shard",
+    "row_columns"
+  ))
   rows <- as.integer(set$shard$all %||% set$table$rows)
   structure(c(own, list(rows = rows), lapply(from_set, function(field) set[[field]])), class = "hb_data")
 }

@@ -14,7 +14,9 @@
 #' class is never held out. With `time`, the rows are cut into `folds + 1` parts by time, and each part but the first is
 #' predicted from those before it. Equal times stay together, and a query or group counts by its latest time.
 #' @inheritParams histboost
-#' @param validation,init,checkpoint Must be `NULL`.
+#' @param validation,checkpoint Must be `NULL`.
+#' @param init A model that each fold adds rounds to. The history and `settings` then count the added rounds. The
+#'   metrics are optimistic if it was trained on any of these rows.
 #' @param cluster The result of [hb_mpi()], to use several processes. `fold` and `predictions` are then those of the
 #'   process's own rows.
 #' @param folds A count; or a label for each row, with `NA` for rows that are always trained on; or an rsample `rset`;
@@ -39,15 +41,15 @@ hb_cv <- rlang::new_function(
   quote({
     together(cluster, {
       check_dots_empty(...)
-      refuse_in_cv(validation, init, checkpoint)
+      refuse_in_cv(validation, checkpoint)
       with_problem(read_call(environment()), function(problem) cross_validate(problem, folds))
     })
   })
 )
 
-refuse_in_cv <- function(validation, init, checkpoint) {
-  if (!is.null(validation) || !is.null(init)) {
-    abort("{.fn hb_cv} takes no {.arg validation} or {.arg init}. Give the held-out rows as {.arg folds}.", "argument")
+refuse_in_cv <- function(validation, checkpoint) {
+  if (!is.null(validation)) {
+    abort("{.fn hb_cv} takes no {.arg validation}. Give the held-out rows as {.arg folds}.", "argument")
   }
   if (!is.null(checkpoint)) {
     abort("{.fn hb_cv} takes no {.arg checkpoint}, since it keeps no model. Leave it out.", "argument")
@@ -63,14 +65,21 @@ cross_validate <- function(problem, folds) {
   warn_of_shortfalls(problem, plan, grown)
   result <- c(
     list(
-      history = extended_history(problem, grown, "validation"),
-      settings = kept_settings(plan$settings, grown$rounds)
+      history = added_history(problem, grown),
+      settings = kept_settings(plan$settings, grown$rounds - problem$start$rounds)
     ),
     out_of_fold(problem, splits, grown),
     list(device = problem$binned$where$name, folds = length(splits)),
     fold_results(problem, grown$values)
   )
+  result$clicks <- click_scoring(problem)
   structure(result, class = "hb_cv")
+}
+
+added_history <- function(problem, grown) {
+  problem$start$history <- new_history()
+  history <- extended_history(problem, grown, "validation")
+  replace(history, "round", list(history$round - problem$start$rounds))
 }
 
 read_folds <- function(problem, folds) UseMethod("read_folds")
@@ -154,7 +163,14 @@ print.hb_cv <- function(x, ...) {
       "histboost cross-validation: {x$folds} fold{?s} on {x$device} ({objective_name(x$settings$objective)})"
     ),
     describe_rounds(x$settings),
-    paste0("Held-out ", kept$metric, ": ", signif(kept$value, 4), describe_error(x[["se"]]))
+    paste0(
+      "Held-out ",
+      kept$metric,
+      ": ",
+      signif(kept$value, 4),
+      describe_error(x[["se"]]),
+      describe_scoring(x[["clicks"]], ", ")
+    )
   ))
   invisible(x)
 }

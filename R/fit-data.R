@@ -63,11 +63,10 @@ refuse_binned <- function(name) {
 #' @export
 carried_values.hb_data <- function(x, field) if (field == "bins") x$bins
 
-# A fit may add a `position`, `group` and `time`, which the bins do not depend on.
 #' @export
 read_source_rows.hb_data <- function(x, request) {
   check_binned(x, request)
-  extra <- request$inputs$row_values[c("position", "group", "time")]
+  extra <- request$inputs$row_values[row_extra_names]
   extra[] <- Map(pooled_values, list(request$cluster), extra, names(extra), list(given_shard(x)$rows))
   replace(x, names(extra), check_row_extras(extra, rows_before_dropping(x), x$kept))
 }

@@ -33,8 +33,9 @@ engine_inputs.default <- function(problem, plan, watch) {
 training_targets <- function(problem, split) {
   targets <- problem$targets
   if (!is.null(split$train)) {
-    targets$weights <- (targets$weights %||% 1) * tabulate(split$train, problem$binned$rows)
-    if (!is.null(targets$query)) check_query_weights(targets$weights, targets$query)
+    repeats <- tabulate(split$train, problem$binned$rows)
+    targets$weights <- (targets$weights %||% 1) * repeats
+    if (!is.null(targets$query)) check_query_weights(repeats, targets$query)
   } else if (!is.null(split)) {
     targets$left_out <- split$test - 1L
   }
@@ -92,7 +93,7 @@ training_objective <- function(problem, parameters = NULL) {
   options <- engine_objective(problem$settings$objective, problem$response, parameters)
   derivatives <- family_of(problem$response)$derivatives
   if (!is.null(derivatives)) {
-    options$differentiate <- derivatives(options, problem$targets$labels, problem$response$outputs)
+    options$differentiate <- derivatives(options, problem$targets, problem$response$outputs)
   }
   options
 }

@@ -39,6 +39,7 @@ comparable_arguments <- function(problem) {
     fixed = sort(setdiff(problem$fixed, c("seed", later_defaults(problem$settings))))
   )
   others$effort <- problem$effort
+  others$propensity <- problem$validation$propensity
   c(comparable_settings(problem$settings), comparable(others))
 }
 

@@ -25,29 +25,32 @@
 #'   the error says which.
 #' @param formula,data A formula and its data frame or Arrow table, by name.
 #' @param query The query of each row: ids of any atomic type, in any order. In a formula fit, this and
-#'   `weights`, `offset`, `position`, `group` and `time` are looked up in `data` first, and a single string names a
-#'   column.
-#' @param weights Multipliers for each row's loss, which are not rescaled. For ranking, a query's rows must all have
-#'   the same weight.
+#'   `weights`, `offset`, `position`, `propensity`, `group` and `time` are looked up in `data` first, and a single
+#'   string names a column.
+#' @param weights Multipliers for each row's loss, which are not rescaled. In ranking, a pair of rows has the weight of
+#'   the more relevant one, and in metrics a query has that of its heaviest row.
 #' @param offset Added to each row's prediction on the link scale. For `"softmax"`, a matrix with a column for each
 #'   class.
 #' @param position For ranking from clicks: where each row was shown. See [histboost-clicks].
+#' @param propensity,least_propensity For ranking from clicks, in place of `position`: each row's known chance of being
+#'   looked at, and the value that smaller ones are raised to. See [histboost-clicks].
 #' @param group,time These affect only which rows are held out: by a `validation` fraction, automatic mode, [hb_cv()],
 #'   `bags` and derived predictors. A group is held out whole. With `time` the latest rows are held out, except by
 #'   `bags`. `time` is numeric, a date or a date-time.
 #' @param positive The class whose probability a two-class model gives; by default the second.
 #' @eval tuning_help()
 #' @param validation Rows to evaluate after each round: a fraction to hold out (whole queries, stratified by class), a
-#'   data frame for a formula fit, `list(x =, y =, query =, weights =, offset =, position =)`, or the result of
-#'   [hb_read_svmlight()]. A held-out fraction is left out of all that is learnt from the response, but the bins and
-#'   factor levels come from the predictors of all the rows.
+#'   data frame for a formula fit, `list(x =, y =)` with any of `query`, `weights`, `offset`, `position` and
+#'   `propensity`, an Arrow dataset, or the result of [hb_read_svmlight()]. A held-out fraction is left out of all that
+#'   is learnt from the response, but the bins and factor levels come from the predictors of all the rows.
 #' @param metrics Names of metrics or functions, as in [hb_evaluate()]. Without validation rows they are computed on the
 #'   training rows.
 #' @param patience Stop after this many rounds without a better value of the first metric, and keep the best round. With
 #'   `init`, that may be the model itself. Rounds are counted only once the metric has a value.
 #' @param settings The `settings` of a model, to fit with again. Arguments given beside it win.
 #' @param init A model to add `trees` more rounds to. Its settings and seed apply unless others are given, and the data
-#'   must have its predictors. On the same data, 50 rounds and then 50 more give the model of 100.
+#'   must have its predictors. It learns new levels of unordered factors, which its earlier trees take as missing. On
+#'   the same data, 50 rounds and then 50 more give the model of 100.
 #' @param time_limit Seconds after which to return the rounds grown so far, with a warning.
 #'   The data are always binned, and one round is
 #'   always grown.
@@ -119,7 +122,9 @@ histboost <- with_tuning_arguments(function(
   verbose = interactive(),
   cluster = NULL,
   checkpoint = NULL,
-  effort = NULL
+  effort = NULL,
+  propensity = NULL,
+  least_propensity = 0
 ) {
   model <- together(cluster, {
     check_dots_empty(...)

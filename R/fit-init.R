@@ -53,7 +53,21 @@ choose_features.hb_continued <- function(request, table) {
   if (!is.null(features$unstored) && table$form == "sparse") {
     abort_unlike_init("It is from XGBoost, and takes a sparse matrix's zeros for missing. Give it dense data.")
   }
-  features
+  picks <- match_columns(table, features, request$inputs$name)
+  labels <- lapply(seq_along(picks), function(j) {
+    column <- if (table$form == "columns" && features$kind[[j]] == "factor") table$values[[picks[[j]]]]
+    if (!is.null(column) && column_kind(column) == "factor") used_labels(as_values(column, ""), table$kept)
+  })
+  with_new_labels(features, do.call(Map, c(list(c), gather(request$cluster, labels))))
+}
+
+#' @export
+continued_features.hb_continued <- function(request, found) {
+  features <- without_derived(request$init$features)
+  has_set <- features$kind == "factor"
+  are_alike <- identical(found[c("name", "kind")], features[c("name", "kind")]) &&
+    identical(found$detail[!has_set], features$detail[!has_set])
+  if (are_alike) with_new_labels(features, found$detail) else found
 }
 
 # update() refits a continued model with its final settings, so it needs no record of what was fixed.
@@ -63,7 +77,8 @@ complete_problem.hb_continued <- function(problem, validation) {
   if (is.null(problem$position) != is.null(problem$init$position_bias)) {
     abort_unlike_init(if (is.null(problem$position)) "It has a {.arg position}." else "It has no {.arg position}.")
   }
-  completed$start <- run_of_model(problem$init)
+  completed$init <- with_levels_of(problem$init, problem$binned$features)
+  completed$start <- run_of_model(completed$init)
   completed$arguments[c("fixed", "trees")] <- list(NULL)
   completed
 }
@@ -133,7 +148,7 @@ check_same_data <- function(init, set) {
     abort_unlike_init("Its formula computes {.code {names(init$recipe$computed)[1]}}.")
   }
   if (!is.null(set$features)) {
-    if (!identical(set$features, without_derived(init$features))) {
+    if (!identical(set$features, with_new_labels(without_derived(init$features), set$features$detail))) {
       abort_unlike_init("Its columns or levels differ from those of {.arg x}.")
     }
   } else if (init$features$named && !is.null(set$table$names)) {

@@ -16,7 +16,7 @@ new_problem <- function(request, task, binned) {
     fixed = request$fixed,
     constraints = engine_constraints(settings, binned$features),
     gain = gain,
-    targets = as_targets(binned, task$response, family_of(task$response)$ranks, gain, request$threads),
+    targets = as_targets(binned, task$response, needs_query(task$objective), gain, request$threads),
     metrics = task$metrics,
     has_metrics = !is.null(request$metrics),
     patience = if (!is.null(request$patience)) check_count(request$patience, "patience"),
@@ -27,8 +27,11 @@ new_problem <- function(request, task, binned) {
     threads = request$threads,
     deadline = request$deadline,
     verbose = request$verbose,
-    position = binned$position
+    position = binned$position,
+    propensity = binned$propensity,
+    least_propensity = request$least_propensity
   )
+  require_propensity(request$least_propensity, binned$propensity)
   problem <- with_variants(c(fields, variant_fields(request)), "hb_problem")
   in_kept_rows(binned$kept, complete_problem(problem, request$validation))
 }
@@ -59,7 +62,7 @@ check_ensemble <- function(settings, response) {
 # What update() needs of a call beyond the model's settings: the names of those `fixed` in automatic mode, the `trees`
 # that patience may cut short, the plain `values` of other arguments, and the names of those that are `lost`.
 kept_arguments <- function(request, binned) {
-  given <- drop_nulls(unclass(request)[c("validation", "metrics", "patience", "effort")])
+  given <- drop_nulls(unclass(request)[c("validation", "metrics", "patience", "effort", "least_propensity")])
   is_plain <- vapply(given, is.atomic, NA)
   row_values <- if (is.null(binned$recipe)) names(drop_nulls(unclass(binned)[row_argument_names]))
   trees <- request$settings$trees

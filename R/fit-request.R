@@ -18,6 +18,7 @@ new_request <- function(
   metrics = NULL,
   patience = NULL,
   effort = NULL,
+  least_propensity = 0,
   deadline = Inf,
   verbose = FALSE
 ) {
@@ -31,6 +32,7 @@ new_request <- function(
     metrics = metrics,
     patience = patience,
     effort = if (!is.null(effort)) check_choice(effort, "effort", rownames(efforts)),
+    least_propensity = check_least_propensity(least_propensity),
     deadline = deadline,
     verbose = check_flag(verbose, "verbose"),
     device = device,
@@ -73,6 +75,7 @@ read_call <- function(frame) {
     metrics = frame$metrics,
     patience = frame$patience,
     effort = frame$effort,
+    least_propensity = frame$least_propensity,
     deadline = deadline,
     verbose = frame$verbose
   )

@@ -36,11 +36,11 @@ keep_usable_rows.default <- function(fit, set, name) usable_rows(set, name)
 # The `objective`, the `response` as the model will describe it, and the `metrics`.
 read_task <- function(request, set) {
   response <- in_kept_rows(set$kept, read_response(request, set))
-  list(
-    objective = request$settings$objective %||% response$objective,
-    response = response,
-    metrics = model_metrics(request$metrics, response, in_fit = TRUE)
-  )
+  objective <- request$settings$objective %||% response$objective
+  metrics <- model_metrics(request$metrics, response, in_fit = TRUE)
+  # This metric calls the objective.
+  metrics$by_query[metrics$measure == "loss_change"] <- needs_query(objective)
+  list(objective = objective, response = response, metrics = metrics)
 }
 
 read_response <- function(request, set) UseMethod("read_response")

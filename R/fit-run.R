@@ -113,12 +113,14 @@ count_trained_rows <- function(rows, split) {
 
 # What print() says of how the model was fitted. docs/model-format.md describes the fields.
 describe_training <- function(problem, plan, run) {
-  list(
+  training <- list(
     automatic = is_automatic(problem),
     holdout = plan$search$holdout %||% describe_holdout(problem, plan$watches),
     refitted = !is.null(plan$search$history),
     timed_out = plan$timed_out || run$timed_out
   )
+  training$clicks <- click_scoring(problem)
+  training
 }
 
 # NULL if the watches hold no rows out.

@@ -9,7 +9,8 @@ variant_classes <- c(
   cluster = "hb_distributed",
   checkpoint = "hb_checkpointed",
   init = "hb_continued",
-  position = "hb_clicks"
+  position = "hb_clicks",
+  propensity = "hb_propensities"
 )
 
 # `class` is "hb_request" or "hb_problem".

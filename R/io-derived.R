@@ -12,7 +12,7 @@ derived_step <- function(predictor, inputs) {
     ratio = x / (inputs[[2]] + 0),
     projection = projection_step(inputs, matrix(constants, ncol = 3)),
     lookup = {
-      key <- Reduce(function(key, level) key * 2^26 + or_else(level + 1, 0), inputs, 0)
+      key <- Reduce(function(key, level) key * lookup_base + or_else(level + 1, 0), inputs, 0)
       table <- matrix(constants, ncol = 2)
       lookup_step(key, table[, 1], table[, 2])
     },

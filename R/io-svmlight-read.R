@@ -14,8 +14,12 @@
 #'   * `y`: the labels;
 #'   * `query`: the queries' ids, or `NULL`. They are integers if every id would print back unchanged, and
 #'     otherwise text, so `007` stays `"007"`;
-#'   * `doc`: what follows `docid =` in each comment; or `NULL`;
+#'   * `doc`: what follows `docid =` in each comment, or else its first word if that tells each query's rows
+#'     apart, as in RankLib's files; or `NULL`;
 #'   * `comment`: the comments; or `NULL`.
+#'
+#'   It also acts as a table of its rows: `rows[i, ]` and `rows[i, j]` take some, [rbind()] joins files,
+#'   `colnames(rows) <-` names the features, and [as.data.frame()] gives a dense copy.
 #' @examples
 #' file <- tempfile()
 #' writeLines(c("2 qid:1 1:0.9 3:4 # docid = a", "0 qid:1 1:0.2 2:NULL # docid = b"), file)
@@ -47,7 +51,7 @@ hb_read_svmlight <- function(file, columns = NULL, threads = NULL) {
     read_query_sizes(file, nrow(x))
   }
   structure(
-    list(x = x, y = rows$labels, query = query, doc = find_docs(comment), comment = comment),
+    list(x = x, y = rows$labels, query = query, doc = find_docs(comment, query), comment = comment),
     class = "hb_svmlight"
   )
 }
@@ -67,10 +71,22 @@ parse_svmlight <- function(file, least_columns, threads) {
 # An id such as 007 must stay text, or it would no longer match the same id in other files.
 simplify_ids <- function(ids) if (all(grepl("^(0|-?[1-9][0-9]{0,8})$", unique(ids)))) as.integer(ids) else ids
 
-find_docs <- function(comment) {
+# RankLib's comments start with the id. A first word that repeats within a query must be something else.
+find_docs <- function(comment, query) {
   pattern <- "^.*?\\bdocid\\s*=\\s*(\\S+).*$"
   has_doc <- grepl(pattern, comment, perl = TRUE)
-  if (any(has_doc)) replace(sub(pattern, "\\1", comment, perl = TRUE), !has_doc, NA)
+  if (any(has_doc)) {
+    return(replace(sub(pattern, "\\1", comment, perl = TRUE), !has_doc, NA))
+  }
+  words <- sub("^\\s*(\\S*).*$", "\\1", comment, perl = TRUE)
+  if (
+    length(query) > 0 &&
+      length(words) > 0 &&
+      all(nzchar(words) & !is.na(words)) &&
+      !anyDuplicated(pair_keys(query, words))
+  ) {
+    words
+  }
 }
 
 read_query_sizes <- function(file, rows) {

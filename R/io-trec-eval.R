@@ -15,8 +15,12 @@
 #' | `"precision"`, `"precision@10"` | `set_P`, `P_10` |
 #' | `"recall"`, `"recall@10"` | `set_recall`, `recall_10` |
 #' | `"mrr"` | `recip_rank` |
+#' | `"success@10"` | `success_10` |
+#' | `"rbp"` | `rbp` |
+#' | `"bpref"` | `bpref`, which ignores unjudged documents |
+#' | `"judged@10"` | 1 minus `unj_10`, the share of the top ranks that hold an unjudged document |
 #'
-#' trec_eval has no `"err"`. Here it is as in [hb_rank_metrics()], with exponential gains.
+#' trec_eval has no `"dcg"` or `"err"`. They are as in [hb_rank_metrics()], and `"err"` has exponential gains.
 #' @param qrels,run Paths, or data frames as from [hb_read_qrels()] and [hb_read_run()] or [hb_rank()]. `qrels` may also
 #'   be the result of [hb_read_svmlight()].
 #' @param level The lowest grade that is relevant, as trec_eval's `-l`.
@@ -41,12 +45,13 @@ hb_trec_eval <- function(
   gain = "linear",
   max_grade = NULL,
   device = getOption("histboost.device", "auto"),
-  threads = NULL
+  threads = NULL,
+  persistence = 0.9
 ) {
   check_dots_empty(...)
   require_argument(missing(qrels), "qrels")
   require_argument(missing(run), "run")
-  parsed <- parse_metrics(metrics, ranking_metrics(), "rankings")
+  parsed <- parse_metrics(metrics, c(ranking_metrics(), names(judgment_metrics)), "rankings", names(judgment_metrics))
   level <- check_number(level, "level", "a number from 0 up", function(x) x >= 0)
   most_retrieved <- check_count_or_inf(most_retrieved, "most_retrieved")
   qrels <- as_judgments(if (is_string(qrels)) hb_read_qrels(qrels) else qrels, "qrels")
@@ -66,22 +71,47 @@ hb_trec_eval <- function(
   grade <- pmax(rows$grade, 0)
 
   columns <- list(query = queries)
-  for (is_err in unique(parsed$measure == "err")) {
-    some <- lapply(parsed, `[`, (parsed$measure == "err") == is_err)
+  retrieved <- as.integer(pmin(rows$retrieved, most_retrieved))
+  of_judgments <- parsed$measure %in% names(judgment_metrics)
+  for (k in which(of_judgments)) {
+    columns[[parsed$name[[k]]]] <- mapply(
+      judgment_metrics[[parsed$measure[[k]]]],
+      unname(split(rows$grade, factor(rows$query, seq_along(queries)))),
+      retrieved,
+      MoreArgs = list(cutoff = parsed$cutoff[[k]], level = level)
+    )
+  }
+  for (is_err in unique(parsed$measure[!of_judgments] == "err")) {
+    some <- lapply(parsed, `[`, !of_judgments & (parsed$measure == "err") == is_err)
     rules <- ranking_rules(
       if (is_err) "exponential" else gain,
       "first",
       0,
       max_grade %||% max(qrels$relevance, 0),
-      grade
+      grade,
+      persistence
     )
-    rules$retrieved <- as.integer(pmin(rows$retrieved, most_retrieved))
+    rules$retrieved <- retrieved
     gains <- explicit_gains(grade, rules$gain) * (rows$grade >= 0)
     targets <- list(labels = as.double(rows$grade >= level), query = rows$query, gains = gains)
     columns[some$name] <- engine(engine_rank_metrics(targets, numeric(length(grade)), some, rules, where))$values
   }
   structure(list2DF(columns[c("query", parsed$name)]), class = c("hb_rank_metrics", "data.frame"))
 }
+
+# The metrics that tell unjudged documents from irrelevant ones. `grades` are one query's, the `retrieved` ones first.
+judgment_metrics <- list(
+  judged = function(grades, retrieved, cutoff, level) {
+    1 - sum(grades[seq_len(min(retrieved, cutoff))] < 0) / if (cutoff < Inf) cutoff else max(retrieved, 1)
+  },
+  bpref = function(grades, retrieved, cutoff, level) {
+    is_relevant <- grades >= level
+    is_irrelevant <- grades >= 0 & !is_relevant
+    relevant <- sum(is_relevant)
+    above <- cumsum(is_irrelevant)[is_relevant & seq_along(grades) <= min(retrieved, cutoff)]
+    sum(1 - pmin(above, relevant) / max(min(sum(is_irrelevant), relevant), 1)) / max(relevant, 1)
+  }
+)
 
 # Each query's retrieved documents in order, and then its other judged ones. An unjudged document has the grade -1.
 trec_rows <- function(qrels, run, queries) {

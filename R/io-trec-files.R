@@ -6,6 +6,9 @@
 #' [write.table()], are removed. A malformed line, or a document listed twice for a query, is refused with its line
 #' number. Files may be compressed with gzip, bzip2 or xz, and the writers compress a file whose name ends in `.gz`,
 #' `.bz2` or `.xz`.
+#'
+#' Files of three columns are read too, with or without a header: BEIR's judgments, `query doc relevance`, and MS
+#' MARCO's runs, `query doc rank`. Such a run gets minus the rank as its `score`.
 #' @param file A path.
 #' @param x For judgments, a data frame of `query`, `doc` and `relevance`, or the result of [hb_read_svmlight()]. For a
 #'   run, a data frame of `query`, `doc` and `score`, such as the result of [hb_rank()]; without `rank`, the ranks
@@ -27,7 +30,7 @@ NULL
 #' @export
 hb_read_qrels <- function(file) {
   require_argument(missing(file), "file")
-  fields <- read_fields(file, c("query", "iteration", "doc", "relevance"), allows_more = FALSE)
+  fields <- read_fields(file, c("query", "iteration", "doc", "relevance"), c("query", "doc", "relevance"), FALSE)
   list2DF(list(query = fields$query, doc = fields$doc, relevance = field_numbers(fields, "relevance", file, is.finite)))
 }
 
@@ -35,14 +38,15 @@ hb_read_qrels <- function(file) {
 #' @export
 hb_read_run <- function(file) {
   require_argument(missing(file), "file")
-  fields <- read_fields(file, c("query", "Q0", "doc", "rank", "score", "tag"), allows_more = TRUE)
+  fields <- read_fields(file, c("query", "Q0", "doc", "rank", "score", "tag"), c("query", "doc", "rank"), TRUE)
   is_rank <- function(x) x == trunc(x) & abs(x) < 2^31
+  rank <- as.integer(field_numbers(fields, "rank", file, is_rank))
   list2DF(list(
     query = fields$query,
     doc = fields$doc,
-    rank = as.integer(field_numbers(fields, "rank", file, is_rank)),
-    score = field_numbers(fields, "score", file, Negate(is.na)),
-    tag = fields$tag
+    rank = rank,
+    score = if (is.null(fields$score)) -as.double(rank) else field_numbers(fields, "score", file, Negate(is.na)),
+    tag = fields$tag %||% rep("run", length(rank))
   ))
 }
 
@@ -90,7 +94,8 @@ hb_write_run <- function(x, file, tag = NULL) {
   )
 }
 
-read_fields <- function(file, names, allows_more) {
+# A file whose lines all have three fields has the `short_names`.
+read_fields <- function(file, names, short_names, allows_more) {
   check_file(file)
   lines <- trimws(read_lines(file), whitespace = "[ \t\ufeff]")
   line <- which(nzchar(lines) & !startsWith(lines, "#"))
@@ -100,6 +105,14 @@ read_fields <- function(file, names, allows_more) {
     abort("Line {spoilt[1]} of {.file {file}} has a spreadsheet's error where its query should be.", "file")
   }
   parts <- strsplit(lines[line], "[ \t]+", perl = TRUE)
+  if (length(parts) > 0 && all(lengths(parts) == length(short_names))) {
+    names <- short_names
+    is_header <- seq_along(line) == 1 &
+      grepl("^\"?(query|qid)", parts[[1]][[1]], ignore.case = TRUE) &
+      !grepl("[0-9]", parts[[1]][[3]])
+    parts <- parts[!is_header]
+    line <- line[!is_header]
+  }
   counts <- lengths(parts)
   odd <- which(counts < length(names) | !allows_more & counts > length(names))
   if (length(line) == 0) {

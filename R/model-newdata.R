@@ -80,19 +80,47 @@ labelled_rows <- function(model, newdata, given, fields, name, remedy) {
   set
 }
 
+# The columns of a dataset that a model may read.
+model_columns <- function(model, data) {
+  if (!model$features$named) {
+    return(names(data))
+  }
+  recipe <- model$recipe
+  in_rows <- lapply(c(list(recipe$response), recipe$row_arguments), `[[`, "columns")
+  c(model$features$name, recipe$terms, formula_columns(recipe), unlist(in_rows))
+}
+
+# The columns that arguments such as `query` may name.
+quoted_columns <- function(quosures) {
+  unlist(lapply(quosures, function(quosure) {
+    value <- tryCatch(rlang::eval_tidy(quosure), error = function(e) NULL)
+    c(variable_names(rlang::quo_get_expr(quosure)), if (is_string(value)) value)
+  }))
+}
+
 # The usable rows that a model is evaluated on, with their `source` for the engine. `quosures` holds the arguments `y`,
 # `weights` and so on. One that is NULL is looked for in `newdata`, except `weights` if `has_weights` is TRUE.
 evaluation_rows <- function(model, newdata, quosures, has_weights, by_query = FALSE) {
-  given <- if (uses_recipe(model, newdata)) {
+  names_columns <- uses_recipe(model, newdata) || is_batched(newdata)
+  newdata <- collected(newdata, c(model_columns(model, newdata), quoted_columns(quosures)), "newdata")
+  given <- if (names_columns) {
     data <- as_columns(newdata, "newdata")
     Map(function(quosure, name) read_row_argument(quosure, name, data)$values, quosures, names(quosures))
   } else {
     lapply(quosures, rlang::eval_tidy)
   }
   given <- given[lengths(given) > 0 | (names(given) == "weights" & has_weights)]
-  set <- labelled_rows(model, newdata, given, c(if (by_query) "query", "weights"), "newdata", "Pass {.arg y}.")
+  fields <- union(c(if (by_query) "query", "weights"), intersect(row_extra_names, names(given)))
+  set <- labelled_rows(model, newdata, given, fields, "newdata", "Pass {.arg y}.")
   set <- usable_rows(set, "newdata")
   set <- in_kept_rows(set$kept, as_model_rows(set, model$response))
   set$source <- as_source(set$table, model$features, "newdata")
   set
+}
+
+# An argument such as `query`: as it is given, or as the data carry it, or from where a formula fit found it.
+found_row_values <- function(model, newdata, quosure, name) {
+  row_argument_values(quosure, name, newdata) %||%
+    carried_values(newdata, name) %||%
+    if (has_columns(newdata)) recipe_argument(model$recipe, name, as_columns(newdata, "newdata"), "newdata")
 }

@@ -90,8 +90,26 @@ describe_metrics <- function(fit) {
     last$metric,
     ": ",
     signif(last$value, 4),
-    if (isTRUE(fit$training$refitted)) " (estimated in the search)"
+    if (isTRUE(fit$training$refitted)) " (estimated in the search)",
+    describe_scoring(click_scoring_of(fit), " (", ")")
   )
+}
+
+# How the metrics of a fit on clicks were computed. An older model does not record it, and its validation data may have
+# had positions or not.
+click_scoring_of <- function(fit) {
+  by_position <- if (identical(fit$training$holdout$by, "data")) "none" else family_of(fit$response)$position_as
+  fit$training$clicks %||% if (!is.null(fit$position_bias) && is.null(fit$position_bias$lower)) by_position
+}
+
+describe_scoring <- function(scoring, before = "", after = "") {
+  texts <- c(
+    offset = "of clicks, with the position's bias added to the scores",
+    gain = "of clicks, divided by the position's bias",
+    propensity = "of clicks, weighted by inverse propensity and self-normalised",
+    none = "with the position's bias if the validation data had positions"
+  )
+  if (!is.null(scoring)) paste0(before, texts[[scoring]], after)
 }
 
 describe_rounds <- function(settings) {

@@ -19,7 +19,7 @@ summary.histboost <- function(object, ...) {
       description = utils::capture.output(print(object)),
       settings = if (!is_imported(object)) object$settings,
       trees = tree_shapes(object$forest),
-      importance = hb_importance(object)
+      importance = gain_importance(object)
     ),
     class = "summary.histboost"
   )

@@ -4,8 +4,12 @@ NULL
 # An objective that the user writes as an R function.
 
 # A trial is a step in the search for the best constant. If its derivatives are not finite, the result is NULL.
-call_objective <- function(fun, y, link, is_trial = FALSE) {
-  found <- attempt(fun(y, link), "Calling `objective`", "objective")
+call_objective <- function(fun, y, link, query, is_trial = FALSE) {
+  found <- attempt(
+    if (takes_query(fun)) fun(y, link, query = query) else fun(y, link),
+    "Calling `objective`",
+    "objective"
+  )
   found <- if (is.list(found)) list(gradient = found[["gradient"]], hessian = found[["hessian"]])
   if (
     is.null(found) ||
@@ -34,10 +38,11 @@ call_objective <- function(fun, y, link, is_trial = FALSE) {
 as_links <- function(margins, outputs) if (outputs > 1) matrix(margins, ncol = outputs) else margins
 
 # Wraps the user's function for the engine. Held-out rows have weight 0, and are not passed to it.
-custom_derivatives <- function(options, labels, outputs) {
+custom_derivatives <- function(options, targets, outputs) {
   function(margins, weights, is_trial) {
     rows <- if (length(weights) > 0) weights > 0 else TRUE
-    found <- call_objective(options$fun, pick_rows(labels, rows), pick_rows(as_links(margins, outputs), rows), is_trial)
+    links <- pick_rows(as_links(margins, outputs), rows)
+    found <- call_objective(options$fun, pick_rows(targets$labels, rows), links, targets$query[rows], is_trial)
     lapply(found, function(values) replace(numeric(length(margins)), rows, values))
   }
 }
@@ -49,7 +54,8 @@ bind_loss_change <- function(options, targets, response, last_value) {
   last <- NULL
   function(margins, parameters) {
     if (!is.null(last)) {
-      slope <- call_objective(options$fun, targets$labels, as_links((last + margins) / 2, response$outputs))$gradient
+      halfway <- as_links((last + margins) / 2, response$outputs)
+      slope <- call_objective(options$fun, targets$labels, halfway, targets$query)$gradient
       change <<- change + sum(weights * slope * (margins - last)) / sum(weights)
     }
     last <<- margins

@@ -31,7 +31,8 @@ families <- new.env(parent = emptyenv())
 # * `has_positive`, `offset_per_class`, `has_hazard`: a `positive` class, an offset for each class, a baseline hazard.
 # * `ranks`: whether it needs `query`. `position_as` says whether a position's bias enters as an "offset" or a "gain".
 # * `cluster_obstacle`: why its rows cannot be divided among processes.
-# * `derivatives(options, labels, outputs)`: the loss, if R computes it. `keep_options(options)` is what a model stores.
+# * `derivatives(options, targets, outputs)`: the loss, if R computes it. `keep_options(options)` is what a model
+#   stores.
 new_family <- function(
   name,
   title,
@@ -132,3 +133,10 @@ engine_objective <- function(objective, response, parameters = NULL) {
   sizes <- list(name = family$name, outputs = response$outputs, classes = length(response$classes))
   c(sizes, options[lengths(options) > 0])
 }
+
+needs_query <- function(objective) {
+  objective_family(objective)$ranks || takes_query(objective_options(objective)[["fun"]])
+}
+
+# Of a user's objective or metric.
+takes_query <- function(fun) is.function(fun) && "query" %in% names(formals(args(fun)))

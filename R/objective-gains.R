@@ -1,7 +1,7 @@
 # The gain of each grade of relevance, and the other rules of ranking metrics.
 
 # `max_grade` is checked against `relevance`.
-ranking_rules <- function(gain, ties, empty, max_grade = NULL, relevance = NULL) {
+ranking_rules <- function(gain, ties, empty, max_grade = NULL, relevance = NULL, persistence = 0.9) {
   if (!(is.atomic(empty) && length(empty) == 1 && is.na(empty))) {
     empty <- check_number(empty, "empty", "a finite number or NA", is.finite)
   }
@@ -18,7 +18,9 @@ ranking_rules <- function(gain, ties, empty, max_grade = NULL, relevance = NULL)
     ties = check_choice(ties, "ties", c("average", "first")),
     empty = as.double(empty),
     greatest_gain = greatest_gain,
-    retrieved = NULL
+    retrieved = NULL,
+    persistence = check_number(persistence, "persistence", "between 0 and 1", function(x) x > 0 && x < 1),
+    weighs_clicks = FALSE
   )
 }
 

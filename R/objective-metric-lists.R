@@ -5,7 +5,8 @@
 # * `fun`: the user's function, or NULL.
 
 # Parses metric names. `measures` are those allowed, and `purpose` names the task in the error message.
-parse_metrics <- function(metrics, measures, purpose) {
+# `also_by_query` names any that the engine does not compute.
+parse_metrics <- function(metrics, measures, purpose, also_by_query = NULL) {
   if (!is.character(metrics) || length(metrics) == 0 || anyNA(metrics) || anyDuplicated(metrics)) {
     abort(
       c("{.arg metrics} must be distinct names, such as {.val {measures[1]}}.", x = "It is {describe(metrics)}."),
@@ -15,7 +16,7 @@ parse_metrics <- function(metrics, measures, purpose) {
   metrics <- as.vector(metrics)
   measure <- sub("@[1-9][0-9]*$", "", metrics)
   known <- engine_metrics()
-  by_query <- measure %in% known$name[known$by_query]
+  by_query <- measure %in% c(known$name[known$by_query], also_by_query)
   unknown <- metrics[!measure %in% measures | (measure != metrics & !by_query)]
   if (length(unknown) > 0) {
     abort(
@@ -59,7 +60,7 @@ model_metrics <- function(metrics, response, in_fit = FALSE) {
       name = if (nzchar(name)) name else "custom",
       measure = "",
       cutoff = Inf,
-      by_query = FALSE,
+      by_query = takes_query(metric$fun),
       fun = list(metric$fun),
       maximise = metric$maximise
     )

@@ -8,12 +8,14 @@ metric_records <- new.env(parent = emptyenv())
 # * `default_cutoff`: the cut-off to use when it is an objective's default metric.
 # * `bind(options, targets, response, last_value)`: for a metric computed in R, returns function(margins, parameters).
 # * `only_in_fit`: whether it compares rounds, in which case hb_evaluate() cannot compute it.
+# * `takes_propensities`: whether it adds up gains, so that clicks can be weighted in it.
 new_metric_record <- function(
   is_defined = function(labels, response) TRUE,
   check_labels = function(labels) NULL,
   default_cutoff = NULL,
   bind = NULL,
-  only_in_fit = FALSE
+  only_in_fit = FALSE,
+  takes_propensities = FALSE
 ) {
   as.list(environment())
 }
@@ -42,12 +44,15 @@ define_metric("auc", is_defined = labels_vary, check_labels = check_binary_label
 define_metric("aucpr", is_defined = labels_vary, check_labels = check_binary_labels)
 define_metric("gini", is_defined = labels_vary)
 define_metric("concordance", is_defined = has_ordered_pair)
-define_metric("ndcg", is_defined = has_relevant_row, default_cutoff = 10)
+define_metric("ndcg", is_defined = has_relevant_row, takes_propensities = TRUE, default_cutoff = 10)
 define_metric("map", is_defined = has_relevant_row)
 define_metric("mrr", is_defined = has_relevant_row)
-define_metric("precision", is_defined = has_relevant_row)
+define_metric("precision", is_defined = has_relevant_row, takes_propensities = TRUE)
 define_metric("recall", is_defined = has_relevant_row)
 define_metric("err", is_defined = has_relevant_row)
+define_metric("dcg", is_defined = has_relevant_row, takes_propensities = TRUE)
+define_metric("success", is_defined = has_relevant_row)
+define_metric("rbp", is_defined = has_relevant_row, takes_propensities = TRUE)
 
 # A user's function has no record of its own.
 metric_record <- function(measure) if (nzchar(measure)) metric_records[[measure]] else new_metric_record()

@@ -79,7 +79,8 @@
 #' respect to `link`, for each training row. Hessians must not be negative. With two classes, `y` is 0 or 1. With
 #' several responses it is a matrix, and with more than two classes a matrix of indicator columns. The function is
 #' called a few times to find the best constant, and then once in each round. The model predicts on the link scale. It
-#' stores the function, and the local variables that the function uses.
+#' stores the function, and the local variables that the function uses. If it has an argument `query`, that receives a
+#' whole number for each row, which is the same within a query.
 #'
 #' Unless `metrics` are given, held-out rows are evaluated by `"loss_change"`: the change in their mean loss since the
 #' first round, integrated from the gradients.

@@ -4,7 +4,8 @@
 #' as better. If higher values are better, wrap it in `hb_metric()`. The results use its name in the list of `metrics`.
 #' @param fun A `function(y, prediction)` that returns one number. `y` is the response; for survival, a matrix of
 #'   each time's lower and upper bound. `prediction` is what [predict()] returns by default. If the function has an
-#'   argument `weights`, it receives the row weights.
+#'   argument `weights`, it receives the row weights. If it has one named `query`, that receives a whole number for each
+#'   row, which is the same within a query.
 #' @param maximise Whether higher is better.
 #' @returns An object to pass in `metrics`.
 #' @examples
@@ -40,10 +41,11 @@ engine_metric_list <- function(metrics, targets, objective, response, last_value
 bind_own_metric <- function(fun, name, targets, objective, response) {
   y <- if (is_censored(targets$y)) unclass(targets$y) else targets$y
   weights <- if ("weights" %in% names(formals(args(fun)))) targets$weights %||% rep(1, NROW(targets$labels))
+  others <- drop_nulls(list(weights = weights, query = if (takes_query(fun)) targets$query))
   function(margins, parameters) {
     prediction <- response_predictions(margins, objective, response, parameters)
     value <- attempt(
-      if (is.null(weights)) fun(y, prediction) else fun(y, prediction, weights = weights),
+      do.call(function(...) fun(y, prediction, ...), others),
       paste0("Calling the metric `", name, "`"),
       "metric"
     )

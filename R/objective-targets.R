@@ -30,7 +30,6 @@ encode_targets <- function(set, response, by_query, gain, threads) {
       abort(c("Ranking needs {.arg query}.", i = "Pass the query that each row belongs to."), "query")
     }
     check_relevance(labels, "y")
-    if (!is.null(set$weights)) check_query_weights(set$weights, set$query)
   }
   list(
     y = set$y,

@@ -29,3 +29,15 @@ plot.hb_compare <- function(x, ...) {
     ) +
     ggplot2::theme_minimal()
 }
+
+#' @export
+plot.hb_comparisons <- function(x, ...) {
+  check_dots_empty(...)
+  require_ggplot2()
+  pairs <- x$comparisons
+  plot_intervals(paste(pairs$a, "minus", pairs$b), pairs$estimate, pairs$lower, pairs$upper) +
+    ggplot2::labs(
+      x = paste("Difference in", x$metric),
+      caption = paste0("Bars: joint ", 100 * x$conf.level, "% intervals")
+    )
+}

@@ -8,6 +8,7 @@
 #' | `"importance"` | The features with the highest gain. | `top` |
 #' | `"tree"` | One tree from its root on the left. A wider branch has more cover. | `tree`, `depth` |
 #' | `"actual"` | Actual against expected outcomes, in groups of rows. | `newdata` and those after it |
+#' | `"position"` | For a ranker of clicks, the bias of each position, with its interval. | |
 #'
 #' For `"actual"`, the rows are put in groups of about equal weight by their prediction, or by `feature`. A group's
 #' actual outcome is its mean, its fraction of a class, its quantile, or its Kaplan-Meier survival at the median event
@@ -57,7 +58,8 @@ plot.histboost <- function(
     actual = c("newdata", "y", "weights", "offset", "feature", "groups", "output"),
     tree = c("tree", "depth"),
     importance = "top",
-    history = character()
+    history = character(),
+    position = character()
   )
   implied <- names(Filter(function(arguments) any(arguments %in% given), uses))
   type <- type %||% c(implied, if (nrow(x$history) > 0) "history" else "importance")[[1]]
@@ -67,7 +69,9 @@ plot.histboost <- function(
   }
   switch(
     type,
-    history = plot_history(x$history, x$settings$trees, c(train = "Training", validation = "Validation")),
+    history = plot_history(x$history, x$settings$trees, c(train = "Training", validation = "Validation")) +
+      ggplot2::labs(subtitle = describe_scoring(click_scoring_of(x), "Metrics ")),
+    position = plot_position_bias(x$position_bias),
     importance = plot(hb_importance(x), top = top),
     tree = plot_tree(x, tree, depth),
     actual = {
@@ -85,7 +89,31 @@ plot.hb_cv <- function(x, ...) {
   check_dots_empty(...)
   require_ggplot2()
   plot_history(x$history, x$settings$trees, c(train = "Training", validation = "Held-out")) +
-    ggplot2::labs(subtitle = as.character(cli::pluralize("Mean of {x$folds} fold{?s}")))
+    ggplot2::labs(
+      subtitle = paste0(cli::pluralize("Mean of {x$folds} fold{?s}"), describe_scoring(x[["clicks"]], ", "))
+    )
+}
+
+plot_position_bias <- function(bias) {
+  if (is.null(bias)) {
+    abort("The model was not fitted with {.arg position}, so it has no bias to plot.", "argument")
+  }
+  bias$position <- as_drawn(bias$position)
+  has_intervals <- !is.null(bias$lower)
+  ggplot2::ggplot(bias, ggplot2::aes(.data$position, .data$bias)) +
+    list(
+      if (has_intervals) {
+        ggplot2::geom_linerange(ggplot2::aes(ymin = .data$lower, ymax = .data$upper), colour = ink[["low"]])
+      }
+    ) +
+    ggplot2::geom_point(colour = ink[["low"]]) +
+    ggplot2::expand_limits(y = 0) +
+    ggplot2::labs(
+      x = "Position",
+      y = "Chance of a look, relative to the first",
+      caption = if (has_intervals) "Bars: 95% intervals"
+    ) +
+    plot_theme()
 }
 
 plot_history <- function(history, kept, sets) {
@@ -121,7 +149,8 @@ plot_history <- function(history, kept, sets) {
 #' Plot importance
 #'
 #' @param x The result of [hb_importance()].
-#' @param measure `"gain"`, `"cover"` or `"splits"`, which is drawn as a fraction of its total.
+#' @param measure `"gain"`, `"cover"` or `"splits"`, which is drawn as a fraction of its total. Leave it out for
+#'   permutation importance.
 #' @inheritParams plot.histboost
 #' @returns A ggplot2 object.
 #' @examplesIf requireNamespace("ggplot2", quietly = TRUE)
@@ -130,6 +159,17 @@ plot_history <- function(history, kept, sets) {
 plot.hb_importance <- function(x, measure = "gain", top = 15, ...) {
   check_dots_empty(...)
   require_ggplot2()
+  if ("change" %in% names(x) && missing(measure)) {
+    shown <- utils::head(x, min(check_count_or_inf(top, "top"), nrow(x)))
+    plot <- plot_intervals(shown$feature, shown$change, shown$change - 2 * shown$se, shown$change + 2 * shown$se)
+    return(
+      plot +
+        ggplot2::labs(
+          x = paste("Worsening of", attr(x, "metric") %||% "the metric", "when shuffled"),
+          caption = "Bars: two standard errors"
+        )
+    )
+  }
   measure <- check_choice(measure, "measure", intersect(c("gain", "cover", "splits"), names(x)))
   if (anyNA(x[[measure]])) {
     abort("The model was imported without its {measure}. Use {.code measure = \"splits\"}.", "argument")

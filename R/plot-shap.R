@@ -6,12 +6,13 @@
 #' | `plot(shap, "a")` | The SHAP values of `a` against its values. |
 #' | `plot(shap, c("a", "b"))` | The same, coloured by `b`. |
 #' | `plot(shap, row = 1)` | The steps from the baseline to one row's link. |
+#' | `plot(shap, row = c(1, 2))` | What puts row 1 above row 2: the steps from the second's link to the first's. |
 #'
 #' If `shap` has interactions, the first call draws a grid of each pair's mean absolute interaction, and the third draws
 #' the interaction of `a` and `b`. Both add the entries `[, a, b]` and `[, b, a]`, which each hold half of it.
 #' @param x The result of [hb_shap()].
 #' @param feature One or two features' names.
-#' @param row The number of a row to explain.
+#' @param row The number of a row to explain, or of two to compare.
 #' @param points The maximum number of rows to draw, which are evenly spaced. Features are still ranked on all rows.
 #' @inheritParams plot.histboost
 #' @returns A ggplot2 object.
@@ -38,7 +39,7 @@ plot.hb_shap <- function(x, feature = NULL, row = NULL, ..., output = NULL, top 
   rows <- unique(round(seq(1, nrow(x), length.out = min(check_count_or_inf(points, "points"), nrow(x)))))
   view <- shap_view(x, output)
   if (!is.null(row)) {
-    plot_shap_row(view, check_count(row, "row", to = nrow(x)), top)
+    plot_shap_row(view, vapply(if (length(row) == 2) row else list(row), check_count, 0L, "row", to = nrow(x)), top)
   } else if (!is.null(feature)) {
     plot_shap_feature(view, check_plotted_features(feature, x), rows)
   } else if (has_interactions(x)) {
@@ -188,11 +189,21 @@ plot_shap_feature <- function(view, feature, rows) {
 }
 
 plot_shap_row <- function(view, row, top) {
-  values <- view$values[row, , , drop = FALSE]
+  values <- view$values[row[[1]], , , drop = FALSE]
+  is_pair <- length(row) == 2
+  if (is_pair) {
+    other <- view$values[row[[2]], , , drop = FALSE]
+    values <- values - other
+    view$baseline <- view$baseline + as.vector(apply(other, 3, sum))
+  }
   shown <- leading_features(values, top)
   rest <- length(view$names) - length(shown)
   steps <- matrix(values[1, shown, ], length(shown))
-  own <- vapply(view$names[shown], function(name) shorten(describe_values(view$column(name)[row]), 22), "")
+  own <- vapply(
+    view$names[shown],
+    function(name) paste(shorten(describe_values(view$column(name)[row]), 22), collapse = " vs "),
+    ""
+  )
   labels <- paste(fold_names(view$names[shown]), "=", own)
   if (rest > 0) {
     steps <- rbind(steps, colSums(matrix(values[1, -shown, ], rest)))
@@ -207,7 +218,12 @@ plot_shap_row <- function(view, row, top) {
     output = rep(view$outputs, each = nrow(steps))
   )
   lines <- data.frame(baseline = unname(view$baseline), link = bars$to[bars$y == min(bars$y)], output = view$outputs)
-  span <- paste("baseline", short_numbers(lines$baseline), "to link", short_numbers(lines$link))
+  span <- paste(
+    if (is_pair) "link" else "baseline",
+    short_numbers(lines$baseline),
+    "to link",
+    short_numbers(lines$link)
+  )
   is_single <- is.null(view$all_outputs)
   ggplot2::ggplot(bars, ggplot2::aes(y = .data$y)) +
     ggplot2::geom_vline(
@@ -235,9 +251,12 @@ plot_shap_row <- function(view, row, top) {
     feature_axis(labels) +
     output_panels(view$all_outputs, scales_for(c(bars$from, bars$to), rep(bars$output, 2), "x")) +
     ggplot2::labs(
-      subtitle = paste0("Row ", row, if (is_single) paste(": from", span)),
+      subtitle = paste0("Row ", paste(row, collapse = " against row "), if (is_single) paste(": from", span)),
       x = "Link",
-      caption = paste(c(view$caption(), "Dashed: the baseline"), collapse = ". ")
+      caption = paste(
+        c(view$caption(), if (is_pair) paste("Dashed: row", row[[2]]) else "Dashed: the baseline"),
+        collapse = ". "
+      )
     ) +
     plot_theme(panel.grid.major.y = ggplot2::element_blank())
 }

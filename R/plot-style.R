@@ -137,3 +137,13 @@ scales_for <- function(values, output, axis) {
   sizes <- tapply(abs(values), droplevels(output), max)
   if (max(sizes) > 10 * min(sizes[sizes > 0], Inf)) paste0("free_", axis) else "fixed"
 }
+
+# A row for each label, from the top down, with a line at 0.
+plot_intervals <- function(labels, estimate, lower, upper) {
+  rows <- data.frame(label = factor(labels, rev(labels)), estimate, lower, upper)
+  ggplot2::ggplot(rows, ggplot2::aes(.data$estimate, .data$label, xmin = .data$lower, xmax = .data$upper)) +
+    ggplot2::geom_vline(xintercept = 0, colour = ink[["faint"]]) +
+    ggplot2::geom_pointrange(colour = ink[["low"]], size = 0.3) +
+    ggplot2::scale_y_discrete(NULL, labels = fold_names) +
+    plot_theme()
+}

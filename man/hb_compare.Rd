@@ -2,7 +2,7 @@
 % Please edit documentation in R/eval-compare.R
 \name{hb_compare}
 \alias{hb_compare}
-\title{Compare two rankers}
+\title{Compare rankers}
 \usage{
 hb_compare(
   a,
@@ -18,7 +18,8 @@ hb_compare(
 }
 \arguments{
 \item{a, b}{Results of \code{\link[=hb_rank_metrics]{hb_rank_metrics()}} or \code{\link[=hb_trec_eval]{hb_trec_eval()}} for the same queries, in any order. Queries for which
-either is \code{NA} are left out, and counted. If they have weights, the mean is weighted.}
+either is \code{NA} are left out, and counted. If they have weights, the mean is weighted. Or \code{a} is a named list of
+such results, and \code{b} is left out.}
 
 \item{metric}{The column to compare; by default the first metric of \code{a}.}
 
@@ -39,6 +40,15 @@ the error says which.}
 An \code{htest} with the \code{estimate} of the mean difference, its \code{conf.int} and the \code{p.value}. It also has the
 counts of \code{wins}, \code{ties} and \code{losses} for \code{a} and of queries \code{dropped}, and a data frame of \code{differences}. Its
 \code{plot()} is a ggplot of the differences in decreasing order, with their mean and its interval.
+
+For a list, an object of class \code{hb_comparisons}, which prints and plots. Each later system is an \code{a}, and each
+earlier one a \code{b}:
+\itemize{
+\item \code{comparisons}: a data frame of \code{a}, \code{b}, the \code{estimate} with its \code{lower} and \code{upper} ends, \code{p.value},
+\code{p.adjusted}, \code{wins}, \code{ties} and \code{losses};
+\item \code{changed}: for each pair, the five queries that changed most, with both values and their \code{difference};
+\item \code{tests}: each pair's \code{htest}.
+}
 }
 \description{
 A paired randomisation test of the mean over queries of \code{a - b}. If the rankers are equally good, each query's
@@ -48,6 +58,9 @@ differences that the test would not reject.
 \details{
 When there are no more ways to flip the signs than \code{permutations}, all are tried and the test is exact. Otherwise the
 draws follow \code{\link[=set.seed]{set.seed()}}. With very few queries no difference can be significant, and the interval is infinite.
+
+Given a named list of several systems, it tests every pair. The p-values are adjusted by Holm's method, and the
+intervals by Bonferroni's, so that \code{conf.level} holds for all of them together.
 }
 \examples{
 query <- rep(1:40, each = 10)

@@ -51,6 +51,8 @@ hb_cv(
   checkpoint = NULL,
   folds = 5,
   effort = NULL,
+  propensity = NULL,
+  least_propensity = 0,
   vector_leaves = FALSE,
   bags = 1,
   derive = NULL,
@@ -71,11 +73,11 @@ the error says which.}
 \item{formula, data}{A formula and its data frame or Arrow table, by name.}
 
 \item{query}{The query of each row: ids of any atomic type, in any order. In a formula fit, this and
-\code{weights}, \code{offset}, \code{position}, \code{group} and \code{time} are looked up in \code{data} first, and a single string names a
-column.}
+\code{weights}, \code{offset}, \code{position}, \code{propensity}, \code{group} and \code{time} are looked up in \code{data} first, and a single
+string names a column.}
 
-\item{weights}{Multipliers for each row's loss, which are not rescaled. For ranking, a query's rows must all have
-the same weight.}
+\item{weights}{Multipliers for each row's loss, which are not rescaled. In ranking, a pair of rows has the weight of
+the more relevant one, and in metrics a query has that of its heaviest row.}
 
 \item{offset}{Added to each row's prediction on the link scale. For \code{"softmax"}, a matrix with a column for each
 class.}
@@ -141,7 +143,7 @@ a two-class model to the \code{positive} class. Unordered factors cannot be name
 \item{interactions}{Groups of columns that may interact, as in \code{list(c("a", "b"), c("b", "c"))}. The splits on the way to any leaf
 all use columns of one group. A column in no group is still used, but interacts with no other.}
 
-\item{validation, init, checkpoint}{Must be \code{NULL}.}
+\item{validation, checkpoint}{Must be \code{NULL}.}
 
 \item{metrics}{Names of metrics or functions, as in \code{\link[=hb_evaluate]{hb_evaluate()}}. Without validation rows they are computed on the
 training rows.}
@@ -150,6 +152,9 @@ training rows.}
 \code{init}, that may be the model itself. Rounds are counted only once the metric has a value.}
 
 \item{settings}{The \code{settings} of a model, to fit with again. Arguments given beside it win.}
+
+\item{init}{A model that each fold adds rounds to. The history and \code{settings} then count the added rounds. The
+metrics are optimistic if it was trained on any of these rows.}
 
 \item{time_limit}{Seconds after which to return the rounds grown so far, with a warning.
 The data are always binned, and one round is
@@ -173,6 +178,9 @@ or a list with each fold's held-out row numbers, or with \code{list(train =, tes
 \item{effort}{How hard \link[=histboost-automatic]{automatic mode} tries: \code{"low"}, \code{"medium"} or \code{"high"}. By default it
 is \code{"medium"} without \code{trees}, and there is no search with it. Beside \code{trees}, an effort chooses the other settings
 for that many rounds.}
+
+\item{propensity, least_propensity}{For ranking from clicks, in place of \code{position}: each row's known chance of being
+looked at, and the value that smaller ones are raised to. See \link{histboost-clicks}.}
 
 \item{vector_leaves}{Whether a round grows one tree for all the classes, quantiles or responses, with a value for each in every leaf.
 That is far faster when they are many. See \link{histboost-ensembles}.}

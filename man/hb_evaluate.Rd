@@ -18,7 +18,12 @@ hb_evaluate(
   device = getOption("histboost.device", "auto"),
   threads = NULL,
   ...,
-  max_grade = NULL
+  max_grade = NULL,
+  persistence = 0.9,
+  position = NULL,
+  propensity = NULL,
+  least_propensity = 0,
+  normalise = FALSE
 )
 }
 \arguments{
@@ -27,7 +32,8 @@ hb_evaluate(
 \item{newdata}{The rows, in any form that \code{\link[=predict.histboost]{predict.histboost()}} takes.}
 
 \item{y, query, weights, offset}{One value for each row. A formula fit finds them in \code{newdata} as it did in its training
-data, and looks there first for any that are given; \code{weights = NULL} evaluates without weights.}
+data, and looks there first for any that are given; \code{weights = NULL} evaluates without weights. With an Arrow
+dataset they name its columns. The columns that are needed are read into memory.}
 
 \item{metrics}{Names from the table, or a list that also has functions: see \code{\link[=hb_metric]{hb_metric()}}. The default is the
 objective's own loss, or \code{"mae"} for Huber's, or \code{"ndcg@10"} for ranking.}
@@ -47,6 +53,13 @@ XGBoost's NDCG.}
 \item{...}{Must be empty.}
 
 \item{max_grade}{The grade of a perfect row, for \code{"err"}. By default it is the highest in the data.}
+
+\item{persistence}{For \code{"rbp"}, the chance that a reader goes on to the next row.}
+
+\item{position, propensity}{For clicks: where each row was shown, which has the bias that the model estimated; or its
+known chance of being looked at. They are used only if they are given here.}
+
+\item{least_propensity, normalise}{How clicks are weighted: see below.}
 }
 \value{
 A named numeric vector.
@@ -68,13 +81,26 @@ Predicts, and computes the metrics on the device.
    \code{"aucpr"} \tab logistic \tab Average precision: the area under the steps of precision against recall. \cr
    \code{"gini"} \tab One output \tab Gini index of the predicted order, divided by that of the best order. \cr
    \code{"concordance"} \tab One output \tab Harrell's C: the fraction of comparable pairs that are ordered correctly. \cr
-   \code{"ndcg"}, \code{"map"}, \code{"mrr"}, \code{"precision"}, \code{"recall"}, \code{"err"} \tab One output \tab Means over queries. \cr
+   \code{"ndcg"}, \code{"map"}, \code{"mrr"} and the others of \code{\link[=hb_rank_metrics]{hb_rank_metrics()}} \tab One output \tab Means over queries. \cr
 }
 
 
 Each is weighted, averages over several responses, and is \code{NA} where it is undefined, as AUC is for a single class.
-The last six are those of \code{\link[=hb_rank_metrics]{hb_rank_metrics()}}, and take a cut-off, as in \code{"ndcg@10"}.
+Those of queries take a cut-off, as in \code{"ndcg@10"}.
 }
+\section{Clicks}{
+
+With \code{position} or \code{propensity}, the labels are clicks, and each one's gain is divided by its chance of being looked
+at. The means of \code{"dcg"}, \code{"precision"} and \code{"rbp"} are then unbiased estimates of what they would be if every row
+had been looked at, provided that every row had some chance. A query with no click counts as 0. \code{"ndcg"} is a ratio,
+and stays biased. Other metrics are refused.
+
+\code{least_propensity} raises small propensities, which trades variance for bias. \code{normalise = TRUE} gives
+self-normalised estimates: the total over all queries, divided by the total of the weighted clicks. These are the
+metric for each relevant row. They vary less, their bias vanishes as queries grow many, and they do not depend on the
+scale of the propensities. A model's \code{position_bias} has the scale of its first position.
+}
+
 \examples{
 cars <- transform(mtcars, am = factor(am, labels = c("automatic", "manual")))
 fit <- histboost(am ~ ., cars[1:24, ], trees = 10)

@@ -22,9 +22,9 @@ hb_rank(
 
 \item{newdata}{The rows, in any form that \code{\link[=predict.histboost]{predict.histboost()}} takes.}
 
-\item{query, doc}{Each row's query and document id. In a data frame or Arrow table they are looked up as in a formula
-fit: a bare name or a single string names a column. By default they come from the result of \code{\link[=hb_read_svmlight]{hb_read_svmlight()}},
-and \code{query} from where a formula fit found it.}
+\item{query, doc}{Each row's query and document id. In a data frame, or an Arrow table or dataset, they are looked up
+as in a formula fit: a bare name or a single string names a column. By default they come from the result of
+\code{\link[=hb_read_svmlight]{hb_read_svmlight()}}, and \code{query} from where a formula fit found it.}
 
 \item{k}{The maximum number of rows to return for each query, or \code{Inf} for all.}
 

@@ -16,7 +16,13 @@ hb_rank_metrics(
   threads = NULL,
   ...,
   weights = NULL,
-  max_grade = NULL
+  max_grade = NULL,
+  persistence = 0.9,
+  position = NULL,
+  position_bias = NULL,
+  propensity = NULL,
+  least_propensity = 0,
+  normalise = FALSE
 )
 }
 \arguments{
@@ -42,6 +48,13 @@ XGBoost's NDCG.}
 \item{weights}{Each row's weight, the same throughout its query, for the means of \code{summary()} and \code{\link[=hb_compare]{hb_compare()}}.}
 
 \item{max_grade}{The grade of a perfect row, for \code{"err"}. By default it is the highest in the data.}
+
+\item{persistence}{For \code{"rbp"}, the chance that a reader goes on to the next row.}
+
+\item{position, position_bias, propensity}{For clicks: where each row was shown, with a model's \code{position_bias} or a
+number for each of the positions 1, 2, ...; or each row's known chance of being looked at.}
+
+\item{least_propensity, normalise}{How clicks are weighted: see below.}
 }
 \value{
 A data frame of \code{query}, in order of first appearance, a column for each metric, and \code{weight} if there are
@@ -60,11 +73,28 @@ grade is above 0.
    \code{"precision"} \tab The relevant rows among the top ranks, over the cut-off even if the query is shorter. \cr
    \code{"recall"} \tab The same, over all the relevant rows. \cr
    \code{"err"} \tab The expected reciprocal of the rank at which a reader stops. \cr
+   \code{"dcg"} \tab The sum of each row's gain times \code{1 / log2(rank + 1)}. \cr
+   \code{"success"} \tab 1 if any of the top ranks is relevant, and otherwise 0. \cr
+   \code{"rbp"} \tab Rank-biased precision: the sum of each gain times \code{(1 - persistence) * persistence^(rank - 1)}. \cr
 }
 
 
-For \code{"err"}, the reader stops at a row with probability \verb{gain / (1 + gain of max_grade)}.
+For \code{"err"}, the reader stops at a row with probability \verb{gain / (1 + gain of max_grade)}. For \code{"rbp"}, gains are
+divided by the query's greatest if that is above 1, as in trec_eval.
 }
+\section{Clicks}{
+
+With \code{position} or \code{propensity}, the labels are clicks, and each one's gain is divided by its chance of being looked
+at. The means of \code{"dcg"}, \code{"precision"} and \code{"rbp"} are then unbiased estimates of what they would be if every row
+had been looked at, provided that every row had some chance. A query with no click counts as 0. \code{"ndcg"} is a ratio,
+and stays biased. Other metrics are refused.
+
+\code{least_propensity} raises small propensities, which trades variance for bias. \code{normalise = TRUE} gives
+self-normalised estimates: the total over all queries, divided by the total of the weighted clicks. These are the
+metric for each relevant row. They vary less, their bias vanishes as queries grow many, and they do not depend on the
+scale of the propensities. A model's \code{position_bias} has the scale of its first position.
+}
+
 \examples{
 by_query <- hb_rank_metrics(
   relevance = c(0, 2, 1, 1, 0), score = c(0.9, 0.5, 0.1, 0.7, 0.2),

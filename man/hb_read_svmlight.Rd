@@ -21,9 +21,13 @@ stores the zeros that the file writes out, which a model from \code{\link[=hb_re
 \item \code{y}: the labels;
 \item \code{query}: the queries' ids, or \code{NULL}. They are integers if every id would print back unchanged, and
 otherwise text, so \code{007} stays \code{"007"};
-\item \code{doc}: what follows \verb{docid =} in each comment; or \code{NULL};
+\item \code{doc}: what follows \verb{docid =} in each comment, or else its first word if that tells each query's rows
+apart, as in RankLib's files; or \code{NULL};
 \item \code{comment}: the comments; or \code{NULL}.
 }
+
+It also acts as a table of its rows: \code{rows[i, ]} and \code{rows[i, j]} take some, \code{\link[=rbind]{rbind()}} joins files,
+\verb{colnames(rows) <-} names the features, and \code{\link[=as.data.frame]{as.data.frame()}} gives a dense copy.
 }
 \description{
 Each line is \verb{label qid:id index:value ... # comment}, where \code{qid} and the comment are optional. A column that a line

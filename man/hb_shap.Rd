@@ -12,7 +12,11 @@ hb_shap(
   threads = NULL,
   ...,
   trees = NULL,
-  unseen = "warn"
+  unseen = "warn",
+  background = NULL,
+  centre = NULL,
+  query = NULL,
+  sparse = FALSE
 )
 }
 \arguments{
@@ -33,10 +37,20 @@ the interaction of features \code{j} and \code{k}, \verb{[i, j, j]} is what rema
 
 \item{unseen}{How to handle a factor level that was not in the training data: treat it as missing, with one warning
 for the call (\code{"warn"}) or silently (\code{"missing"}), or stop with an error (\code{"error"}).}
+
+\item{background}{Rows to compare with. A feature that is left out then takes its values from each of these in turn,
+which gives interventional SHAP values, and the baseline is their mean link. The time grows with their number, so a
+sample of 100 is usual.}
+
+\item{centre, query}{With \code{centre = "query"}, each value is measured from its mean in the row's query, since only
+differences within a query change a ranking. The baseline is then 0. \code{query} is found as in \code{\link[=hb_rank]{hb_rank()}}.}
+
+\item{sparse}{Whether to give a \code{dgCMatrix}, or a list with one for each output. It stores nothing for the features
+that no tree uses, has the attribute \code{baseline}, and cannot be plotted.}
 }
 \value{
 A matrix of rows by features, or with \code{interactions} an array of rows by features by features. A model with
-several outputs adds a last dimension for them. It is dense even if \code{newdata} is sparse. The attribute \code{baseline}
+several outputs adds a last dimension for them. The attribute \code{baseline}
 is each output's mean link, weighted by cover.
 
 It has the class \code{hb_shap}, and keeps the rows' values of the features that the trees use, for \code{\link[=plot.hb_shap]{plot.hb_shap()}}.
@@ -44,8 +58,9 @@ Indexing it, as in \code{shap[1:3, ]}, gives plain numbers.
 }
 \description{
 Divides each prediction among the features: a row's values and the baseline add up to its link, without its offset.
-The method is exact path-dependent TreeSHAP, as in XGBoost. At a split on a feature that is left out, it averages the
-two children, weighted by their cover. If neither child has any cover, they get equal weight.
+Without \code{background}, the method is exact path-dependent TreeSHAP, as in XGBoost. At a split on a feature that is
+left out, it averages the two children, weighted by their cover. If neither child has any cover, they get equal
+weight.
 }
 \details{
 The values are summed in fixed point, to about 12 digits of the largest leaf, and so are identical on every device.

@@ -15,7 +15,8 @@ hb_trec_eval(
   gain = "linear",
   max_grade = NULL,
   device = getOption("histboost.device", "auto"),
-  threads = NULL
+  threads = NULL,
+  persistence = 0.9
 )
 }
 \arguments{
@@ -39,6 +40,8 @@ be the result of \code{\link[=hb_read_svmlight]{hb_read_svmlight()}}.}
 \item{device}{\code{"auto"}, \code{"cpu"}, \code{"cuda"} or a GPU such as \code{"cuda:1"}. See \code{\link[=hb_devices]{hb_devices()}}.}
 
 \item{threads}{The number of CPU threads; by default the cores that this process may use.}
+
+\item{persistence}{For \code{"rbp"}, the chance that a reader goes on to the next row.}
 }
 \value{
 As \code{\link[=hb_rank_metrics]{hb_rank_metrics()}}, with the queries' ids as text, sorted by their bytes.
@@ -62,10 +65,14 @@ themselves.
    \code{"precision"}, \code{"precision@10"} \tab \code{set_P}, \code{P_10} \cr
    \code{"recall"}, \code{"recall@10"} \tab \code{set_recall}, \code{recall_10} \cr
    \code{"mrr"} \tab \code{recip_rank} \cr
+   \code{"success@10"} \tab \code{success_10} \cr
+   \code{"rbp"} \tab \code{rbp} \cr
+   \code{"bpref"} \tab \code{bpref}, which ignores unjudged documents \cr
+   \code{"judged@10"} \tab 1 minus \code{unj_10}, the share of the top ranks that hold an unjudged document \cr
 }
 
 
-trec_eval has no \code{"err"}. Here it is as in \code{\link[=hb_rank_metrics]{hb_rank_metrics()}}, with exponential gains.
+trec_eval has no \code{"dcg"} or \code{"err"}. They are as in \code{\link[=hb_rank_metrics]{hb_rank_metrics()}}, and \code{"err"} has exponential gains.
 }
 \examples{
 qrels <- data.frame(query = 1, doc = c("a", "b", "c"), relevance = c(2, 0, 1))

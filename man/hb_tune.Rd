@@ -51,6 +51,8 @@ hb_tune(
   checkpoint = NULL,
   folds = 5,
   effort = NULL,
+  propensity = NULL,
+  least_propensity = 0,
   vector_leaves = FALSE,
   bags = 1,
   derive = NULL,
@@ -73,11 +75,11 @@ the error says which.}
 \item{formula, data}{A formula and its data frame or Arrow table, by name.}
 
 \item{query}{The query of each row: ids of any atomic type, in any order. In a formula fit, this and
-\code{weights}, \code{offset}, \code{position}, \code{group} and \code{time} are looked up in \code{data} first, and a single string names a
-column.}
+\code{weights}, \code{offset}, \code{position}, \code{propensity}, \code{group} and \code{time} are looked up in \code{data} first, and a single
+string names a column.}
 
-\item{weights}{Multipliers for each row's loss, which are not rescaled. For ranking, a query's rows must all have
-the same weight.}
+\item{weights}{Multipliers for each row's loss, which are not rescaled. In ranking, a pair of rows has the weight of
+the more relevant one, and in metrics a query has that of its heaviest row.}
 
 \item{offset}{Added to each row's prediction on the link scale. For \code{"softmax"}, a matrix with a column for each
 class.}
@@ -172,6 +174,9 @@ training rows.}
 \item{folds}{A count; or a label for each row, with \code{NA} for rows that are always trained on; or an rsample \code{rset};
 or a list with each fold's held-out row numbers, or with \code{list(train =, test =)} for each. A row that
 \code{train} repeats counts that many times.}
+
+\item{propensity, least_propensity}{For ranking from clicks, in place of \code{position}: each row's known chance of being
+looked at, and the value that smaller ones are raised to. See \link{histboost-clicks}.}
 
 \item{vector_leaves}{Whether a round grows one tree for all the classes, quantiles or responses, with a value for each in every leaf.
 That is far faster when they are many. See \link{histboost-ensembles}.}

@@ -4,23 +4,38 @@
 \alias{histboost-clicks}
 \title{Learning to rank from clicks}
 \description{
-A result that is shown higher gets more clicks, however relevant it is. Give \code{\link[=histboost]{histboost()}} the \code{position} at which
-each row was shown, and it corrects for that bias.
+A result that is shown higher gets more clicks, however relevant it is. Give \code{\link[=histboost]{histboost()}} each row's known
+\code{propensity}, or else the \code{position} at which it was shown, and it corrects for that bias.
 }
-\section{The method}{
+\section{Known propensities}{
 
-A first fit estimates the bias. It models a row's chance of a click as the bias of its position times a function of
-its predictors. The ranker is then fitted with the logarithm of the bias as an offset, which prediction leaves out.
-\code{"xendcg"} instead divides each click by its bias.
+A propensity is a row's chance of being looked at, as measured by an experiment that swaps results. Each click is
+weighted by its inverse. That is right however the results were ordered, but a few rare clicks can get very large
+weights. \code{least_propensity}, such as 0.05, limits them at the cost of some bias.
+}
 
-The model's \code{position_bias} is a data frame of each \code{position}, its \code{bias} relative to the first position, and the
-\code{log_bias}. The bias can be separated from relevance only if rows with similar predictors were shown in several
-positions.
+\section{Estimated bias}{
+
+With \code{position}, a first fit models a row's chance of a click as the bias of its position times a function of its
+predictors. The ranker is then fitted with the logarithm of the bias as an offset, which prediction leaves out.
+\code{"xendcg"} instead divides each click by its bias. A fit with \code{init} estimates the bias again, from its own data.
+
+The model's \code{position_bias} is a data frame of each \code{position}, its \code{bias} relative to the first position, the
+\code{log_bias}, and the \code{lower} and \code{upper} ends of an approximate 95\% interval. \code{plot(fit, "position")} draws it.
+
+The bias can be separated from relevance only if rows with similar predictors were shown in several positions. If the
+predictors nearly decide each query's order, as under a deterministic ranker, a warning says so. The estimate and its
+interval are then not to be trusted, and raw clicks may rank better.
 }
 
 \section{Validation}{
 
-For held-out rows that have a position, the metrics are computed with the log bias added to the scores. For
-\code{validation} data without one, such as judged grades, they use the scores alone.
+\code{print()} and \code{plot()} say which of these a fit's history holds:
+\itemize{
+\item For rows with a position, the metrics of the clicks with the log bias added to the scores. That is higher than what
+\code{\link[=hb_evaluate]{hb_evaluate()}} gives, which uses the scores alone.
+\item For rows with a propensity, the self-normalised estimates of \code{\link[=hb_rank_metrics]{hb_rank_metrics()}}.
+\item For \code{validation} data with neither, such as judged grades, the plain metrics.
+}
 }
 

@@ -50,6 +50,8 @@ histboost(
   cluster = NULL,
   checkpoint = NULL,
   effort = NULL,
+  propensity = NULL,
+  least_propensity = 0,
   vector_leaves = FALSE,
   bags = 1,
   derive = NULL,
@@ -70,11 +72,11 @@ the error says which.}
 \item{formula, data}{A formula and its data frame or Arrow table, by name.}
 
 \item{query}{The query of each row: ids of any atomic type, in any order. In a formula fit, this and
-\code{weights}, \code{offset}, \code{position}, \code{group} and \code{time} are looked up in \code{data} first, and a single string names a
-column.}
+\code{weights}, \code{offset}, \code{position}, \code{propensity}, \code{group} and \code{time} are looked up in \code{data} first, and a single
+string names a column.}
 
-\item{weights}{Multipliers for each row's loss, which are not rescaled. For ranking, a query's rows must all have
-the same weight.}
+\item{weights}{Multipliers for each row's loss, which are not rescaled. In ranking, a pair of rows has the weight of
+the more relevant one, and in metrics a query has that of its heaviest row.}
 
 \item{offset}{Added to each row's prediction on the link scale. For \code{"softmax"}, a matrix with a column for each
 class.}
@@ -141,9 +143,9 @@ a two-class model to the \code{positive} class. Unordered factors cannot be name
 all use columns of one group. A column in no group is still used, but interacts with no other.}
 
 \item{validation}{Rows to evaluate after each round: a fraction to hold out (whole queries, stratified by class), a
-data frame for a formula fit, \code{list(x =, y =, query =, weights =, offset =, position =)}, or the result of
-\code{\link[=hb_read_svmlight]{hb_read_svmlight()}}. A held-out fraction is left out of all that is learnt from the response, but the bins and
-factor levels come from the predictors of all the rows.}
+data frame for a formula fit, \code{list(x =, y =)} with any of \code{query}, \code{weights}, \code{offset}, \code{position} and
+\code{propensity}, an Arrow dataset, or the result of \code{\link[=hb_read_svmlight]{hb_read_svmlight()}}. A held-out fraction is left out of all that
+is learnt from the response, but the bins and factor levels come from the predictors of all the rows.}
 
 \item{metrics}{Names of metrics or functions, as in \code{\link[=hb_evaluate]{hb_evaluate()}}. Without validation rows they are computed on the
 training rows.}
@@ -154,7 +156,8 @@ training rows.}
 \item{settings}{The \code{settings} of a model, to fit with again. Arguments given beside it win.}
 
 \item{init}{A model to add \code{trees} more rounds to. Its settings and seed apply unless others are given, and the data
-must have its predictors. On the same data, 50 rounds and then 50 more give the model of 100.}
+must have its predictors. It learns new levels of unordered factors, which its earlier trees take as missing. On
+the same data, 50 rounds and then 50 more give the model of 100.}
 
 \item{time_limit}{Seconds after which to return the rounds grown so far, with a warning.
 The data are always binned, and one round is
@@ -176,6 +179,9 @@ always grown.}
 \item{effort}{How hard \link[=histboost-automatic]{automatic mode} tries: \code{"low"}, \code{"medium"} or \code{"high"}. By default it
 is \code{"medium"} without \code{trees}, and there is no search with it. Beside \code{trees}, an effort chooses the other settings
 for that many rounds.}
+
+\item{propensity, least_propensity}{For ranking from clicks, in place of \code{position}: each row's known chance of being
+looked at, and the value that smaller ones are raised to. See \link{histboost-clicks}.}
 
 \item{vector_leaves}{Whether a round grows one tree for all the classes, quantiles or responses, with a value for each in every leaf.
 That is far faster when they are many. See \link{histboost-ensembles}.}

@@ -9,7 +9,8 @@
 \arguments{
 \item{x}{The result of \code{\link[=hb_importance]{hb_importance()}}.}
 
-\item{measure}{\code{"gain"}, \code{"cover"} or \code{"splits"}, which is drawn as a fraction of its total.}
+\item{measure}{\code{"gain"}, \code{"cover"} or \code{"splits"}, which is drawn as a fraction of its total. Leave it out for
+permutation importance.}
 
 \item{top}{The maximum number of features to show.}
 

@@ -19,7 +19,7 @@
 
 \item{feature}{One or two features' names.}
 
-\item{row}{The number of a row to explain.}
+\item{row}{The number of a row to explain, or of two to compare.}
 
 \item{...}{Must be empty.}
 
@@ -39,6 +39,7 @@ A ggplot2 object.
    \code{plot(shap, "a")} \tab The SHAP values of \code{a} against its values. \cr
    \code{plot(shap, c("a", "b"))} \tab The same, coloured by \code{b}. \cr
    \code{plot(shap, row = 1)} \tab The steps from the baseline to one row's link. \cr
+   \code{plot(shap, row = c(1, 2))} \tab What puts row 1 above row 2: the steps from the second's link to the first's. \cr
 }
 }
 \details{

@@ -58,6 +58,7 @@ Every plot in the package is a ggplot2 object, so \code{+} adds themes, labels a
    \code{"importance"} \tab The features with the highest gain. \tab \code{top} \cr
    \code{"tree"} \tab One tree from its root on the left. A wider branch has more cover. \tab \code{tree}, \code{depth} \cr
    \code{"actual"} \tab Actual against expected outcomes, in groups of rows. \tab \code{newdata} and those after it \cr
+   \code{"position"} \tab For a ranker of clicks, the bias of each position, with its interval. \tab  \cr
 }
 
 

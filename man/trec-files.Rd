@@ -37,6 +37,10 @@ tag. Ids are text, so \code{7}, \code{007} and \code{7.0} differ. Double quotes 
 number. Files may be compressed with gzip, bzip2 or xz, and the writers compress a file whose name ends in \code{.gz},
 \code{.bz2} or \code{.xz}.
 }
+\details{
+Files of three columns are read too, with or without a header: BEIR's judgments, \verb{query doc relevance}, and MS
+MARCO's runs, \verb{query doc rank}. Such a run gets minus the rank as its \code{score}.
+}
 \section{Existing files}{
 
 The file is written under another name, checked, and then renamed, so a failure such as a full disk leaves an earlier

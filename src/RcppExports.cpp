@@ -657,6 +657,22 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// engine_renew_leaves
+Rcpp::List engine_renew_leaves(SEXP forest, std::vector<double> parameters, const Rcpp::List& source, const Rcpp::List& targets, const Rcpp::List& settings, double keep, int threads);
+RcppExport SEXP _histboost_engine_renew_leaves(SEXP forestSEXP, SEXP parametersSEXP, SEXP sourceSEXP, SEXP targetsSEXP, SEXP settingsSEXP, SEXP keepSEXP, SEXP threadsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type forest(forestSEXP);
+    Rcpp::traits::input_parameter< std::vector<double> >::type parameters(parametersSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type source(sourceSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type targets(targetsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type settings(settingsSEXP);
+    Rcpp::traits::input_parameter< double >::type keep(keepSEXP);
+    Rcpp::traits::input_parameter< int >::type threads(threadsSEXP);
+    rcpp_result_gen = Rcpp::wrap(engine_renew_leaves(forest, parameters, source, targets, settings, keep, threads));
+    return rcpp_result_gen;
+END_RCPP
+}
 // engine_link
 std::string engine_link(const std::string& name);
 RcppExport SEXP _histboost_engine_link(SEXP nameSEXP) {
@@ -771,6 +787,20 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< SEXP >::type outputs(outputsSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type where(whereSEXP);
     rcpp_result_gen = Rcpp::wrap(engine_shap(forest, source, rounds, interactions, attributes, outputs, where));
+    return rcpp_result_gen;
+END_RCPP
+}
+// engine_background_shap
+Rcpp::NumericVector engine_background_shap(SEXP forest, int rounds, const Rcpp::NumericMatrix& rows, const Rcpp::NumericMatrix& background, const Rcpp::List& where);
+RcppExport SEXP _histboost_engine_background_shap(SEXP forestSEXP, SEXP roundsSEXP, SEXP rowsSEXP, SEXP backgroundSEXP, SEXP whereSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type forest(forestSEXP);
+    Rcpp::traits::input_parameter< int >::type rounds(roundsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type rows(rowsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type background(backgroundSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type where(whereSEXP);
+    rcpp_result_gen = Rcpp::wrap(engine_background_shap(forest, rounds, rows, background, where));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -974,6 +1004,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_histboost_engine_write_document", (DL_FUNC) &_histboost_engine_write_document, 1},
     {"_histboost_engine_read_document", (DL_FUNC) &_histboost_engine_read_document, 1},
     {"_histboost_engine_score_file", (DL_FUNC) &_histboost_engine_score_file, 4},
+    {"_histboost_engine_renew_leaves", (DL_FUNC) &_histboost_engine_renew_leaves, 7},
     {"_histboost_engine_link", (DL_FUNC) &_histboost_engine_link, 1},
     {"_histboost_engine_responses", (DL_FUNC) &_histboost_engine_responses, 3},
     {"_histboost_engine_log_probabilities", (DL_FUNC) &_histboost_engine_log_probabilities, 3},
@@ -985,6 +1016,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_histboost_engine_cap_memory", (DL_FUNC) &_histboost_engine_cap_memory, 1},
     {"_histboost_engine_trim", (DL_FUNC) &_histboost_engine_trim, 1},
     {"_histboost_engine_shap", (DL_FUNC) &_histboost_engine_shap, 7},
+    {"_histboost_engine_background_shap", (DL_FUNC) &_histboost_engine_background_shap, 5},
     {"_histboost_engine_used_features", (DL_FUNC) &_histboost_engine_used_features, 2},
     {"_histboost_engine_read_columns", (DL_FUNC) &_histboost_engine_read_columns, 3},
     {"_histboost_engine_memory_use", (DL_FUNC) &_histboost_engine_memory_use, 1},

@@ -16,6 +16,8 @@ struct EvalData {
     rules.empty = Rcpp::as<double>(rule_list["empty"]);
     rules.greatest_gain = Rcpp::as<double>(rule_list["greatest_gain"]);
     rules.retrieved = retrieved.data();
+    rules.persistence = Rcpp::as<double>(rule_list["persistence"]);
+    rules.weighs_clicks = Rcpp::as<bool>(rule_list["weighs_clicks"]);
   }
 
   hb::Context context;

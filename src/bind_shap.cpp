@@ -1,5 +1,6 @@
 #include "convert.h"
 #include "data/read_columns.h"
+#include "model/background_shap.h"
 #include "model/predict.h"
 #include "model/shap.h"
 
@@ -19,6 +20,23 @@ Rcpp::NumericVector engine_shap(SEXP forest, const Rcpp::List& source, int round
   baseline.attr("names") = outputs;
   out.attr("baseline") = baseline;
   for (const auto& name : Rcpp::as<std::vector<std::string>>(attributes.names())) out.attr(name) = attributes[name];
+  return out;
+}
+
+// Both matrices have the features that the forest splits on. The result is rows by those features by outputs.
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericVector engine_background_shap(SEXP forest, int rounds, const Rcpp::NumericMatrix& rows,
+                                           const Rcpp::NumericMatrix& background, const Rcpp::List& where) {
+  const hb::InterruptScope interruptible(hb::r::CheckInterrupt);
+  const hb::PreparedForest prepared(hb::r::AsForest(forest));
+  const auto columns = static_cast<int64_t>(prepared.columns.size());
+  if (rows.ncol() != columns || background.ncol() != columns) hb::Fail("There must be a column for each feature.");
+  const int64_t size = rows.nrow() * columns * prepared.Outputs();
+  hb::RequireMemory({}, 16 * static_cast<double>(size), "the SHAP values");
+  auto out = hb::r::Uninitialised<Rcpp::NumericVector>(size);
+  hb::BackgroundShap(hb::r::AsContext(where), prepared, prepared.TreesInRounds(rounds),
+                     {rows.nrow(), nullptr, nullptr, rows.begin()},
+                     {background.nrow(), nullptr, nullptr, background.begin()}, out.begin());
   return out;
 }
 

@@ -35,6 +35,9 @@ constexpr Measure kMeasures[] = {
     {"precision", true},
     {"recall", true},
     {"err", true},
+    {"dcg", true},
+    {"success", true},
+    {"rbp", true},
 };
 
 const Measure& MeasureOf(const Metric& metric) {

@@ -51,6 +51,10 @@ struct RankingRules {
   // For trec_eval's rules: how many of each query's top rows were retrieved, on the device. The other rows count only
   // towards the ideal ranking, and `map@k` divides by the number of all relevant rows.
   const int32_t* retrieved = nullptr;
+  double persistence = 0.9;  // For RBP: the chance that a reader goes on to the next rank.
+  // The gains are clicks divided by their propensities. The metrics that add gains up then take them as they are, and
+  // are 0 for a query with no click, which keeps their means unbiased.
+  bool weighs_clicks = false;
 };
 
 struct MetricFacts {

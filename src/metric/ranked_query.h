@@ -31,7 +31,8 @@ struct RankedQuery {
   }
 
   // In expectation, each rank within a tie has the tie's mean gain.
-  HB_INLINE double Dcg(const double* discounts) const {
+  template <class Discount>
+  HB_INLINE double DiscountedGain(Discount discount) const {
     double dcg = 0;
     for (int64_t begin = 0, end = 0; begin < ranks; begin = end) {
       end = EndOfTie(begin);
@@ -40,7 +41,7 @@ struct RankedQuery {
       double excess = 0;
       for (int64_t rank = begin + 1; rank < end; ++rank) excess += Gain(rank) - first;
       const double mean = first + excess / static_cast<double>(end - begin);
-      for (int64_t rank = begin; rank < Min(end, ranks); ++rank) dcg += mean * discounts[rank];
+      for (int64_t rank = begin; rank < Min(end, ranks); ++rank) dcg += mean * discount(rank);
     }
     return dcg;
   }
@@ -73,9 +74,14 @@ struct RankedQuery {
     return hits;
   }
 
-  // The first relevant row is in the first tie that has one. Its rank follows from sampling that tie without
-  // replacement.
-  HB_INLINE double ReciprocalRank() const {
+  HB_INLINE double Dcg(const double* discounts) const {
+    return DiscountedGain([&](int64_t rank) { return discounts[rank]; });
+  }
+
+  // The expectation of worth(probability, rank) for the first relevant row. That is in the first tie that has one, and
+  // its rank follows from sampling the tie without replacement.
+  template <class Worth>
+  HB_INLINE double OfFirstRelevant(Worth worth) const {
     for (int64_t begin = 0, end = 0; begin < ranks; begin = end) {
       end = EndOfTie(begin);
       const double relevant = RelevantIn(begin, end);
@@ -84,7 +90,7 @@ struct RankedQuery {
       double none_yet = 1;
       for (int64_t rank = begin; rank < Min(end, ranks) && none_yet > 0; ++rank) {
         const double probability = relevant / static_cast<double>(end - rank);
-        sum += none_yet * probability / static_cast<double>(rank + 1);
+        sum += worth(none_yet * probability, rank);
         none_yet *= 1 - probability;
       }
       return sum;

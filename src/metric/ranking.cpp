@@ -44,13 +44,40 @@ struct AveragePrecision {
 };
 
 struct ReciprocalRank {
-  HB_INLINE double operator()(const RankedQuery& query, double /*relevant*/) const { return query.ReciprocalRank(); }
+  HB_INLINE double operator()(const RankedQuery& query, double /*relevant*/) const {
+    return query.OfFirstRelevant([](double chance, int64_t rank) { return chance / static_cast<double>(rank + 1); });
+  }
+};
+
+struct Success {
+  HB_INLINE double operator()(const RankedQuery& query, double /*relevant*/) const {
+    return query.OfFirstRelevant([](double chance, int64_t /*rank*/) { return chance; });
+  }
+};
+
+struct Dcg {
+  const double* discounts;
+  HB_INLINE double operator()(const RankedQuery& query, double /*best_gain*/) const { return query.Dcg(discounts); }
+};
+
+// As in trec_eval, gains above 1 are divided by the query's greatest.
+struct RankBiasedPrecision {
+  double persistence;
+  bool scales_gains;
+  HB_INLINE double operator()(const RankedQuery& query, double best_gain) const {
+    const double log_persistence = Log(persistence);
+    const double sum =
+        query.DiscountedGain([&](int64_t rank) { return Exp(log_persistence * static_cast<double>(rank)); });
+    return (1 - persistence) * sum / (scales_gains ? Max(best_gain, 1.0) : 1);
+  }
 };
 
 struct Precision {
   int64_t cutoff;
+  bool adds_gains;
   HB_INLINE double operator()(const RankedQuery& query, double /*relevant*/) const {
-    return query.Hits() / static_cast<double>(cutoff == kNoCutoff ? Max<int64_t>(query.size, 1) : cutoff);
+    const double hits = adds_gains ? query.DiscountedGain([](int64_t /*rank*/) { return 1.0; }) : query.Hits();
+    return hits / static_cast<double>(cutoff == kNoCutoff ? Max<int64_t>(query.size, 1) : cutoff);
   }
 };
 
@@ -74,6 +101,7 @@ void EvaluateErr(const Context& context, RankedQueries queries, QueryCache& cach
 Buffer<double> EvaluateRanked(const Context& context, const Metric& metric, QueryCache& cache, const double* scores,
                               const uint32_t* ranked, RankingRules rules) {
   Buffer<double> values(context, cache.Groups().count);
+  if (rules.weighs_clicks && metric.measure != "ndcg") rules.empty = 0;
   const RankedQueries queries{ranked, cache.Groups().offsets.data(), scores, cache.Gains(), rules, metric.cutoff};
   if (metric.measure == "ndcg") {
     EvaluateEach(context, queries, cache.IdealDcg(metric.cutoff), values, Ndcg{cache.Discounts()});
@@ -83,7 +111,14 @@ Buffer<double> EvaluateRanked(const Context& context, const Metric& metric, Quer
   } else if (metric.measure == "mrr") {
     EvaluateEach(context, queries, cache.RelevantRows(), values, ReciprocalRank{});
   } else if (metric.measure == "precision") {
-    EvaluateEach(context, queries, cache.RelevantRows(), values, Precision{metric.cutoff});
+    EvaluateEach(context, queries, cache.RelevantRows(), values, Precision{metric.cutoff, rules.weighs_clicks});
+  } else if (metric.measure == "dcg") {
+    EvaluateEach(context, queries, cache.IdealDcg(1), values, Dcg{cache.Discounts()});
+  } else if (metric.measure == "rbp") {
+    EvaluateEach(context, queries, cache.IdealDcg(1), values,
+                 RankBiasedPrecision{rules.persistence, !rules.weighs_clicks});
+  } else if (metric.measure == "success") {
+    EvaluateEach(context, queries, cache.RelevantRows(), values, Success{});
   } else if (metric.measure == "recall") {
     EvaluateEach(context, queries, cache.RelevantRows(), values, Recall{});
   } else {
@@ -122,12 +157,15 @@ double MeanOverQueries(const Context& context, const Targets& targets, const dou
   const TargetView y = targets.View();
   const int64_t* offsets = groups.offsets.data();
   const uint32_t* rows = groups.rows.data();
-  const double sum = Sum(context, groups.count, [=] HB_HOST_DEVICE(int64_t q) {
-    return IsMissing(values[q]) ? 0.0 : y.Weight(rows[offsets[q]]) * values[q];
+  const Buffer<double> of_queries(context, groups.count);
+  double* weights = of_queries.data();
+  ForEachTeam<Warp>(context, groups.count, {0, nullptr, 64}, [=] HB_HOST_DEVICE(const Warp& team, int64_t q) {
+    const double own = y.QueryWeight(team, rows + offsets[q], offsets[q + 1] - offsets[q]);
+    if (team.Rank() == 0) weights[q] = IsMissing(values[q]) ? 0 : own;
   });
-  const double weight = Sum(context, groups.count, [=] HB_HOST_DEVICE(int64_t q) {
-    return IsMissing(values[q]) ? 0.0 : y.Weight(rows[offsets[q]]);
-  });
+  const double sum = Sum(context, groups.count,
+                         [=] HB_HOST_DEVICE(int64_t q) { return weights[q] == 0 ? 0.0 : weights[q] * values[q]; });
+  const double weight = Sum(context, groups.count, [=] HB_HOST_DEVICE(int64_t q) { return weights[q]; });
   return weight > 0 ? sum / weight : kMissing;
 }
 

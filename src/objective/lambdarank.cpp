@@ -37,7 +37,8 @@ struct QueryGradients : Vectorised {
   }
 
   // Loads the ranks from `first` on, as the upper or the lower rows of pairs. Moves `hits` past them.
-  HB_INLINE void Load(const Warp& team, uint32_t q, int64_t first, bool as_upper, Hits* hits, Tile* tile) const {
+  HB_INLINE void Load(const Warp& team, uint32_t q, double query_weight, int64_t first, bool as_upper, Hits* hits,
+                      Tile* tile) const {
     const uint32_t* ranked = all_ranked + offsets[q];
     const double best = margins[ranked[0]];
     for (int k = team.Rank(); k < kTile; k += team.Size()) {
@@ -55,9 +56,11 @@ struct QueryGradients : Vectorised {
         *hits = *hits + added;
         gain = relevant ? 1 / best_value[q] : 0;
       }
-      const RankedRow row = exists ? RankedRow{static_cast<float>(margins[at] - best), static_cast<float>(gain),
-                                               static_cast<float>(discount)}
-                                   : RankedRow::NoLower();
+      const RankedRow row = exists
+                                ? RankedRow{static_cast<float>(margins[at] - best), static_cast<float>(gain),
+                                            static_cast<float>(discount),
+                                            y.weights == nullptr ? 1 : static_cast<float>(y.weights[at] / query_weight)}
+                                : RankedRow::NoLower();
       for (int place = k; place < 2 * kTile; place += kTile) {
         tile->rows.Set(place, row);
         tile->totals.first[place] = tile->totals.second[place] = 0;
@@ -67,20 +70,20 @@ struct QueryGradients : Vectorised {
   }
 
   // Adds the pairs whose upper row is among the 32 from rank `upper`, and returns the sum of their gradients' sizes.
-  HB_INLINE double AddPairs(const Warp& team, uint32_t q, int64_t upper, Hits* hits_before) const {
+  HB_INLINE double AddPairs(const Warp& team, uint32_t q, double query_weight, int64_t upper, Hits* hits_before) const {
     const uint32_t* ranked = all_ranked + offsets[q];
     const int64_t size = offsets[q + 1] - offsets[q];
     const bool scores_differ = margins[ranked[size - 1]] != margins[ranked[0]];
     auto* tile = team.Scratch<Tile>();
     Hits hits = *hits_before;
-    Load(team, q, upper, true, hits_before, tile);
+    Load(team, q, query_weight, upper, true, hits_before, tile);
     UpperRows rows;
     for (int i = 0; i < UpperRows::kOwn; ++i) {
       rows.rows.Set(i,
                     upper + team.Rank() + i < Min(size, top) ? tile->rows.Get(team.Rank() + i) : RankedRow::NoUpper());
     }
     for (int64_t first = upper; first < size; first += kTile) {
-      if (first > upper || kWeight == PairWeight::kMap) Load(team, q, first, false, &hits, tile);
+      if (first > upper || kWeight == PairWeight::kMap) Load(team, q, query_weight, first, false, &hits, tile);
       rows.AddTile<kWeight != PairWeight::kEqual>(team, static_cast<int>(Min<int64_t>(size - upper, kTile)),
                                                   scores_differ, tile);
       for (int k = team.Rank(); k < Min<int64_t>(kTile, size - first); k += team.Size()) {
@@ -105,7 +108,7 @@ struct QueryGradients : Vectorised {
     const uint32_t q = by_size[item];
     const uint32_t* ranked = all_ranked + offsets[q];
     const int64_t size = offsets[q + 1] - offsets[q];
-    const double weight = y.Weight(ranked[0]);
+    const double weight = y.QueryWeight(team, ranked, size);
     if (!(best_value[q] > 0) || weight == 0) {
       for (int64_t rank = team.Rank(); rank < size; rank += team.Size()) gradients[ranked[rank]] = {0, 0};
       return;
@@ -114,7 +117,7 @@ struct QueryGradients : Vectorised {
     double total = 0;
     for (int64_t upper = 0; upper < Min(size, top); upper += kTile) {
       if (size > kRowsWorthPolling) PollTaskOnHost();
-      total += AddPairs(team, q, upper, &hits);
+      total += AddPairs(team, q, weight, upper, &hits);
     }
     // Normalises by the total gradient, so that queries with many misordered pairs do not dominate.
     const double scale = weight * (total > 0 ? Log1P(total) * kLog2E / total : 1);

@@ -35,7 +35,7 @@ class RandomRanking : public Objective {
 };
 
 // XE-NDCG (Bruch, 2021): the cross-entropy between the softmax of the scores and a target distribution that is
-// proportional to 2^relevance minus a uniform draw.
+// proportional to 2^relevance minus a uniform draw. A row's gain counts by its share of the query's weight.
 class XeNdcg final : public RandomRanking {
  public:
   using RandomRanking::RandomRanking;
@@ -65,11 +65,15 @@ class XeNdcg final : public RandomRanking {
           total += static_cast<int64_t>(value_of(rows[i]) * unit);
         return static_cast<double>(team.Reduce(total)) / unit;
       };
-      const double best_gain = greatest([&](uint32_t row) { return gains[row]; });
+      const double query_weight = y.QueryWeight(team, rows, size);
+      const auto gain = [&](uint32_t row) {
+        return query_weight > 0 ? gains[row] * (y.Weight(row) / query_weight) : 0;
+      };
+      const double best_gain = greatest(gain);
       const double best_score = greatest([&](uint32_t row) { return margins[row]; });
       const RandomStream random(seed, Purpose::kRanking, *round, 0);
       const auto target = [&](uint32_t row) {
-        return (gains[row] + 1 - random.Uniform(first_row + row)) / (best_gain + 1);
+        return (gain(row) + 1 - random.Uniform(first_row + row)) / (best_gain + 1);
       };
       const auto exp_score = [&](uint32_t row) { return Exp(margins[row] - best_score); };
       const double targets_total = sum(target);
@@ -77,7 +81,7 @@ class XeNdcg final : public RandomRanking {
       for (int64_t i = team.Rank(); i < size; i += team.Size()) {
         const uint32_t row = rows[i];
         const double probability = exp_score(row) / exp_total;
-        const double weight = size > 1 && best_gain > 0 ? y.Weight(row) : 0;
+        const double weight = size > 1 && best_gain > 0 ? query_weight : 0;
         gradients[row] = Gradient::From(weight * (probability - target(row) / targets_total),
                                         weight * Max(probability * (1 - probability), 1e-16));
       }
@@ -87,6 +91,7 @@ class XeNdcg final : public RandomRanking {
 
 // YetiRank (Gulin, Kuralenok and Pavlov, 2011): rankings are drawn by adding logistic noise to the scores, and each
 // pair of neighbours in one has a logistic loss, weighted by the difference in relevance and by how near the top it is.
+// It has the weight of its more relevant row.
 class YetiRank final : public RandomRanking {
  public:
   YetiRank(const Context& context, const Targets& targets, const ObjectiveOptions& options)
@@ -122,8 +127,8 @@ class YetiRank final : public RandomRanking {
           for (int64_t other = rank == 0 ? 1 : rank - 1; other < Min(rank + 2, size); other += 2) {
             const double lead = y.labels[row] - y.labels[ranked[other]];
             if (lead == 0) continue;
-            const double weight =
-                y.Weight(row) * std::fabs(lead) * Exp(log_decay * static_cast<double>(Min(rank, other))) / samples;
+            const double weight = y.Weight(lead > 0 ? row : ranked[other]) * std::fabs(lead) *
+                                  Exp(log_decay * static_cast<double>(Min(rank, other))) / samples;
             const double p = Sigmoid(margins[row] - margins[ranked[other]]);
             gradients[row] = Gradient::From(gradients[row].first + weight * (lead > 0 ? p - 1 : p),
                                             gradients[row].second + weight * Max(p * (1 - p), 1e-16));

@@ -17,10 +17,11 @@ struct RankedRow {
   float score;  // Minus the query's best score, so that a large offset costs no precision.
   float gain;
   float discount;
+  float weight;  // As a fraction of the query's. A pair has that of its more relevant row.
 
   // Padding rows. Their discounts are outside the real range, so they form no pairs.
-  HB_INLINE static RankedRow NoUpper() { return {0, 0, -64}; }
-  HB_INLINE static RankedRow NoLower() { return {0, 0, 2}; }
+  HB_INLINE static RankedRow NoUpper() { return {0, 0, -64, 0}; }
+  HB_INLINE static RankedRow NoLower() { return {0, 0, 2, 0}; }
 };
 
 // A pair's contribution to the gradient of `above`. The other row gets the opposite gradient and the same hessian. It
@@ -35,7 +36,8 @@ HB_INLINE Gradient PairGradient(RankedRow above, RankedRow below, float least_da
   // One division serves both the sigmoid and the damping.
   const float damping = kWeighted ? gap + least_damping : 1.0F;
   const float reciprocal = 1 / ((1 + odds) * damping);
-  const float weight = (kWeighted ? swap : swap > 0 ? 1.0F : 0.0F) * reciprocal;
+  const float of_rows = gain_change > 0 ? above.weight : below.weight;
+  const float weight = (kWeighted ? swap : swap > 0 ? 1.0F : 0.0F) * of_rows * reciprocal;
   return {(gain_change > 0 ? -odds : 1.0F) * weight, 2 * Max(odds * (reciprocal * damping), 1e-16F) * weight};
 }
 
@@ -44,12 +46,14 @@ struct RankedRows {
   float score[kRows];
   float gain[kRows];
   float discount[kRows];
+  float weight[kRows];
 
-  HB_INLINE RankedRow Get(int i) const { return {score[i], gain[i], discount[i]}; }
+  HB_INLINE RankedRow Get(int i) const { return {score[i], gain[i], discount[i], weight[i]}; }
   HB_INLINE void Set(int i, RankedRow row) {
     score[i] = row.score;
     gain[i] = row.gain;
     discount[i] = row.discount;
+    weight[i] = row.weight;
   }
 };
 

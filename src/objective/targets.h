@@ -13,7 +13,7 @@ namespace hb {
 struct TargetArrays {
   int64_t rows = 0;
   const double* labels = nullptr;   // Classes count from 0.
-  const double* weights = nullptr;  // Equal within a query. A row of weight 0 has no effect.
+  const double* weights = nullptr;  // A row of weight 0 has no effect.
   const double* offsets = nullptr;  // Output by output.
   const int32_t* queries = nullptr;
   const double* starts = nullptr;      // Each bag's margins under a model that is being continued, offsets included.
@@ -35,6 +35,16 @@ struct TargetView {
 
   HB_INLINE double Label(int64_t row, int64_t column) const { return labels[column * label_stride + row]; }
   HB_INLINE double Weight(int64_t row) const { return weights == nullptr ? 1 : weights[row]; }
+
+  // That of its heaviest row. A team shares the work.
+  template <class Team>
+  HB_INLINE double QueryWeight(const Team& team, const uint32_t* of_query, int64_t size) const {
+    if (weights == nullptr) return 1;
+    double largest = 0;
+    for (int64_t i = team.Rank(); i < size; i += team.Size()) largest = Max(largest, weights[of_query[i]]);
+    return team.Reduce(largest, [](double a, double b) { return Max(a, b); });
+  }
+
   HB_INLINE double Offset(int64_t row, int64_t output = 0) const {
     return offsets == nullptr ? 0 : offsets[output * rows + row];
   }

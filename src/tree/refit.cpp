@@ -30,31 +30,16 @@ struct OutputView {
 
   HB_INLINE void AverageChildren(int32_t id, const Node& node) const {
     if (node.IsLeaf()) return;
-    const LeafState* children = states + node.split.left;
-    states[id].value =
-        children[0].value + (children[1].value - children[0].value) * (children[1].cover / states[id].cover);
+    states[id].value = MeanOfChildren(states[id], states + node.split.left);
   }
 
-  // The monotone bounds used during growth were in the units of the gradients, so they are recomputed from the new
-  // values. Children that violate the constraint are both set to their mean.
   HB_INLINE void BoundChildren(int32_t id, const Node& node) const {
-    const LeafState& own = states[id];
-    if (node.parent < 0) estimates[id] = {own.value, Bounds::None()};
+    if (node.parent < 0) estimates[id] = {states[id].value, Bounds::None()};
     if (node.split.left == 0) return;
-    const NodeEstimate estimate = estimates[id];
     LeafState* children = states + node.split.left;
-    double smoothed[2];
-    for (int side = 0; side < 2; ++side)
-      smoothed[side] = growth.rules[node.tree].Smoothed(children[side].value, estimate.raw, own.value, own.cover);
-    const int direction = growth.constraints.DirectionOf(node.split);
-    const double left = estimate.bounds.Limit(smoothed[0]);
-    const double right = estimate.bounds.Limit(smoothed[1]);
-    const double middle = direction * (right - left) < 0 ? own.value : left + (right - left) / 2;
-    for (int side = 0; side < 2; ++side) {
-      const Bounds bounds = estimate.bounds.OfChild(side, direction, middle);
-      estimates[node.split.left + side] = {children[side].value, bounds};
-      children[side].value = node.IsLeaf() || node.leaf != id ? own.value : bounds.Limit(smoothed[side]);
-    }
+    SettleChildren(growth.rules[node.tree], growth.constraints.DirectionOf(node.split), states[id], estimates[id],
+                   children, estimates + node.split.left);
+    if (node.IsLeaf() || node.leaf != id) children[0].value = children[1].value = states[id].value;
   }
 };
 

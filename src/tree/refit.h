@@ -13,6 +13,28 @@ struct NodeEstimate {
   Bounds bounds;
 };
 
+HB_INLINE double MeanOfChildren(const LeafState& own, const LeafState* children) {
+  return children[0].value + (children[1].value - children[0].value) * (children[1].cover / own.cover);
+}
+
+// Smooths and bounds the raw values of a settled node's children. The monotone bounds used during growth were in the
+// units of the gradients, so they are computed again. Children that violate the constraint both get their parent's
+// value.
+HB_INLINE void SettleChildren(const SplitRule& rule, int direction, const LeafState& own, NodeEstimate estimate,
+                              LeafState* children, NodeEstimate* their_estimates) {
+  double smoothed[2];
+  for (int side = 0; side < 2; ++side)
+    smoothed[side] = rule.Smoothed(children[side].value, estimate.raw, own.value, own.cover);
+  const double left = estimate.bounds.Limit(smoothed[0]);
+  const double right = estimate.bounds.Limit(smoothed[1]);
+  const double middle = direction * (right - left) < 0 ? own.value : left + (right - left) / 2;
+  for (int side = 0; side < 2; ++side) {
+    const Bounds bounds = estimate.bounds.OfChild(side, direction, middle);
+    their_estimates[side] = {children[side].value, bounds};
+    children[side].value = bounds.Limit(smoothed[side]);
+  }
+}
+
 class LeafRefitter {
  public:
   // The objective may be null. `rows` and `most_nodes` count those of all the trees.

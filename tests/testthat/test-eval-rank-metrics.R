@@ -158,3 +158,10 @@ test_that("with ties first and empty queries at 1, NDCG is XGBoost's and LightGB
   )
   expect_equal(ours(predict(model, x)), lightgbm::lgb.get.eval.result(model, "own", "ndcg@5"), tolerance = 1e-6)
 })
+
+test_on_devices("dcg, success and rbp follow their definitions, on average over ties", function(device) {
+  metrics <- c("dcg@3", "success@1", "success@2", "rbp")
+  found <- hb_rank_metrics(c(0, 2, 0, 1), c(3, 2, 2, 1), rep(1, 4), metrics, persistence = 0.5, device = device)
+  expected <- c(1.5 / log2(3) + 1.5 / 2, 0, 0.5, 0.5 * (1.5 / 2 + 1.5 / 4 + 1 / 8) / 3)
+  expect_equal(unlist(found[metrics], use.names = FALSE), expected)
+})

@@ -188,3 +188,14 @@ test_that("it reports each fold's value and their standard error", {
   )
   expect_equal(validated$se, apply(expected, 1, sd) / sqrt(5))
 })
+
+test_on_devices("each fold continues `init`, and the added rounds are counted", function(device) {
+  rows <- data.frame(stations = quakes$stations, size = round(quakes$mag), is_deep = quakes$depth > 300)
+  first <- histboost(stations ~ is_deep + size, rows[1:400, ], trees = 5, depth = 1, seed = 1)
+  later <- rows[rows$size < 6, ][401:900, ]
+  fold <- rep(1:2, 250)
+  cv <- hb_cv(stations ~ is_deep + size, later, init = first, trees = 4, folds = fold, device = device)
+  expect_identical(cv$history$round, 1:4)
+  alone <- histboost(stations ~ is_deep + size, later[fold == 2, ], init = first, trees = 4)
+  expect_equal(cv$predictions[fold == 1], predict(alone, later[fold == 1, ]))
+})

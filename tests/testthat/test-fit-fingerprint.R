@@ -53,7 +53,7 @@ test_that("a metric that only reports may use a variable that does not change it
     list(iris[1:4], iris$Species, validation = 0.3),
     list(iris[2:4], iris[[1]], offset = 1:150, validation = held_out),
     list(iris[1:4], as.integer(iris$Species), objective = "ordinal"),
-    list(iris[2:4], iris[[1]] > 6, query = 1:150 %% 30, position = 0:149 %/% 30, validation = 0.3)
+    list(iris[2:4], iris[[1]] > 6, query = 1:150 %% 30, position = 0:149 %/% 30 %% 2, validation = 0.3)
   )
   for (call in calls) {
     path <- tempfile()

@@ -129,7 +129,6 @@ test_that("bad data are refused with their cause", {
   expect_refusal(histboost(x, y, objective = "lambdarank"), "needs `query`")
   expect_refusal(histboost(x, -y, query = y), "from 0 to 1,000")
   expect_refusal(histboost(x, y, query = replace(y, 3, NA)), "`query` must be free of missing")
-  expect_refusal(histboost(x, y, query = mtcars$cyl, weights = x$wt), "same for all rows of a query")
   expect_refusal(histboost(x, y, trees = 9, learning_rate = 1e30), "overflowed")
   broken <- Matrix::Matrix(as.matrix(x), sparse = TRUE)
   broken@i[32] <- 1000000L

@@ -1,25 +1,14 @@
-# An old ranker sorted the rows mostly by `fame`, which is worth nothing. A row is seen with the chance 1 / position.
-simulate_clicks <- function(queries) {
-  rows <- data.frame(search = rep(seq_len(queries), each = 8), worth = runif(8 * queries), fame = runif(8 * queries))
-  rows$shown <- ave(-(rows$fame + 0.3 * rows$worth + rnorm(nrow(rows), sd = 0.25)), rows$search, FUN = rank)
-  rows$click <- rbinom(nrow(rows), 1, (0.1 + 0.8 * rows$worth) / rows$shown)
-  rows
-}
-
 test_on_devices("position bias is recovered, and the ranker beats one of the raw clicks", function(device) {
   set.seed(1)
   train <- simulate_clicks(8000)
   test <- simulate_clicks(1000)
-  true_ndcg <- function(fit) {
-    summary(hb_rank_metrics(test$worth, predict(fit, test[c("worth", "fame")]), test$search, "ndcg@3"))$mean
-  }
   for (objective in c("lambdarank", "xendcg")) {
     grow <- function(...) histboost(..., query = search, objective = objective, trees = 40, depth = 3, seed = 1)
     fit <- grow(click ~ ., train, position = shown, device = device)
     expect_identical(fit$position_bias$position, as.double(1:8))
     expect_lt(max(abs(fit$position_bias$bias * 1:8 - 1)), 0.15)
-    raw <- true_ndcg(grow(click ~ . - shown, train, device = device))
-    expect_gt(true_ndcg(fit), raw + 0.05)
+    raw <- true_ndcg(grow(click ~ . - shown, train, device = device), test)
+    expect_gt(true_ndcg(fit, test), raw + 0.05)
   }
   expect_identical(
     fit[c("forest", "position_bias")],
@@ -45,4 +34,16 @@ test_that("positions are found in validation data, kept by `init`, and checked",
     "`position` must be free of missing"
   )
   expect_refusal(histboost(click ~ worth + fame, train, query = search, init = fit), "It has a `position`")
+})
+
+test_that("a continued fit estimates the bias from its own clicks, at new positions too", {
+  set.seed(3)
+  clicks <- function(bias) {
+    rows <- data.frame(search = rep(1:2000, each = length(bias)), shown = seq_along(bias))
+    rows$worth <- runif(nrow(rows))
+    transform(rows, click = rbinom(nrow(rows), 1, worth * bias[shown]))
+  }
+  grow <- function(rows, ...) histboost(click ~ worth, rows, query = search, position = shown, trees = 3, ...)
+  later <- grow(clicks(c(1, 1, 0.8, 0.8)), init = grow(clicks(1 / 1:3)))
+  expect_equal(later$position_bias$bias, c(1, 1, 0.8, 0.8), tolerance = 0.08)
 })

@@ -1,13 +1,16 @@
 our_name <- function(theirs) {
   fixed <- c(
     map = "map",
+    bpref = "bpref",
+    rbp = "rbp",
     ndcg = "ndcg",
     recip_rank = "mrr",
     set_P = "precision",
     set_recall = "recall",
     `ndcg_1=3,2=9,4=4.5` = "ndcg"
   )
-  with_cutoff <- c(P = "precision", recall = "recall", ndcg_cut = "ndcg", map_cut = "map")[sub("_[0-9]+$", "", theirs)]
+  cut <- c(P = "precision", recall = "recall", ndcg_cut = "ndcg", map_cut = "map", success = "success", unj = "judged")
+  with_cutoff <- cut[sub("_[0-9]+$", "", theirs)]
   unname(ifelse(is.na(with_cutoff), fixed[theirs], paste0(with_cutoff, "@", sub(".*_", "", theirs))))
 }
 
@@ -25,6 +28,8 @@ test_on_devices("every figure that trec_eval publishes for these metrics is matc
     found <- hb_trec_eval(path(qrels), path(run), unique(published$metric), device = device, ...)
     table <- rbind(as.matrix(found[-1]), summary(found)$mean)
     rownames(table) <- c(found$query, "all")
+    is_judged <- startsWith(colnames(table), "judged")
+    table[, is_judged] <- 1 - table[, is_judged]
     expect_gt(nrow(published), 8)
     expect_identical(sprintf("%.4f", table[cbind(published$query, published$metric)]), published$value)
   }

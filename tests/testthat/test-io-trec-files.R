@@ -60,3 +60,11 @@ test_that("ids are written and read back as they were spelt", {
     expect_identical(run[c("query", "doc")], data.frame(query = spelt[[k]], doc = spelt[[k]]))
   }
 })
+
+test_that("BEIR's judgments and MS MARCO's runs are read", {
+  qrels <- text_file(c("\ufeffquery-id\tcorpus-id\tscore\r", "q1\tMED-7\t2\r", "q1\t007\t0\r"))
+  expect_identical(hb_read_qrels(qrels), data.frame(query = "q1", doc = c("MED-7", "007"), relevance = c(2, 0)))
+  run <- text_file(c("q1\tMED-7\t2", "q1\t007\t1"))
+  expect_identical(hb_read_run(run)$rank, 2:1)
+  expect_identical(hb_trec_eval(qrels, run, "mrr")$mrr, 0.5)
+})

@@ -96,3 +96,22 @@ test_on_devices("a function can be a metric, and stop the fit", function(device)
   expect_refusal(fit(function(y, prediction) 1:2), "one number")
   expect_refusal(fit(list(hits, hits)), "distinct names")
 })
+
+test_on_devices("a user's objective and metric receive the query", function(device) {
+  rows <- data.frame(search = rep(c("b", "a", "c"), 20), x = rep(0:1, each = 30))
+  rows$y <- 2 * rows$x + 100 * match(rows$search, letters)
+  centred <- function(values, query) values - ave(values, query)
+  within <- function(y, link, query) list(gradient = centred(link - y, query), hessian = rep(1, length(y)))
+  spread <- function(y, prediction, query) max(abs(centred(prediction - y, query)))
+  fit <- converged(
+    y ~ x,
+    rows,
+    query = search,
+    objective = hb_objective(within),
+    metrics = list(spread),
+    device = device
+  )
+  expect_equal(diff(predict(fit, data.frame(x = 0:1))), 2, tolerance = 1e-5)
+  expect_lt(hb_evaluate(fit, rows, metrics = list(spread)), 1e-4)
+  expect_refusal(histboost(y ~ x, rows, objective = hb_objective(within), trees = 1), "`query`")
+})

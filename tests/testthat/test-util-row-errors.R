@@ -12,7 +12,7 @@ test_that("errors in training count the rows that were dropped", {
   expect_refusal(fit(rows_with(z = Inf), offset = z), "number 37 is Inf")
   expect_refusal(fit(rows_with(q = NA), query = q), "number 37 is NA")
   expect_refusal(fit(rows_with(z = NA), time = z), "number 37 is NA")
-  expect_refusal(fit(rows_with(w = 2), query = q), "number 37 is 2")
+  expect_refusal(fit(rows_with(z = 2), query = q, propensity = z), "number 37 is 2")
   expect_refusal(fit(rows_with(y = 2), query = q, position = x %% 5), "number 37 is 2")
   data <- rows_with(y = -1)
   expect_refusal(histboost(hb_data(data["x"], data$y, weights = data$w), objective = "poisson"), "number 37 is -1")

@@ -1,0 +1,22 @@
+test_on_devices("a continued fit learns new levels, which its first trees still take as missing", function(device) {
+  set.seed(1)
+  monday <- data.frame(id = rep(c("b", "d", "e", NA), 50), y = c(1, 0, 3, 2.5))
+  added <- paste0("a", 1:40)
+  tuesday <- data.frame(id = rep(c("b", "d", added), 10), y = c(1, 0, rep(c(5, -5), 20)))
+  first <- histboost(y ~ id, monday, trees = 20, device = device)
+  fit <- histboost(y ~ id, tuesday, init = first, trees = 100, device = device)
+  expect_equal(predict(fit, tuesday), tuesday$y, tolerance = 0.02)
+  rows <- rbind(monday, tuesday)
+  expect_identical(predict(fit, rows, trees = 20), predict(first, rows, unseen = "missing"))
+  expect_identical(predict(hb_load(hb_save(fit, tempfile())), rows), predict(fit, rows))
+})
+
+test_that("derived predictors take a new level as they took it while it was unseen", {
+  set.seed(2)
+  rows <- serving_frame(500)
+  first <- with_every_derivation(rows)
+  rows$town <- replace(as.character(rows$town), 1:100, "New")
+  fit <- histboost(rows[first$features$name], rows$y, init = first, trees = 2)
+  expect_true("New" %in% fit$features$detail[[match("town", fit$features$name)]])
+  expect_identical(predict(fit, rows, trees = first$settings$trees), predict(first, rows, unseen = "missing"))
+})
