@@ -19,11 +19,13 @@ add_library(
   src/io/document.cpp
   src/model/add_trees.cpp
   src/model/bin_index.cpp
+  src/model/forecast.cpp
   src/model/forest.cpp
   src/model/mask_plan.cpp
   src/model/mask_tile.cpp
   src/model/prepared_forest.cpp
   src/model/response_scale.cpp
+  src/model/survival.cpp
   src/runtime/interrupt.cpp
   src/scoring/histboost.cpp
   src/scoring/row_walker.cpp

@@ -15,9 +15,10 @@ dependencies:
   - r-rcpp=1.1 # It writes the Rcpp exports, which CI compares with the committed ones.
   - r-rcppeigen
   - r-rlang
-  # DESCRIPTION's Suggests. CI fails if one is missing.
+  # DESCRIPTION's Suggests. CI fails if one is missing, except shapviz, which conda-forge lacks.
   - r-arrow
   - r-bit64
+  - r-dalex
   - r-data.table
   - r-dials
   - r-dplyr
@@ -26,16 +27,21 @@ dependencies:
   - r-hardhat
   - r-haven
   - r-hms
+  - r-insight
   - r-knitr
   - r-lightgbm
   - r-lubridate
+  - r-marginaleffects
   - r-mass
   - r-mirai
   - r-mlr3
   - r-mlr3tuningspaces
+  - r-modeldata
   - r-paradox
   - r-parsnip
   - r-r6
+  - r-recipes
+  - r-riskregression
   - r-rmarkdown
   - r-rsample
   - r-sparsevctrs

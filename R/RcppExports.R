@@ -165,6 +165,10 @@ engine_join_folds <- function(tests, values, rows, columns, threads) {
     .Call(`_histboost_engine_join_folds`, tests, values, rows, columns, threads)
 }
 
+engine_linear_terms <- function(columns, levels, linear, targets, objective, threads) {
+    .Call(`_histboost_engine_linear_terms`, columns, levels, linear, targets, objective, threads)
+}
+
 engine_evaluate <- function(targets, margins, objective, metrics, rules, where) {
     .Call(`_histboost_engine_evaluate`, targets, margins, objective, metrics, rules, where)
 }
@@ -173,8 +177,12 @@ engine_metrics <- function() {
     .Call(`_histboost_engine_metrics`)
 }
 
-engine_baseline_hazard <- function(target_list, margin_values, options, where) {
-    .Call(`_histboost_engine_baseline_hazard`, target_list, margin_values, options, where)
+engine_row_losses <- function(target_list, margins, objective, measure) {
+    .Call(`_histboost_engine_row_losses`, target_list, margins, objective, measure)
+}
+
+engine_baseline_hazard <- function(target_list, margin_values, objective, where) {
+    .Call(`_histboost_engine_baseline_hazard`, target_list, margin_values, objective, where)
 }
 
 engine_rank_metrics <- function(targets, scores, metrics, rules, where) {
@@ -221,8 +229,8 @@ engine_read_document <- function(path) {
     .Call(`_histboost_engine_read_document`, path)
 }
 
-engine_score_file <- function(path, values, labels, scale) {
-    .Call(`_histboost_engine_score_file`, path, values, labels, scale)
+engine_score_file <- function(path, values, labels, scale, at) {
+    .Call(`_histboost_engine_score_file`, path, values, labels, scale, at)
 }
 
 engine_renew_leaves <- function(forest, parameters, source, targets, settings, keep, threads) {
@@ -241,8 +249,8 @@ engine_log_probabilities <- function(margins, classes, objective) {
     .Call(`_histboost_engine_log_probabilities`, margins, classes, objective)
 }
 
-engine_survival <- function(margins, times, objective, hazard, threads) {
-    .Call(`_histboost_engine_survival`, margins, times, objective, hazard, threads)
+engine_forecast <- function(margins, distribution, quantity, at, strata, threads) {
+    .Call(`_histboost_engine_forecast`, margins, distribution, quantity, at, strata, threads)
 }
 
 engine_devices <- function() {

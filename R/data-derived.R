@@ -31,7 +31,8 @@ lookup_base <- 2^26
 # Of a model, or of binned data.
 has_derived <- function(holder) !is.null(holder$features$derived)
 
-without_derived <- function(features) features[names(features) != "derived"]
+# The features without what a fit learns besides its trees.
+columns_only <- function(features) features[!names(features) %in% c("derived", "linear")]
 
 derived_names <- function(predictors) vapply(predictors, `[[`, "", "name")
 
@@ -45,6 +46,13 @@ shown_features <- function(features) {
     kind = c(features$kind, rep("number", length(names))),
     detail = c(features$detail, vector("list", length(names)))
   )
+}
+
+# The columns that these features of a forest are, or are derived from. Both count from 1.
+columns_behind <- function(features, used) {
+  count <- length(features$name)
+  inputs <- unlist(lapply(features$derived[used[used > count] - count], `[[`, "inputs"))
+  sort(unique(c(used[used <= count], inputs + 1L)))
 }
 
 # For each feature of the forest, its place among the `shown_features()`.

@@ -131,3 +131,8 @@ coded_levels <- function(features) if (length(features$coded) > 0) list(levels =
 matrix_source <- function(values, levels, picks = seq_along(levels)) {
   list(form = "matrix", rows = nrow(values), kept = NULL, values = values, picks = picks, levels = levels)
 }
+
+# The source with only the rows at which the logical vector `rows` is TRUE.
+source_rows <- function(source, rows) {
+  if (all(rows)) source else replace(source, "kept", list((source$kept %||% (seq_along(rows) - 1L))[rows]))
+}

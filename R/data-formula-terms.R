@@ -86,37 +86,6 @@ check_removed <- function(side, data, env, rows) {
   }
 }
 
-# The functions that coxph() treats specially, and what to do without each.
-special_remedies <- c(
-  strata = "Fit a model for each stratum, or use the column as an ordinary predictor.",
-  cluster = "Leave it out. To keep each cluster whole when rows are held out, pass it as {.arg group}.",
-  tt = "Leave it out, or use the column as an ordinary predictor.",
-  stats::setNames(
-    rep("Use the column as an ordinary predictor.", 6),
-    c("frailty", "frailty.gamma", "frailty.gaussian", "frailty.t", "pspline", "ridge")
-  )
-)
-
-is_special <- function(term) is.call(term) && rlang::is_call(term, names(special_remedies), ns = c("", "survival"))
-
-# Outside a survival model, the user's own function may have one of these names.
-check_specials <- function(terms, env, is_survival) {
-  for (term in Filter(is_special, terms)) {
-    name <- rlang::call_name(term)
-    own <- if (is.name(term[[1]])) get0(name, env, mode = "function")
-    if (is_survival || is.null(own) || identical(environmentName(environment(own)), "survival")) {
-      abort(
-        c(
-          "The formula's term {.code {deparse1(term)}} is not supported.",
-          x = "{.fn {name}} has a special meaning in {.fn coxph}, and is not a predictor.",
-          i = special_remedies[[name]]
-        ),
-        "formula"
-      )
-    }
-  }
-}
-
 offset_terms <- function(terms) {
   vapply(terms, function(term) is.call(term) && rlang::is_call(term, "offset", n = 1, ns = c("", "stats")), NA)
 }

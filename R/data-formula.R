@@ -17,6 +17,12 @@ read_formula <- function(formula, data, row_arguments) {
   }
   given <- Map(read_row_argument, row_arguments, names(row_arguments), MoreArgs = list(data = data))
   named <- list_terms(formula[[3]], character())
+  y <- evaluate_expression(formula[[2]], data, env)
+  for_arguments <- if (inherits(y, "Surv")) Filter(is_argument_term, named)
+  if (length(for_arguments) > 0) {
+    found <- read_argument_terms(for_arguments, given, formula[[3]], data, env)
+    given[names(found)] <- found
+  }
   offsets <- lapply(unname(named[offset_terms(named)]), `[[`, 2)
   taken <- c(
     variable_names(formula[[2]]),
@@ -24,11 +30,10 @@ read_formula <- function(formula, data, row_arguments) {
     unlist(lapply(given, `[[`, "mentioned"))
   )
   terms <- list_terms(formula[[3]], setdiff(names(data), taken))
-  terms <- terms[!offset_terms(terms) & names(terms) != term_label(formula[[2]])]
+  terms <- terms[!offset_terms(terms) & !names(terms) %in% c(term_label(formula[[2]]), names(for_arguments))]
 
-  y <- evaluate_expression(formula[[2]], data, env)
   rows <- if (is.data.frame(data)) nrow(data) else NROW(y)
-  check_specials(named, env, is_survival = inherits(y, "Surv"))
+  check_specials(named[!names(named) %in% names(for_arguments)], env, is_survival = inherits(y, "Surv"))
   check_removed(formula[[3]], data, env, rows)
   keep <- function(expression) keep_expression(expression, data, env, rows)
   # Only update() needs a term in its original form, so failing to store that form must not stop the fit.
@@ -52,18 +57,9 @@ read_formula <- function(formula, data, row_arguments) {
     check_term(recipe$offsets[[k]], term_label(call("offset", offsets[[k]])), offset_parts[[k]], data)
   }
   offset_parts <- lapply(drop_nulls(c(offset_parts, list(given$offset$values))), check_offset_shape, rows, unit_of(y))
-  list(
-    table = term_table(recipe, data, computed, rows, "data"),
-    recipe = recipe,
-    y = y,
-    query = given$query$values,
-    weights = given$weights$values,
-    position = given$position$values,
-    propensity = given$propensity$values,
-    group = given$group$values,
-    time = given$time$values,
-    offset = sum_offsets(offset_parts)
-  )
+  values <- lapply(rlang::set_names(setdiff(row_argument_names, "offset")), function(name) given[[name]]$values)
+  table <- term_table(recipe, data, computed, rows, "data")
+  c(list(table = table, recipe = recipe, y = y, offset = sum_offsets(offset_parts)), values)
 }
 
 # The term with the constants that it computed from the training rows, as in model.frame().
@@ -118,9 +114,9 @@ recipe_offset <- function(recipe, data, name, unit = NULL) {
   sum_offsets(lapply(parts, function(part) check_offset_shape(part, NROW(part), unit)))
 }
 
-# The columns from which a recipe computes its terms and offsets.
+# The columns from which a recipe computes its terms, offsets and strata.
 formula_columns <- function(recipe) {
-  unlist(lapply(c(recipe$computed, recipe$offsets, list(recipe$row_arguments$offset)), `[[`, "columns"))
+  unlist(lapply(c(recipe$computed, recipe$offsets, recipe$row_arguments[c("offset", "strata")]), `[[`, "columns"))
 }
 
 # A recipe with change(kept, is_needed) in place of each kept expression. Prediction needs only some of them.
@@ -138,7 +134,7 @@ map_kept <- function(recipe, change) {
     written = lapply(recipe[["written"]], one, FALSE),
     response = response,
     offsets = lapply(recipe[["offsets"]], one, TRUE),
-    row_arguments = Map(one, arguments, names(arguments) == "offset")
+    row_arguments = Map(one, arguments, names(arguments) %in% c("offset", "strata"))
   )
   changed[intersect(names(recipe), names(changed))]
 }

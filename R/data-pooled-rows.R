@@ -50,6 +50,7 @@ join_shards <- function(shards, name) {
       is.factor(values),
       is.logical(values),
       is_censored(values),
+      attr(values, "causes"),
       dim(values)[2],
       colnames(values)
     )
@@ -66,7 +67,7 @@ join_shards <- function(shards, name) {
     shards <- lapply(shards, function(values) bit64::as.integer64(values))
   }
   joined <- do.call(if (is.matrix(first)) rbind else c, shards)
-  if (is_censored(first)) new_censored(joined) else joined
+  if (is_censored(first)) new_censored(joined, attr(first, "causes")) else joined
 }
 
 # The order of the levels decides which class is positive. If no shard has every level, use the order that factor()

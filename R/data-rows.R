@@ -1,10 +1,10 @@
 # The values that come with each row. A `set` of rows is a list of the predictors' `table`, the response `y`, and
 # whichever of the row arguments were given.
 
-row_argument_names <- c("query", "weights", "offset", "position", "propensity", "group", "time")
+row_argument_names <- c("query", "weights", "offset", "position", "propensity", "group", "time", "strata")
 
 # Those of them that the bins do not depend on.
-row_extra_names <- c("position", "propensity", "group", "time")
+row_extra_names <- c("position", "propensity", "group", "time", "strata")
 
 # The unit of `y`, or those of its `columns` if it is a data frame, and the unit of the `offset`. NULL if none has one.
 # An offset is added to the response, so it takes the response's unit if it can.
@@ -123,6 +123,7 @@ check_row_extras <- function(extras, rows, kept) {
         name,
         group = as.integer(query_codes(values, name)),
         time = as.double(values),
+        strata = stratum_labels(values),
         propensity = in_kept_rows(kept, check_range(as_numbers(values, name), name, "a chance from 0 to 1", 0, 1)),
         if (is.factor(values)) values else as_utf8(as.vector(values))
       )

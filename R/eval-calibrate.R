@@ -4,17 +4,23 @@
 #'
 #' * **Intervals**, for one numeric response: `predict(interval = "prediction", level =)` then gives split-conformal
 #'   intervals, which on average cover at least that fraction of similar rows. Their half-width is a quantile of the
-#'   absolute errors on `newdata`, which under a log link are scaled by the objective's standard deviation. For a model
+#'   absolute errors on `newdata`, which under a log link or a fitted spread are scaled by the standard deviation. For a model
 #'   of several quantiles, the pair whose coverage is nearest to `level` is widened or narrowed instead (conformalised
 #'   quantile regression), so the width varies by row. A `level` needs at least `level / (1 - level)` rows. Weights are
-#'   ignored.
+#'   ignored. If every response is a whole number, so are the intervals' ends.
 #' * **Probabilities**: the link is multiplied by a positive slope and each class gets a new intercept or threshold.
 #'   These minimise the log loss, with a light penalty. The order of a two-class model's predictions stays the same.
-#' * **Totals**, for `"poisson"`, `"gamma"` and `"tweedie"`: the predictions are scaled so that their weighted total on
-#'   these rows is that of the response.
+#' * **Totals**, for `"poisson"`, `"gamma"`, `"tweedie"` and `"negbin"`: the predictions are scaled so that their
+#'   weighted total on these rows is that of the response. The first two also get the dispersion for their
+#'   [quantiles][histboost-distributions].
 #'
 #' The last two change the trees' values and the baseline, so they also apply to SHAP values and exported models.
+#'
+#' A small study need give up no rows. Pass the result of [hb_cv()] as `newdata`, and its out-of-fold predictions
+#' calibrate a model that was fitted to all the rows with the same settings. The intervals then have no exact guarantee,
+#' but tend to cover a little more than `level`, since each fold had fewer rows than the model.
 #' @inheritParams hb_evaluate
+#' @param newdata The rows, in any form that [predict.histboost()] takes; or the result of [hb_cv()].
 #' @param y,weights,offset One value for each row. A formula fit finds them in `newdata`, as in [hb_evaluate()].
 #' @param ... Must be empty.
 #' @returns The model, calibrated. Adding rounds to it with `init` drops its intervals.
@@ -25,6 +31,9 @@
 #' fit <- histboost(stations ~ ., quakes[1:600, ], objective = quantiles, trees = 80)
 #' fit <- hb_calibrate(fit, quakes[601:900, ])
 #' predict(fit, quakes[901:905, ], interval = "prediction", level = 0.9)
+#'
+#' validated <- hb_cv(mpg ~ ., mtcars, seed = 1, threads = 1)
+#' hb_calibrate(histboost(mpg ~ ., mtcars, settings = validated$settings), validated)
 #' @export
 hb_calibrate <- function(
   fit,
@@ -39,6 +48,7 @@ hb_calibrate <- function(
   check_dots_empty(...)
   require_argument(missing(fit), "fit")
   require_argument(missing(newdata), "newdata")
+  wrapper <- fit
   fit <- check_model(fit, "fit")
   steps <- family_of(fit$response)$calibrations(fit$response)
   if (length(steps) == 0) {
@@ -48,14 +58,14 @@ hb_calibrate <- function(
     )
   }
   given <- list(y = enquo(y), weights = enquo(weights), offset = enquo(offset))
-  set <- evaluation_rows(fit, newdata, given, !missing(weights))
-  targets <- as_targets(set, fit$response, FALSE)
-  targets$weights <- targets$weights %||% rep(1, set$table$rows)
-  where <- choose_device(device, threads, predict_cost(set$table, fit), set$table$home)
-  margins <- matrix(
-    engine(engine_predict(prepared_model(fit)$forest, set$source, fit$settings$trees, NULL, NULL, where)),
-    set$table$rows
-  )
+  rows <- if (inherits(newdata, "hb_cv")) {
+    folded_rows(fit, newdata, given)
+  } else {
+    scored_rows(fit, inner_rows(wrapper, newdata), given, !missing(weights), device, threads)
+  }
+  targets <- rows$targets
+  margins <- matrix(rows$margins, ncol = fit$response$outputs)
+  targets$weights <- targets$weights %||% rep(1, nrow(margins))
   if ("probabilities" %in% steps) {
     fit <- recalibrate_classes(fit, margins, targets)
   }
@@ -68,12 +78,21 @@ hb_calibrate <- function(
     fit <- rescale_forest(fit, 1, shift)
     margins <- margins + rep(shift, each = nrow(margins))
   }
+  response <- without_calibration(fit$response)
   if ("intervals" %in% steps) {
-    values <- quantile_columns(engine_responses(margins, model_objective(fit), 1L), fit$response)
-    scores <- conformal_scores(values, targets$labels, fit$settings$objective)
-    fit <- revise_model(fit, response = replace(fit$response, "scores", list(scores)))
+    response <- with_conformal_scores(fit, margins, targets$labels)
   }
-  revise_model(fit, calibration = list(steps = steps, rows = set$table$rows))
+  if ("dispersion" %in% steps) {
+    response$dispersion <- pooled_dispersion(list(targets), list(margins), fit$settings$objective, response)
+  }
+  with_inner_model(wrapper, revise_model(fit, response = response, calibration = list(steps = steps, rows = nrow(margins))))
+}
+
+# The rows' `targets`, and their `margins` without the offset.
+scored_rows <- function(fit, newdata, given, has_weights, device, threads) {
+  set <- evaluation_rows(fit, newdata, given, has_weights)
+  where <- choose_device(device, threads, predict_cost(set$table, fit), set$table$home)
+  list(targets = as_targets(set, fit$response, FALSE), margins = score_rows(fit, set$source, NULL, where))
 }
 
 balancing_shift <- function(margins, targets) {
@@ -84,14 +103,20 @@ balancing_shift <- function(margins, targets) {
       "response"
     )
   }
-  unname(log(observed / colSums(targets$weights * exp(margins))))
+  # A spread has no total.
+  means <- seq_along(observed)
+  replace(numeric(ncol(margins)), means, log(observed / colSums(targets$weights * exp(margins[, means, drop = FALSE]))))
 }
 
 rescale_forest <- function(fit, slope, intercepts) {
   forest <- fit$forest
   forest$value <- slope * forest$value
   forest$baseline <- slope * forest$baseline + intercepts
-  revise_model(fit, forest = forest)
+  features <- fit$features
+  if (!is.null(features[["linear"]])) {
+    features$linear$slopes <- slope * features$linear$slopes
+  }
+  revise_model(fit, forest = forest, features = features)
 }
 
 # Minimises a loss, where evaluate(change) returns its `value` and `gradient`. The first parameter is the logarithm of

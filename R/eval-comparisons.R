@@ -2,16 +2,17 @@
 
 most_changed_queries <- 5
 
-# test(a, b, level) compares two of them.
-compare_systems <- function(systems, test, level) {
+check_systems <- function(systems) {
   if (length(systems) < 2 || !rlang::is_dictionaryish(systems)) {
     abort("A list to compare must have two systems or more, with distinct names.", "argument")
   }
-  pairs <- utils::combn(names(systems), 2)
-  tests <- Map(pairs[2, ], pairs[1, ], USE.NAMES = FALSE, f = function(a, b) {
-    found <- test(systems[[a]], systems[[b]], 1 - (1 - level) / ncol(pairs))
-    replace(found, "data.name", paste(a, "and", b))
-  })
+  systems
+}
+
+# test(a, b, level) compares two of them, by their names.
+compare_systems <- function(names, test, level) {
+  pairs <- utils::combn(names, 2)
+  tests <- Map(test, pairs[2, ], pairs[1, ], 1 - (1 - level) / ncol(pairs), USE.NAMES = FALSE)
   field <- function(name, k = 1) unlist(lapply(tests, function(one) one[[name]][[k]]))
   comparisons <- data.frame(
     a = pairs[2, ],
@@ -25,7 +26,7 @@ compare_systems <- function(systems, test, level) {
   )
   changed <- Map(tests, pairs[2, ], pairs[1, ], f = function(one, a, b) {
     top <- utils::head(one$differences[order(-abs(one$differences$difference)), ], most_changed_queries)
-    data.frame(a, b, query = top$query, value_a = top$a, value_b = top$b, difference = top$difference)
+    data.frame(a, b, top[1], value_a = top$a, value_b = top$b, difference = top$difference, row.names = NULL)
   })
   result <- list(
     comparisons = comparisons,
@@ -44,7 +45,7 @@ print.hb_comparisons <- function(x, ...) {
     ""
   ))
   print(x$comparisons, digits = 3, row.names = FALSE)
-  writeLines(c("", "The queries that changed most:"))
+  writeLines(c("", paste("The", names(x$tests[[1]]$parameter), "that changed most:")))
   print(
     utils::head(x$changed[order(-abs(x$changed$difference)), ], most_changed_queries),
     digits = 3,

@@ -31,8 +31,9 @@ hb_rank <- function(
   check_dots_empty(...)
   require_argument(missing(fit), "fit")
   require_argument(missing(newdata), "newdata")
+  newdata <- inner_rows(fit, newdata)
   fit <- check_model(fit, "fit")
-  if (fit$response$outputs > 1) {
+  if (fit$response$outputs > 1 && !has_spread(fit$response)) {
     abort("{.arg fit} gives several numbers for each row, and ranking needs one score.", "argument")
   }
   k <- check_count_or_inf(k, "k")

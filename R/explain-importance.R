@@ -7,7 +7,7 @@
 #' shuffles within each query, so a column that is constant there has no importance. Columns that say the same thing
 #' hide each other, so shuffle them together as one of the `groups`. The shuffles follow [set.seed()].
 #' @param fit A model from [histboost()].
-#' @param newdata,y,query,weights,offset For `"permutation"`: held-out rows, as in [hb_evaluate()].
+#' @param newdata,y,query,weights,offset,strata For `"permutation"`: held-out rows, as in [hb_evaluate()].
 #' @param type `"gain"` or `"permutation"`.
 #' @param groups A named list of columns to shuffle together. By default, each column alone.
 #' @param metric One metric, as in [hb_evaluate()].
@@ -39,10 +39,12 @@ hb_importance <- function(
   metric = NULL,
   repeats = 5,
   device = getOption("histboost.device", "auto"),
-  threads = NULL
+  threads = NULL,
+  strata = NULL
 ) {
   check_dots_empty(...)
   require_argument(missing(fit), "fit")
+  newdata <- inner_rows(fit, newdata)
   fit <- check_model(fit, "fit")
   if (check_choice(type, "type", c("gain", "permutation")) == "gain") {
     unused <- setdiff(names(match.call())[-1], c("fit", "type", if (is.null(newdata)) "newdata"))
@@ -56,7 +58,7 @@ hb_importance <- function(
   if (length(metrics$name) != 1) {
     abort("{.arg metric} must be one metric.", "metric")
   }
-  given <- rlang::enquos(y = y, query = query, weights = weights, offset = offset)
+  given <- rlang::enquos(y = y, query = query, weights = weights, offset = offset, strata = strata)
   set <- evaluation_rows(fit, newdata, given, !missing(weights), metrics$by_query)
   where <- choose_device(device, threads, predict_cost(set$table, fit), set$table$home)
   permutation_importance(
@@ -89,23 +91,12 @@ permutation_importance <- function(fit, set, metrics, groups, repeats, where) {
   targets <- as_targets(set, fit$response, metrics$by_query)
   in_kept_rows(set$kept, check_metric_labels(metrics, targets$labels))
   # Only the columns that the model reads are copied. The others all stand for a column of zeros.
-  read <- c(engine_used_features(fit$forest, fit$settings$trees), unlist(lapply(features$derived, `[[`, "inputs")))
-  read <- intersect(seq_along(features$name), read + 1L)
+  read <- used_columns(fit)
   values <- cbind(engine(engine_read_columns(set$source, read - 1L, where)), 0)
   picks <- match(seq_along(features$name), read, nomatch = ncol(values))
-  bound <- engine_metric_list(metrics, targets, fit$settings$objective, fit$response)
-  rules <- ranking_rules("exponential", "average", NA)
   loss <- function(values) {
     source <- c(matrix_source(values, level_counts(features), picks), list(derived = features$derived))
-    margins <- engine(engine_predict(
-      prepared_model(fit)$forest,
-      source,
-      fit$settings$trees,
-      targets$offset,
-      NULL,
-      where
-    ))
-    value <- engine(engine_evaluate(targets, margins, model_objective(fit), bound, rules, where))
+    value <- metric_values(fit, metrics, targets, score_rows(fit, source, targets$offset, where), where)
     if (metrics$maximise) -value else value
   }
   unshuffled <- loss(values)

@@ -1,7 +1,7 @@
 # The grid of hb_partial(), and copies of the data with the chosen features set to each grid point.
 
 # `columns` holds the varied features' values in the data.
-grid_points <- function(grid, columns, features) {
+grid_points <- function(grid, columns, features, reaches_ends) {
   names <- names(columns)
   count <- if (is_number(grid) && !is.object(grid)) check_grid_count(grid, names[[1]])
   given <- if (is.null(count) && !is.null(grid)) as_grid_list(grid, names)
@@ -11,7 +11,7 @@ grid_points <- function(grid, columns, features) {
     if (name %in% names(given)) {
       check_axis(given[[name]], columns[[name]], known, name)
     } else {
-      default_axis(columns[[name]], count, known, name)
+      default_axis(columns[[name]], count, known, name, reaches_ends)
     }
   })
   if (is.data.frame(grid)) list2DF(axes) else expand.grid(axes, KEEP.OUT.ATTRS = FALSE, stringsAsFactors = FALSE)
@@ -64,14 +64,14 @@ check_axis <- function(values, column, known, name) {
   unname(values)
 }
 
-default_axis <- function(column, count, known, name) {
+default_axis <- function(column, count, known, name, reaches_ends) {
   if (is.factor(column) || is.character(column)) {
     labels <- as_utf8(as.character(column))
     levels <- intersect(as_utf8(levels(column)) %||% used_labels(column), intersect(known %||% labels, labels))
     commonest <- utils::head(order(-tabulate(match(labels, levels), length(levels))), count %||% length(levels))
     axis <- factor(levels[sort(commonest)], as_utf8(levels(column)) %||% levels, ordered = is.ordered(column))
   } else {
-    axis <- spread_values(sort(unname(column[is.finite(column)])), count %||% 20)
+    axis <- spread_values(sort(unname(column[is.finite(column)])), count %||% 20, reaches_ends)
   }
   if (length(axis) == 0) {
     abort("{.arg newdata} has no value of {.field {name}} to make a grid from. Pass {.arg grid}.", "argument")
@@ -81,7 +81,7 @@ default_axis <- function(column, count, known, name) {
 
 # Up to `count` distinct quantiles. If ties leave fewer, as in a sparse column, quantiles of the other distinct values
 # make up the number.
-spread_values <- function(sorted, count) {
+spread_values <- function(sorted, count, reaches_ends) {
   # In R 4.2, unique() drops a difftime's class.
   without_repeats <- function(values) values[!duplicated(values)]
   quantiles <- function(values, n) without_repeats(values[ceiling((seq_len(n) - 0.5) * length(values) / n)])
@@ -89,12 +89,16 @@ spread_values <- function(sorted, count) {
   if (length(distinct) <= count) {
     return(distinct)
   }
-  found <- quantiles(sorted, count)
+  found <- if (reaches_ends) {
+    without_repeats(sorted[1 + round((length(sorted) - 1) * (1 - cospi(seq(0, 1, length.out = count))) / 2)])
+  } else {
+    quantiles(sorted, count)
+  }
   sort(c(found, quantiles(distinct[!distinct %in% found], count - length(found))))
 }
 
 # Returns the number of `rows`, the original values of the varied `columns`, and a function at(point, offset). That sets
-# those columns to the point in every row, and returns the resulting features `x` and `offset`.
+# those columns to the point in every row, and returns the resulting `data`, features `x` and `offset`.
 varied_rows <- function(fit, newdata, names, threads) {
   table <- model_table(fit, newdata, "newdata")
   data <- if (uses_recipe(fit, newdata)) as_columns(newdata, "newdata")
@@ -136,7 +140,7 @@ varied_rows <- function(fit, newdata, names, threads) {
     for (k in seq_along(positions)) {
       x <- set_column(x, positions[[k]], rep(point[[in_table[[k]]]], table$rows))
     }
-    list(x = x, offset = model_offset(fit, newdata, offset, table$rows, "newdata"))
+    list(x = x, data = newdata, offset = model_offset(fit, newdata, offset, table$rows, "newdata"))
   }
   list(rows = table$rows, columns = columns, at = at)
 }

@@ -2,6 +2,9 @@
 #'
 #' Sets one or two features to each point of a grid in every row, predicts, and averages over the rows. The time taken
 #' is that of one prediction for each point, so consider passing a sample of the rows.
+#'
+#' For a tariff, which is an additive model or one of counts or amounts, two defaults differ. The rows have the weights
+#' that a formula fit had, unless `weights = NULL`. And the quantiles lie closer in the tails, and reach both ends.
 #' @param fit A model from [histboost()].
 #' @param newdata The rows to average over, in any form that [predict.histboost()] takes.
 #' @param feature One or two names. For a formula fit a name may be a term, such as `"log(x)"`, or a column such as
@@ -12,7 +15,7 @@
 #'   * a vector of values, for one feature;
 #'   * a list of vectors named by feature, whose combinations are all tried. A feature left out gets the default;
 #'   * a data frame with a row for each point.
-#' @param type What to average: `"response"`, `"link"`, `"prob"` or `"survival"`, as in [predict.histboost()].
+#' @param type What to average: a `type` of [predict.histboost()], other than classes, leaves or terms.
 #' @param weights One for each row. They are looked for in `newdata` first, and a single string names a column.
 #' @param individual Whether to give each row's own curve, instead of their mean.
 #' @inheritParams predict.histboost
@@ -38,32 +41,41 @@ hb_partial <- function(
   offset = NULL,
   unseen = "warn",
   device = getOption("histboost.device", "auto"),
-  threads = NULL
+  threads = NULL,
+  probs = NULL,
+  strata = NULL
 ) {
   check_dots_empty(...)
   require_argument(missing(fit), "fit")
   require_argument(missing(newdata), "newdata")
   require_argument(missing(feature), "feature")
+  newdata <- inner_rows(fit, newdata)
   fit <- check_model(fit, "fit")
-  type <- check_choice(type, "type", setdiff(prediction_types(fit$response), c("class", "leaf")))
+  type <- check_choice(type, "type", setdiff(prediction_types(fit$response), c("class", "leaf", "terms")))
   individual <- check_flag(individual, "individual")
   feature <- check_feature_names(feature, unique(c(fit$features$name, formula_columns(fit$recipe))))
   varied <- varied_rows(fit, newdata, feature, threads)
   if (varied$rows == 0) {
     abort("{.arg newdata} has no rows to average over.", "no_rows")
   }
-  shares <- normalised_weights(rlang::enquo(weights), newdata, varied$rows)
-  points <- grid_points(grid, varied$columns, fit$features)
+  of_rows <- row_argument_values(rlang::enquo(weights), "weights", newdata)
+  if (missing(weights) && is_tariff(fit)) {
+    of_rows <- fitted_weights(fit, newdata)
+  }
+  shares <- normalised_weights(of_rows, varied$rows)
+  points <- grid_points(grid, varied$columns, fit$features, reaches_ends = is_tariff(fit))
 
   # varied_rows() has already computed the formula's terms, so predict() must not compute them again.
   bare <- revise_model(fit, recipe = NULL)
   predict_at <- function(k) {
     changed <- varied$at(lapply(points, `[`, k), offset)
-    values <- as.matrix(predict(
+    values <- flat_forecast(predict(
       bare,
       changed$x,
       type = type,
       times = times,
+      probs = probs,
+      strata = if (type %in% forecast_types) model_strata(fit, changed$data, strata, varied$rows) else strata,
       trees = trees,
       offset = changed$offset,
       unseen = unseen,
@@ -72,7 +84,20 @@ hb_partial <- function(
     ))
     if (individual) values else t(colSums(values[shares > 0, , drop = FALSE] * shares[shares > 0]))
   }
-  partial_frame(points, warning_once(lapply(seq_len(nrow(points)), predict_at)), type, if (individual) shares)
+  curves <- partial_frame(points, warning_once(lapply(seq_len(nrow(points)), predict_at)), type, if (individual) shares)
+  structure(curves, scale_name = scale_name(fit, type))
+}
+
+is_tariff <- function(fit) has_rates(fit$response) || isFALSE(fit$settings$interactions)
+
+fitted_weights <- function(fit, newdata) {
+  columns <- fit$recipe$row_arguments$weights$columns
+  if (length(columns) > 0 && has_columns(newdata) && all(columns %in% as_utf8(names(newdata)))) {
+    return(recipe_argument(fit$recipe, "weights", as_columns(newdata, "newdata"), "newdata"))
+  }
+  if ("weights" %in% c(names(fit$recipe$row_arguments), fit$arguments$lost)) {
+    inform(c("The model's weights are not in {.arg newdata}, so its rows count equally.", i = "Give {.arg weights}."))
+  }
 }
 
 check_feature_names <- function(feature, known) {
@@ -92,8 +117,8 @@ check_feature_names <- function(feature, known) {
 }
 
 # Weights that add up to 1.
-normalised_weights <- function(quosure, newdata, rows) {
-  weights <- as_numbers(row_argument_values(quosure, "weights", newdata) %||% rep(1, rows), "weights")
+normalised_weights <- function(weights, rows) {
+  weights <- as_numbers(weights %||% rep(1, rows), "weights")
   check_row_count(weights, "weights", rows)
   if (max(check_range(weights, "weights", "finite and not negative", from = 0)) == 0) {
     abort("{.arg weights} are all 0. Give some row a positive weight.", "value")
@@ -129,7 +154,8 @@ partial_frame <- function(points, values, type, shares) {
 `[.hb_partial` <- function(x, ...) {
   part <- NextMethod()
   if (is.data.frame(part)) {
-    part <- structure(part, roles = attr(x, "roles"), type = attr(x, "type"), shares = attr(x, "shares"))
+    kept <- intersect(c("roles", "type", "shares", "scale_name"), names(attributes(x)))
+    attributes(part)[kept] <- attributes(x)[kept]
   }
   part
 }

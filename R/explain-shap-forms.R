@@ -20,8 +20,7 @@ shap_queries <- function(fit, newdata, quosure, rows) {
   query <- found_row_values(fit, newdata, quosure, "query")
   require_argument(is.null(query), "query")
   check_row_count(query, "query", rows)
-  codes <- unclass(query_codes(query))
-  match(codes, unique(codes))
+  numbered(query_codes(query))
 }
 
 centred_shap <- function(shap, query) {
@@ -33,23 +32,17 @@ centred_shap <- function(shap, query) {
   shap
 }
 
-# The features that any tree splits on, counted from 0; or the first, if none does.
-split_features <- function(forest) {
-  used <- engine_used_features(forest, .Machine$integer.max)
-  if (length(used) == 0) 0L else used
-}
-
 as_narrow <- function(values, rows, used, baseline) {
   structure(array(values, c(rows, length(used), length(baseline))), used = used + 1L, baseline = baseline)
 }
 
-narrow_shap <- function(forest, source, rounds, where) {
-  used <- split_features(forest)
-  values <- engine(engine_read_columns(source, used, where))
-  forest$levels <- forest$levels[used + 1]
-  forest$feature <- match(forest$feature, used, nomatch = 0L) - 1L
-  shap <- engine(engine_shap(forest, matrix_source(values, forest$levels), rounds, FALSE, list(rows = 0), NULL, where))
-  as_narrow(shap, nrow(values), used, attr(shap, "baseline"))
+# `plain` is from plain_trees().
+narrow_shap <- function(plain, source, rounds, where) {
+  used <- explained_features(plain)
+  shap <- shap_of_values(plain$forest, engine(engine_read_columns(source, used, where)), used, rounds, where)
+  linear <- plain$features[["linear"]]
+  shap <- with_linear_effects(shap, used, linear, centred_columns(linear, source, where))
+  as_narrow(shap, nrow(shap), used, attr(shap, "baseline"))
 }
 
 background_source <- function(fit, features, background, unseen) {
@@ -60,13 +53,22 @@ background_source <- function(fit, features, background, unseen) {
   as_source(table, features, "background", unseen)
 }
 
-background_shap <- function(forest, source, background, rounds, where) {
-  used <- split_features(forest)
+background_shap <- function(plain, source, background, rounds, where) {
+  forest <- plain$forest
+  linear <- plain$features[["linear"]]
+  used <- explained_features(plain)
   read <- function(rows) engine(engine_read_columns(rows, used, where))
   rows <- read(source)
-  links <- engine(engine_predict(engine_prepare_forest(forest), background, rounds, NULL, NULL, where))
-  values <- engine(engine_background_shap(forest, rounds, rows, read(background), where))
-  as_narrow(values, nrow(rows), used, colMeans(matrix(links, ncol = length(forest$baseline))))
+  offset <- linear_offset(linear, background, where)
+  links <- engine(engine_predict(engine_prepare_forest(forest), background, rounds, offset, NULL, where))
+  split_on <- used %in% explained_features(list(forest = forest))
+  of_trees <- function(values) values[, split_on, drop = FALSE]
+  shap <- as_narrow(0, nrow(rows), used, colMeans(matrix(links, ncol = length(forest$baseline))))
+  if (any(split_on)) {
+    shap[, split_on, ] <- engine(engine_background_shap(forest, rounds, of_trees(rows), of_trees(read(background)), where))
+  }
+  centred <- function(rows) centred_columns(linear, rows, where)
+  with_linear_effects(shap, used, linear, sweep(centred(source), 2, colMeans(centred(background))))
 }
 
 whole_shap <- function(narrow, attributes) {

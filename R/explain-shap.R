@@ -8,7 +8,7 @@
 #' The values are summed in fixed point, to about 12 digits of the largest leaf, and so are identical on every device.
 #' Their scale is that of `predict(type = "link")`: for two classes, the log odds of the positive one. For several
 #' quantiles, it is each one's own link, before a row's quantiles are sorted. A derived predictor is a feature of its
-#' own.
+#' own, and a linear term counts towards its column.
 #' @param fit A model from [histboost()].
 #' @param newdata The rows to explain, in any form that [predict.histboost()] takes.
 #' @param interactions Whether to divide each value further. Entries `[i, j, k]` and `[i, k, j]` then each hold half of
@@ -53,6 +53,8 @@ hb_shap <- function(
   check_dots_empty(...)
   require_argument(missing(fit), "fit")
   require_argument(missing(newdata), "newdata")
+  background <- inner_rows(fit, background)
+  newdata <- inner_rows(fit, newdata)
   fit <- check_model(fit, "fit")
   interactions <- check_flag(interactions, "interactions")
   unseen <- check_choice(unseen, "unseen", c("warn", "missing", "error"))
@@ -69,23 +71,24 @@ hb_shap <- function(
 
   outputs <- output_names(fit$response)
   labels <- c(rep(list(shown$name), 1 + interactions), if (!is.null(outputs)) list(outputs))
-  used <- engine_used_features(plain$forest, rounds)
+  used <- used_features(plain$forest, fit$features, rounds)
   features <- lapply(shown, `[`, used + 1L)
   features$values <- engine(engine_read_columns(source, used, where))
   attributes <- list(
     dim = c(table$rows, lengths(labels)),
     dimnames = c(list(NULL), labels),
     features = features,
+    link_name = scale_name(fit),
     class = c("hb_shap", if (length(labels) == 1) "matrix", "array")
   )
   if (is.null(background) && !sparse) {
     shap <- engine(engine_shap(plain$forest, source, rounds, interactions, attributes, outputs, where))
-    return(centred_shap(shap, query))
+    return(centred_shap(with_linear_shap(shap, fit$features[["linear"]], source, where), query))
   }
   narrow <- if (is.null(background)) {
-    narrow_shap(plain$forest, source, rounds, where)
+    narrow_shap(plain, source, rounds, where)
   } else {
-    background_shap(plain$forest, source, background_source(fit, plain$features, background, unseen), rounds, where)
+    background_shap(plain, source, background_source(fit, plain$features, background, unseen), rounds, where)
   }
   names(attr(narrow, "baseline")) <- outputs
   if (sparse) {
@@ -93,6 +96,19 @@ hb_shap <- function(
   } else {
     centred_shap(whole_shap(narrow, attributes), query)
   }
+}
+
+# A linear term is centred on its training mean, so it adds to its column's own value and not to the baseline.
+with_linear_shap <- function(shap, linear, source, where) {
+  if (is.null(linear)) {
+    return(shap)
+  }
+  width <- ncol(shap)
+  is_paired <- has_interactions(shap)
+  values <- array(shap, c(nrow(shap), width^(1 + is_paired), ncol(linear$slopes)))
+  centred <- centred_columns(linear, source, where)
+  linear$columns <- linear$columns * if (is_paired) width + 1 else 1
+  replace(shap, TRUE, with_linear_effects(values, seq_len(ncol(values)) - 1, linear, centred))
 }
 
 shap_cost <- function(table, model, interactions) {
@@ -112,7 +128,7 @@ has_interactions <- function(shap) length(dim(shap)) - (length(attr(shap, "basel
 #' @export
 print.hb_shap <- function(x, ...) {
   if (!is_whole_shap(x)) {
-    return(print(structure(x, class = NULL, features = NULL), ...))
+    return(print(structure(x, class = NULL, features = NULL, link_name = NULL), ...))
   }
   baseline <- attr(x, "baseline")
   writeLines(c(

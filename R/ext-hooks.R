@@ -1,7 +1,8 @@
-# histboost registers itself with parsnip or mlr3 once both packages are loaded, in either order. It loads neither.
+# histboost registers itself with these packages once both are loaded, in either order. It loads none of them.
 
 registrars <- list(
   parsnip = function(...) register_with_parsnip(),
+  marginaleffects = function(...) register_with_marginaleffects(),
   mlr3 = function(...) register_with_mlr3(),
   mlr3tuningspaces = function(...) register_tuning_spaces()
 )

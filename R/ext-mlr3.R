@@ -80,9 +80,7 @@ learner_members <- list(
     },
     selected_features = function() {
       model <- trained_model(self)
-      features <- model$features
-      inputs <- c(as.list(seq_along(features$name) - 1L), lapply(features$derived, `[[`, "inputs"))
-      features$name[sort(unique(unlist(inputs[setdiff(model$forest$feature, -1L) + 1L]))) + 1L]
+      model$features$name[used_columns(model)]
     }
   ),
   active = list(

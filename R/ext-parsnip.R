@@ -1,9 +1,17 @@
 #' An engine for parsnip
 #'
 #' `boost_tree() |> set_engine("histboost")` works once histboost and parsnip are both loaded, in the modes
-#' `"regression"`, `"classification"` and `"quantile regression"`. It takes case weights, missing values, factors as
+#' `"regression"`, `"classification"`, `"quantile regression"` and `"censored regression"`. It takes case weights, missing values, factors as
 #' they are, and sparse data. `multi_predict()` predicts at several values of `trees` from one fit, which saves
 #' `tune_grid()` from refitting. `extract_fit_engine()` gives the model.
+#'
+#' The `hb_` functions take a parsnip fit or a fitted workflow in place of a model. A workflow first prepares `newdata`,
+#' so features are named, and measured, as its recipe leaves them. [hb_calibrate()] and [hb_refit()] give back what they
+#' were given, with the new model inside. `predict(type = "pred_int")` then has the intervals.
+#'
+#' In censored regression, `"time"` is the median, which is `NA` where a Cox model's curve stays above a half. As parsnip
+#' wants, `"linear_pred"` rises with time, unless `increasing = FALSE`. A Cox fit keeps its training rows, so that
+#' `multi_predict()` can estimate a baseline hazard for fewer `trees`.
 #'
 #' | In `boost_tree()` | In [histboost()] | Tuned over |
 #' | --- | --- | --- |
@@ -56,7 +64,23 @@ hb_parsnip_fit <- function(formula, data, weights = NULL, mtry = NULL, quantile_
   fit <- do.call(function(...) histboost(inputs$x, inputs$y, ...), c(list(weights = weights), arguments))
   # parsnip keeps only the expressions of engine arguments, whose variables may have changed by the time it predicts.
   for_predict <- drop_nulls(arguments[intersect(names(arguments), c("threads", "device"))])
-  structure(fit, predict_arguments = if (length(for_predict) > 0) for_predict)
+  rows <- if (family_of(fit$response)$has_hazard) list(data = data, weights = weights)
+  structure(fit, predict_arguments = if (length(for_predict) > 0) for_predict, training_rows = rows)
+}
+
+# A Cox model's baseline hazard holds only for all its rounds, so fewer need one of their own.
+with_fewer_rounds <- function(fit, rounds) {
+  rows <- attr(fit, "training_rows")
+  if (is.null(rows) || rounds == fit$settings$trees) {
+    return(fit)
+  }
+  fit <- revise_model(fit, forest = first_rounds(fit$forest, rounds), settings = replace(fit$settings, "trees", rounds))
+  given <- list(weights = rlang::new_quosure(rows$weights, emptyenv()))
+  set <- suppressWarnings(evaluation_rows(fit, rows$data, given, has_weights = FALSE))
+  targets <- as_targets(set, fit$response, by_query = FALSE)
+  where <- choose_device("cpu", NULL, NULL)
+  hazard <- hazard_at(targets, score_rows(fit, set$source, targets$offset, where), fit$settings$objective, fit$response, where)
+  revise_model(fit, response = replace(fit$response, "hazard", list(hazard)))
 }
 
 samples_for_mtry <- function(mtry, arguments, formula, data) {
@@ -112,7 +136,24 @@ register_with_parsnip <- function() {
   }
   as_frame <- function(x, object) as.data.frame(with_all_classes(x, object$lvl))
   as_quantiles <- function(x, object) parsnip::matrix_to_quantile_pred(unname(x), object)
-  register_mode("regression", list(numeric = parsnip_prediction("response"), raw = parsnip_prediction()))
+  as_interval <- function(x, object) tibble::tibble(.pred_lower = x[, "lwr"], .pred_upper = x[, "upr"])
+  register_mode(
+    "regression",
+    list(
+      numeric = parsnip_prediction("response"),
+      pred_int = parsnip_prediction("response", as_interval, interval = "prediction", level = quote(level)),
+      raw = parsnip_prediction()
+    )
+  )
+  register_mode(
+    "censored regression",
+    list(
+      time = parsnip_prediction("time"),
+      survival = parsnip_prediction("survival", as_parsnip_curves, times = quote(eval_time)),
+      linear_pred = parsnip_prediction("link", as_rising_with_time),
+      raw = parsnip_prediction()
+    )
+  )
   register_mode(
     "classification",
     list(class = parsnip_prediction("class"), prob = parsnip_prediction("prob", as_frame), raw = parsnip_prediction())
@@ -124,8 +165,22 @@ register_with_parsnip <- function() {
   )
 }
 
-parsnip_prediction <- function(type = NULL, post = NULL) {
-  arguments <- c(list(object = quote(object$fit), newdata = quote(new_data)), type = type)
+# The matrix's names are rounded, so predict_parsnip_fit() passes the times on.
+as_parsnip_curves <- function(x, object) {
+  times <- object$eval_time %||% as.double(colnames(x))
+  long <- tibble::tibble(.eval_time = rep(times, nrow(x)), .pred_survival = c(t(x)))
+  tibble::tibble(.pred = vctrs::vec_chop(long, sizes = rep(ncol(x), nrow(x))))
+}
+
+as_rising_with_time <- function(x, object) {
+  if (is.matrix(x)) {
+    abort("parsnip has no linear predictor for competing risks. Use {.fn extract_fit_engine}.", "argument")
+  }
+  if (family_of(object$fit$response)$has_hazard == (object$increasing %||% TRUE)) -x else x
+}
+
+parsnip_prediction <- function(type = NULL, post = NULL, ...) {
+  arguments <- c(list(object = quote(object$fit), newdata = quote(new_data)), type = type, list(...))
   list(pre = NULL, post = post, func = c(fun = "predict"), args = arguments)
 }
 
@@ -167,12 +222,15 @@ predict_parsnip_fit <- function(object, new_data, type = NULL, opts = list(), ..
     is_sparse <- vapply(new_data, sparsevctrs::is_sparse_vector, NA)
     new_data[is_sparse] <- lapply(new_data[is_sparse], c)
   }
+  dots <- list(...)
+  times <- unique(dots[["eval_time"]])
+  object[c("eval_time", "increasing")] <- list(times[is.finite(times) & times >= 0], dots[["increasing"]])
   parsnip::predict.model_fit(object, new_data, type, opts, ...)
 }
 
 #' @rawNamespace S3method(parsnip::multi_predict, "_histboost", multi_predict_parsnip_fit)
 multi_predict_parsnip_fit <- function(object, new_data, type = NULL, trees = NULL, ...) {
-  types <- setdiff(names(object$spec$method$pred), "raw")
+  types <- setdiff(names(object$spec$method$pred), c("raw", "pred_int"))
   type <- check_choice(type %||% types[[1]], "type", types)
   kept <- object$fit$settings$trees
   # After early stopping, any `trees` up to the number requested at fitting is allowed, and uses the kept rounds.
@@ -180,9 +238,11 @@ multi_predict_parsnip_fit <- function(object, new_data, type = NULL, trees = NUL
   trees <- sort(vapply(trees %||% kept, check_count, 0L, name = "trees", from = 0L, to = most))
   by_trees <- lapply(trees, function(rounds) {
     object$spec$method$pred[[type]]$args$trees <- min(rounds, kept)
-    tibble::add_column(stats::predict(object, new_data, type = type, ...), trees = rounds, .before = 1)
+    object$fit <- with_fewer_rounds(object$fit, min(rounds, kept))
+    predicted <- stats::predict(object, new_data, type = type, ...)
+    tibble::add_column(if (type == "survival") vctrs::vec_rbind(!!!predicted$.pred) else predicted, trees = rounds, .before = 1)
   })
   rows <- nrow(new_data)
-  by_row <- lapply(seq_len(rows), function(row) row + rows * (seq_along(trees) - 1L))
-  tibble::tibble(.pred = vctrs::vec_chop(vctrs::vec_rbind(!!!by_trees), indices = by_row))
+  row <- rep(rep(seq_len(rows), each = nrow(by_trees[[1]]) %/% max(rows, 1)), length(trees))
+  tibble::tibble(.pred = vctrs::vec_chop(vctrs::vec_rbind(!!!by_trees), indices = unname(split(seq_along(row), row))))
 }

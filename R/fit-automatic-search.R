@@ -16,7 +16,8 @@ new_choice <- function(
   trial = NULL,
   refinement = 1,
   timed_out = FALSE,
-  is_hurried = FALSE
+  is_hurried = FALSE,
+  dispersion = NULL
 ) {
   list(
     settings = settings,
@@ -26,7 +27,8 @@ new_choice <- function(
     trial = trial,
     refinement = refinement,
     timed_out = timed_out,
-    is_hurried = is_hurried
+    is_hurried = is_hurried,
+    dispersion = dispersion
   )
 }
 
@@ -39,6 +41,9 @@ choose_settings <- function(problem, watches, passes) {
   }
   choose <- if (family_of(problem$response)$ranks) choose_for_ranker else choose_by_race
   choice <- choose(problem, if (length(watches) > 0) plan, passes, reuses_trial = passes > length(watches))
+  if (isFALSE(problem$settings$interactions) && !"bags" %in% problem$fixed && !is_timed(problem)) {
+    choice$settings$bags <- additive_bags
+  }
   replace(choice, c("derived", "timed_out"), list(derivation$predictors, choice$timed_out || derivation$timed_out))
 }
 
@@ -83,7 +88,8 @@ choose_by_race <- function(problem, plan, passes, reuses_trial) {
     trial = if (reuses_trial) trial,
     refinement = refinement / slowing,
     timed_out = any(vapply(trials, `[[`, NA, "timed_out")),
-    is_hurried = is_hurried
+    is_hurried = is_hurried,
+    dispersion = trial$dispersion
   )
 }
 

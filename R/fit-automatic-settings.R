@@ -17,6 +17,20 @@ portfolio <- utils::read.table(
   "
 )
 
+# An additive model has few, random thresholds in each tree, and averages bags. Both make its curves smooth, and the bags
+# give their bands.
+additive_portfolio <- utils::read.table(
+  header = TRUE,
+  text = "
+    depth  split_points  row_sample  columns  l2  smoothing
+    2      3             0.7         1        2   20
+    1      1             0.7         1        2   0
+    3      8             0.9         1        1   10
+  "
+)
+
+additive_bags <- 10L
+
 # The values from which further candidates are drawn.
 candidate_ranges <- list(
   depth = 2:9,
@@ -32,11 +46,15 @@ most_separate_outputs <- 30
 
 # The settings of at most `count` candidates, the likeliest first. They differ in what the caller has not fixed.
 candidate_settings <- function(problem, count, tries_vector_leaves = FALSE) {
-  shapes <- rbind(portfolio, drawn_shapes(2 * count, problem$settings$seed))
+  first <- if (isFALSE(problem$settings$interactions)) additive_portfolio else portfolio
+  shapes <- rbind(first, drawn_shapes(2 * count, problem$settings$seed))
+  if (isFALSE(problem$settings$interactions)) {
+    shapes[c("depth", "split_points")] <- list(pmin(shapes$depth, 3), pmin(shapes$split_points, 8))
+  }
   suited <- lapply(seq_len(nrow(shapes)), function(k) suited_settings(shapes[k, ], problem))
   outputs <- problem$response$outputs
   if (tries_vector_leaves && outputs > 2) {
-    as_vectors <- seq_along(suited) > if (outputs > most_separate_outputs) 0 else nrow(portfolio)
+    as_vectors <- seq_along(suited) > if (outputs > most_separate_outputs) 0 else nrow(first)
     suited[as_vectors] <- lapply(suited[as_vectors], c, vector_leaves = TRUE)
   }
   if (family_of(problem$response)$ranks) {
@@ -56,7 +74,7 @@ drawn_shapes <- function(count, seed) {
 
 suited_settings <- function(shape, problem) {
   rows <- problem$binned$rows
-  deeper <- findInterval(rows, c(3e3, 3e4, 3e5))
+  deeper <- if (isFALSE(problem$settings$interactions)) 0L else findInterval(rows, c(3e3, 3e4, 3e5))
   unit <- hessian_unit(problem)
   probs <- problem$response$probs
   # With many columns, sampling them by tree and not by node also saves building their histograms.

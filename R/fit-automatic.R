@@ -6,11 +6,12 @@ automatic_plan <- function(problem) {
     require_defined_metric(problem, validation)
   }
   watches <- if (is.null(validation)) automatic_watches(problem) else list(validation)
+  hint_at_time(problem, watches)
   is_refitted <- is.null(validation$source)
   choice <- choose_settings(problem, watches, passes = length(watches) + is_refitted)
   if (!is.null(problem$settings$trees)) {
     plan <- given_plan(problem, choice$settings)
-    search <- list(holdout = describe_holdout(problem, watches))
+    search <- list(holdout = describe_holdout(problem, watches), dispersion = choice$dispersion)
     derived <- if (is.null(validation$split)) list(choice$derived)
     return(replace(plan, c("search", "timed_out", "derived"), list(search, choice$timed_out, derived)))
   }
@@ -39,7 +40,8 @@ automatic_plan <- function(problem) {
   }
   search <- list(
     holdout = describe_holdout(problem, watches),
-    history = extended_history(problem, trial, "validation", scale)
+    history = extended_history(problem, trial, "validation", scale),
+    dispersion = trial$dispersion
   )
   rounds <- max(as.integer(round(trial$added * scale)), least_rounds)
   plan(rounds, search = search, timed_out = choice$timed_out || trial$timed_out)
@@ -70,7 +72,8 @@ effective_rows <- function(problem) {
     return(rows)
   }
   labels <- as.matrix(problem$targets$labels)[, 1]
-  squares <- (labels / max(abs(range(labels))) - mean(labels) / max(abs(range(labels))))^2
+  largest <- max(abs(range(labels)))
+  squares <- (labels / largest - mean(labels) / largest)^2
   kurtosis <- signif(mean(squares^2) / mean(squares)^2, 2)
   rows / max(kurtosis / 3, 1, na.rm = TRUE)
 }

@@ -18,13 +18,13 @@ check_monotone <- function(value, name) {
 }
 
 check_interactions <- function(value, name) {
-  if (is.null(value)) {
-    return(NULL)
+  if (is.null(value) || isFALSE(value)) {
+    return(if (isFALSE(value)) FALSE)
   }
   if (!is.list(value) || length(value) == 0 || !all(vapply(value, is.character, NA))) {
     abort(
       c(
-        "{.arg {name}} must be a list of groups of names, as in {.code list(c(\"a\", \"b\"), c(\"c\", \"d\"))}.",
+        "{.arg {name}} must be FALSE, or a list of groups of names, as in {.code list(c(\"a\", \"b\"), c(\"c\", \"d\"))}.",
         x = "It is {describe(value)}."
       ),
       "argument"
@@ -65,8 +65,10 @@ engine_constraints <- function(settings, features) {
       "argument"
     )
   }
+  # A feature in no group interacts with no other.
+  groups <- if (isFALSE(settings$interactions)) list(character()) else settings$interactions
   list(
     monotone = if (any(directions != 0)) directions else integer(),
-    interactions = lapply(settings$interactions, function(group) find_features(group, features, "interactions") - 1L)
+    interactions = lapply(groups, function(group) find_features(group, features, "interactions") - 1L)
   )
 }

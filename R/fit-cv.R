@@ -30,6 +30,8 @@
 #'   * `device`, and the number of `folds`;
 #'   * `fold_values`: a data frame of each `fold`, `metric` and `value` at the round that was kept;
 #'   * `se`: for each metric, the standard error of the folds' mean. The folds share training rows, so it is rough.
+#'
+#'   It also keeps the held-out responses, so that [hb_calibrate()] can use it in place of new rows.
 #' @examples
 #' validated <- hb_cv(Species ~ ., iris, seed = 1)
 #' validated
@@ -72,8 +74,22 @@ cross_validate <- function(problem, folds) {
     list(device = problem$binned$where$name, folds = length(splits)),
     fold_results(problem, grown$values)
   )
+  result$held_out <- kept_for_calibration(problem, plan, grown)
   result$clicks <- click_scoring(problem)
   structure(result, class = "hb_cv")
+}
+
+# What hb_calibrate() needs: the `response` and the `columns`, and each fold's held-out `targets` and `margins`.
+kept_for_calibration <- function(problem, plan, grown) {
+  response <- problem$response
+  if (length(family_of(response)$calibrations(response)) > 0) {
+    list(
+      response = response,
+      columns = problem$binned$features$name,
+      targets = lapply(plan$watches, function(watch) watch$targets[c("labels", "weights", "offset")]),
+      margins = Map(fold_margins, list(problem), list(grown), seq_along(plan$watches), plan_splits(plan))
+    )
+  }
 }
 
 added_history <- function(problem, grown) {

@@ -117,7 +117,7 @@ pilot_settings <- function(problem) {
   if (family_of(problem$response)$ranks) {
     settings$learning_rate <- pilot$ranking_rate
   }
-  replace(default_settings, names(settings), settings)
+  with_needed_bags(replace(default_settings, names(settings), settings), problem$response)
 }
 
 # With `time`, each fold trains on earlier parts only, and the latest parts are tested.

@@ -3,8 +3,8 @@
 # A training row's statistics come from the other parts of the rows, of which there are so many.
 derived_parts <- 10L
 
-# Calls use(problems), with a problem for each model that the plan grows. Each has the predictors that were derived from
-# its own training rows. Their bins are freed afterwards.
+# Calls use(problems), with a problem for each model that the plan grows. Each has the linear terms and the derived
+# predictors that were learnt from its own training rows. Their bins are freed afterwards.
 with_derived <- function(problem, plan, use) {
   problems <- list()
   on.exit(
@@ -14,7 +14,7 @@ with_derived <- function(problem, plan, use) {
   )
   splits <- plan_splits(plan)
   for (k in seq_along(splits)) {
-    problems[[k]] <- derived_problem(problem, plan$settings, plan$derived[[k]], splits[[k]])
+    problems[[k]] <- derived_problem(linear_problem(problem, splits[[k]]), plan$settings, plan$derived[[k]], splits[[k]])
   }
   use(problems)
 }
@@ -63,15 +63,12 @@ widen_constraints <- function(problem, predictors) {
 # The training columns. If only their bins were kept, these values stand for them, and are exact for factors.
 column_source <- function(problem) {
   binned <- problem$binned
-  binned$source %||%
-    list(
-      form = "matrix",
-      rows = binned$shard$rows %||% binned$rows,
-      kept = NULL,
-      values = engine(engine_unbin(binned$pointer, problem$threads)),
-      picks = seq_along(binned$features$name),
-      levels = level_counts(binned$features)
-    )
+  if (!is.null(binned$source)) {
+    return(binned$source)
+  }
+  values <- engine(engine_unbin(binned$pointer, problem$threads))
+  dim(values) <- c(binned$shard$rows %||% binned$rows, length(binned$features$name))
+  matrix_source(values, level_counts(binned$features))
 }
 
 # Gives each predictor that has a `statistic` its `constants`, and the `values` of this process's rows.
@@ -114,11 +111,7 @@ baseline_residuals <- function(problem, split) {
 # Each `stream` deals differently.
 deal_parts <- function(problem, split, parts, stream) {
   binned <- problem$binned
-  is_trained <- if (is.null(split$train)) {
-    !seq_len(binned$rows) %in% split$test
-  } else {
-    seq_len(binned$rows) %in% split$train
-  }
+  is_trained <- are_trained(binned$rows, split)
   if (!is.null(binned$time)) {
     earlier <- fraction_earlier(binned)
     return(as.integer(pmax(ceiling(earlier / max(earlier[is_trained], 1e-9) * parts), 1) * is_trained))

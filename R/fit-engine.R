@@ -54,11 +54,17 @@ with_zero_weights <- function(targets) {
 engine_watch <- function(problem, watch) {
   objective <- problem$settings$objective
   list(
-    targets = watch$targets,
+    targets = watched_targets(problem, watch),
     source = watched_source(problem, watch),
     rows = if (!is.null(watch$split)) watch$split$test - 1L,
     metrics = engine_metric_list(problem$metrics, watch$targets, objective, problem$response, problem$start$last_values)
   )
+}
+
+watched_targets <- function(problem, watch) {
+  targets <- evaluated_targets(watch$targets, problem$metrics, problem$response)
+  targets["offset"] <- list(add_offsets(targets$offset, watched_linear_offset(problem, watch)))
+  targets
 }
 
 watched_source <- function(problem, watch) {

@@ -9,6 +9,9 @@
 #' These pages have the details:
 #' * [histboost-data]: how columns, missing values and formulas are read.
 #' * [histboost-automatic]: how settings are chosen when `trees` is not given.
+#' * [histboost-survival]: late entry, strata, competing risks and curves.
+#' * [histboost-distributions]: whole predictive distributions, and their quantiles.
+#' * [histboost-trends]: `linear` terms, for forecasts beyond the training range.
 #' * [histboost-ensembles]: `vector_leaves` for many outputs, and `bags` with their standard errors.
 #' * [histboost-derived]: predictors that the package makes from the columns.
 #' * [histboost-clicks]: learning to rank from clicks, with `position`.
@@ -25,7 +28,7 @@
 #'   the error says which.
 #' @param formula,data A formula and its data frame or Arrow table, by name.
 #' @param query The query of each row: ids of any atomic type, in any order. In a formula fit, this and
-#'   `weights`, `offset`, `position`, `propensity`, `group` and `time` are looked up in `data` first, and a single
+#'   `weights`, `offset`, `position`, `propensity`, `group`, `time` and `strata` are looked up in `data` first, and a single
 #'   string names a column.
 #' @param weights Multipliers for each row's loss, which are not rescaled. In ranking, a pair of rows has the weight of
 #'   the more relevant one, and in metrics a query has that of its heaviest row.
@@ -37,11 +40,12 @@
 #' @param group,time These affect only which rows are held out: by a `validation` fraction, automatic mode, [hb_cv()],
 #'   `bags` and derived predictors. A group is held out whole. With `time` the latest rows are held out, except by
 #'   `bags`. `time` is numeric, a date or a date-time.
+#' @param strata For `"cox"`: each row's stratum, which has its own baseline hazard. A formula can use `strata()`.
 #' @param positive The class whose probability a two-class model gives; by default the second.
 #' @eval tuning_help()
 #' @param validation Rows to evaluate after each round: a fraction to hold out (whole queries, stratified by class), a
-#'   data frame for a formula fit, `list(x =, y =)` with any of `query`, `weights`, `offset`, `position` and
-#'   `propensity`, an Arrow dataset, or the result of [hb_read_svmlight()]. A held-out fraction is left out of all that
+#'   data frame for a formula fit, `list(x =, y =)` with any of `query`, `weights`, `offset`, `position`,
+#'   `propensity` and `strata`, an Arrow dataset, or the result of [hb_read_svmlight()]. A held-out fraction is left out of all that
 #'   is learnt from the response, but the bins and factor levels come from the predictors of all the rows.
 #' @param metrics Names of metrics or functions, as in [hb_evaluate()]. Without validation rows they are computed on the
 #'   training rows.
@@ -124,7 +128,13 @@ histboost <- with_tuning_arguments(function(
   checkpoint = NULL,
   effort = NULL,
   propensity = NULL,
-  least_propensity = 0
+  least_propensity = 0,
+  vector_leaves,
+  bags,
+  derive,
+  factor_splits,
+  linear,
+  strata = NULL
 ) {
   model <- together(cluster, {
     check_dots_empty(...)
@@ -155,6 +165,7 @@ train.default <- function(problem) {
   with_derived(problem, plan, function(problems) {
     run <- boost(problems[[1]], plan)
     warn_of_shortfalls(problems[[1]], plan, run)
-    fitted_model(problems[[1]], plan, run, plan$search$history %||% run$history)
+    model <- fitted_model(problems[[1]], plan, run, plan$search$history %||% run$history)
+    with_volumes(with_dispersion(model, problems[[1]], plan), problem, run$split)
   })
 }

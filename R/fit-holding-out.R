@@ -1,5 +1,9 @@
 # Which training rows are held out. A split has the `test` rows, and the `train` rows unless they are all the others.
 
+are_trained <- function(rows, split) {
+  if (is.null(split$train)) !seq_len(rows) %in% split$test else seq_len(rows) %in% split$train
+}
+
 has_larger_units <- function(set) !is.null(set$group %||% set$query)
 
 # The number of each row's unit. A unit is what is held out whole: a group, or else a query, or else a row.
@@ -22,11 +26,11 @@ row_units <- function(set) {
       )
     )
   }
-  match(unclass(whole), unique(unclass(whole)))
+  numbered(whole)
 }
 
 # Gives each row's unit (`of_row`, NULL if the units are rows), each unit's stratum (`strata`, NULL if there is only
-# one) and the strata's `sizes`. Rows are stratified by class, by having an event, or by being relevant. A larger unit
+# one) and the strata's `sizes`. Rows are stratified by class, by their event, or by being relevant. A larger unit
 # takes the highest stratum among its rows.
 stratified_units <- function(problem) {
   of_row <- if (has_larger_units(problem$binned)) row_units(problem$binned)
@@ -38,7 +42,7 @@ stratified_units <- function(problem) {
   } else if (!is.null(problem$response$classes)) {
     labels
   } else if (isTRUE(problem$response$is_times)) {
-    has_ended(labels)
+    event_causes(labels)
   }
   if (is.null(of_label)) {
     return(list(of_row = of_row, sizes = if (is.null(of_row)) problem$binned$rows else max(of_row)))

@@ -9,7 +9,7 @@ inherited_settings.hb_continued <- function(request) {
 }
 
 # These decide what the model consists of, so later rounds cannot change them.
-lasting_settings <- c("vector_leaves", "bags", "derive", "factor_splits")
+lasting_settings <- c("vector_leaves", "bags", "derive", "factor_splits", "linear")
 
 setting_of <- function(name, model) model$settings[[name]] %||% default_settings[[name]]
 
@@ -32,7 +32,6 @@ read_formula_rows.hb_continued <- function(request) {
   set
 }
 
-# More rounds make a calibration's scores out of date.
 #' @export
 read_response.hb_continued <- function(request, set) {
   check_same_task(request$init, request$settings$objective, request$positive)
@@ -42,14 +41,14 @@ read_response.hb_continued <- function(request, set) {
       abort_unlike_init("It has {.code {name} = {describe_setting(setting_of(name, request$init))}}.")
     }
   }
-  response <- request$init$response
-  response$scores <- NULL
+  response <- without_calibration(request$init$response)
+  response$strata <- if (!is.null(response$strata)) union(response$strata, set[["strata"]])
   response
 }
 
 #' @export
 choose_features.hb_continued <- function(request, table) {
-  features <- without_derived(request$init$features)
+  features <- columns_only(request$init$features)
   if (!is.null(features$unstored) && table$form == "sparse") {
     abort_unlike_init("It is from XGBoost, and takes a sparse matrix's zeros for missing. Give it dense data.")
   }
@@ -63,7 +62,7 @@ choose_features.hb_continued <- function(request, table) {
 
 #' @export
 continued_features.hb_continued <- function(request, found) {
-  features <- without_derived(request$init$features)
+  features <- columns_only(request$init$features)
   has_set <- features$kind == "factor"
   are_alike <- identical(found[c("name", "kind")], features[c("name", "kind")]) &&
     identical(found$detail[!has_set], features$detail[!has_set])
@@ -88,14 +87,7 @@ complete_problem.hb_continued <- function(problem, validation) {
 engine_inputs.hb_continued <- function(problem, plan, watch) {
   inputs <- NextMethod()
   margins <- function(source, targets, shard) {
-    own <- forest_margins(
-      problem,
-      problem$start$forest,
-      source,
-      own_targets(targets[names(targets) != "left_out"], shard),
-      by_bag = TRUE
-    )
-    all_rows(own, shard, length(problem$start$forest$baseline))
+    pooled_margins(problem, problem$start$forest, source, targets, shard, by_bag = TRUE)
   }
   inputs$targets$starts <- margins(problem$binned$source, inputs$targets, problem$binned$shard)
   if (!is.null(watch$source)) {
@@ -103,6 +95,9 @@ engine_inputs.hb_continued <- function(problem, plan, watch) {
   }
   inputs
 }
+
+#' @export
+choose_linear.hb_continued <- function(problem, split) problem$init$features[["linear"]]
 
 #' @export
 choose_derived.hb_continued <- function(problem, kinds, split, deadline) nothing_derived
@@ -148,7 +143,7 @@ check_same_data <- function(init, set) {
     abort_unlike_init("Its formula computes {.code {names(init$recipe$computed)[1]}}.")
   }
   if (!is.null(set$features)) {
-    if (!identical(set$features, with_new_labels(without_derived(init$features), set$features$detail))) {
+    if (!identical(set$features, with_new_labels(columns_only(init$features), set$features$detail))) {
       abort_unlike_init("Its columns or levels differ from those of {.arg x}.")
     }
   } else if (init$features$named && !is.null(set$table$names)) {

@@ -6,7 +6,7 @@
 #   stops if it gains too slowly on a rival's `loss_to_beat`.
 # * `derived`: for each watch, or for the fit if it has none, the predictors to derive. NULL until they are chosen.
 # * `search`: if automatic mode made the plan, the `holdout` that it used, and the `history` that the model reports in
-#   place of its own if it is refitted on those rows.
+#   place of its own if it is refitted on those rows; and any `dispersion` of those rows.
 # * `timed_out`: whether the time limit stopped the search for these settings.
 new_plan <- function(
   settings,

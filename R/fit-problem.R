@@ -6,8 +6,9 @@
 #   NULL.
 # * `start`: the run that boosting adds to, which is empty. See fit-run.R.
 # * `arguments`: what update() will need.
+# * `learnt_slopes`: a cache for fit-linear.R.
 new_problem <- function(request, task, binned) {
-  settings <- replace(request$settings, "objective", list(task$objective))
+  settings <- with_needed_bags(replace(request$settings, "objective", list(task$objective)), task$response)
   gain <- objective_options(task$objective)[["gain"]] %||% "exponential"
   fields <- list(
     binned = binned,
@@ -29,7 +30,8 @@ new_problem <- function(request, task, binned) {
     verbose = request$verbose,
     position = binned$position,
     propensity = binned$propensity,
-    least_propensity = request$least_propensity
+    least_propensity = request$least_propensity,
+    learnt_slopes = new.env(parent = emptyenv())
   )
   require_propensity(request$least_propensity, binned$propensity)
   problem <- with_variants(c(fields, variant_fields(request)), "hb_problem")
@@ -43,11 +45,15 @@ complete_problem <- function(problem, validation) UseMethod("complete_problem")
 complete_problem.default <- function(problem, validation) {
   check_ensemble(problem$settings, problem$response)
   require_inputs(problem, lapply(problem$settings$derive, function(kind) list(kind = kind)))
+  linear_columns(problem)
   check_gradient_range(problem$targets, problem$settings$objective)
   replace(problem, "validation", list(read_validation(problem, validation)))
 }
 
 check_ensemble <- function(settings, response) {
+  if (settings$vector_leaves && has_spread(response)) {
+    abort(c("{.arg vector_leaves} does not suit a mean and a spread.", i = "Leave it out."), "argument")
+  }
   if (settings$vector_leaves && response$outputs == 1) {
     abort(
       c(

@@ -4,7 +4,8 @@
 #' objective and settings. That is faster than a new fit, and suits data whose levels drift while their patterns stay.
 #'
 #' All the rows are used in every round, whatever `row_sample` was. A leaf that no row reaches takes its parent's value.
-#' Any thresholds, scale or baseline hazard are renewed too. The model's history and intervals are dropped. The work is
+#' Any thresholds, scale or baseline hazard are renewed too, but not the slopes of `linear`. The model's history,
+#' intervals and dispersion are dropped. The work is
 #' done on the CPU.
 #'
 #' Means of levels and linear scores are not learnt again. They make the refit overconfident on rows that they were
@@ -34,11 +35,14 @@ hb_refit <- function(
   propensity = NULL,
   settings = NULL,
   device = getOption("histboost.device", "auto"),
-  threads = NULL
+  threads = NULL,
+  strata = NULL
 ) {
   check_dots_empty(...)
   require_argument(missing(fit), "fit")
   require_argument(missing(newdata), "newdata")
+  wrapper <- fit
+  newdata <- inner_rows(fit, newdata)
   fit <- check_model(fit, "fit")
   keep <- check_number(keep, "keep", "from 0 to 1", function(x) x >= 0 && x <= 1)
   check_device(device)
@@ -49,16 +53,18 @@ hb_refit <- function(
     weights = weights,
     offset = offset,
     position = position,
-    propensity = propensity
+    propensity = propensity,
+    strata = strata
   )
   for (name in intersect(c("position", "propensity"), names(drop_nulls(fit$recipe$row_arguments)))) {
     kept <- fit$recipe$row_arguments[[name]]
     if (rlang::quo_is_null(given[[name]])) given[[name]] <- rlang::new_quosure(kept$expression, kept_environment(kept))
   }
   set <- evaluation_rows(fit, newdata, given, !missing(weights), needs_query(settings$objective))
+  response <- without_calibration(fit$response)
   problem <- list(
     settings = settings,
-    response = fit$response,
+    response = response,
     targets = refit_targets(fit, set, settings),
     constraints = widen_constraints(
       list(constraints = engine_constraints(settings, fit$features), binned = fit),
@@ -68,6 +74,9 @@ hb_refit <- function(
     threads = check_threads(threads),
     binned = list(source = set$source, where = choose_device("cpu", threads, NULL))
   )
+  of_rows <- problem
+  linear <- linear_offset(fit$features[["linear"]], set$source, problem$binned$where)
+  problem$targets["offset"] <- list(add_offsets(problem$targets$offset, linear))
   renewed <- engine(engine_renew_leaves(
     fit$forest,
     as.double(fit$response$parameters),
@@ -77,17 +86,26 @@ hb_refit <- function(
     keep,
     problem$threads
   ))
-  response <- fit$response
-  response$scores <- NULL
   if (!is.null(response$parameters)) {
     response$parameters[] <- renewed$parameters
   }
   if (family_of(response)$has_hazard && keep < 1) {
+    require_same_strata(set[["strata"]], response)
     response$hazard <- baseline_hazard(problem, new_run(forest = renewed$forest))
   }
   fit[c("calibration", "training")] <- NULL
   rows <- if (is_imported(fit)) fit$rows else set$table$rows
-  revise_model(fit, forest = renewed$forest, response = response, history = new_history(), rows = rows)
+  fit <- revise_model(fit, forest = renewed$forest, response = response, history = new_history(), rows = rows)
+  with_inner_model(wrapper, with_volumes(fit, of_rows))
+}
+
+# The baseline hazards come from the new rows alone.
+require_same_strata <- function(strata, response) {
+  known_strata(strata, response)
+  lacking <- setdiff(response$strata, strata)
+  if (length(lacking) > 0) {
+    abort(c("{.arg newdata} lacks the strat{?um/a} {.val {lacking}}.", i = "Give rows of every stratum."), "no_rows")
+  }
 }
 
 leaf_settings <- c("learning_rate", "l2", "l1", "max_step", "smoothing", "class_weights", "monotone")
@@ -131,7 +149,7 @@ refit_targets <- function(fit, set, settings) {
     targets <- with_class_weights(targets, weights_of_classes(settings$class_weights, fit$response, targets))
   }
   if (!is.null(targets$query)) {
-    targets$unit_of_row <- match(targets$query, unique(targets$query))
+    targets$unit_of_row <- numbered(targets$query)
   }
   targets
 }

@@ -49,5 +49,6 @@ read_response <- function(request, set) UseMethod("read_response")
 read_response.default <- function(request, set) {
   response <- learn_response(set$y, request$settings$objective, request$positive, !is.null(set$query))
   response$units <- set$units
+  response$strata <- learn_strata(set[["strata"]], response)
   response
 }

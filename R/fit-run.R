@@ -101,10 +101,14 @@ baseline_hazard <- function(problem, run) {
   if (!is.null(run$split)) {
     is_trained <- targets$weights > 0
     targets <- lapply(targets[c("labels", "weights")], pick_rows, is_trained)
-    margins <- margins[is_trained]
+    margins <- matrix(margins, length(is_trained))[is_trained, ]
   }
-  objective <- engine_objective(problem$settings$objective, problem$response)
-  engine(engine_baseline_hazard(targets, margins, objective, problem$binned$where))
+  hazard_at(targets, margins, problem$settings$objective, problem$response, problem$binned$where)
+}
+
+hazard_at <- function(targets, margins, objective, response, where) {
+  hazard <- engine(engine_baseline_hazard(targets, margins, engine_objective(objective, response), where))
+  if (is.null(response$strata)) hazard[c("time", "cumulative")] else hazard
 }
 
 count_trained_rows <- function(rows, split) {
@@ -147,4 +151,10 @@ forest_margins <- function(problem, forest, source, targets, by_bag = FALSE) {
   }
   prepared <- engine(engine_prepare_forest(forest))
   engine(engine_predict(prepared, source, .Machine$integer.max, targets$offset, NULL, problem$binned$where, by_bag))
+}
+
+# The same for the rows of all processes, of which `source` has this `shard`.
+pooled_margins <- function(problem, forest, source, targets, shard, by_bag = FALSE) {
+  own <- forest_margins(problem, forest, source, own_targets(targets[names(targets) != "left_out"], shard), by_bag)
+  all_rows(own, shard, if (by_bag) length(forest$baseline) else problem$response$outputs)
 }

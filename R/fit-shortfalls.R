@@ -86,9 +86,21 @@ warn_of_no_holdout <- function(problem, had_rows) {
   )
 }
 
+# Rows that are held out at random lie between training rows, so they say little about the future.
+hint_at_time <- function(problem, watches) {
+  features <- problem$binned$features
+  dates <- features$name[features$kind %in% c("Date", "POSIXt")]
+  if (length(dates) > 0 && identical(describe_holdout(problem, watches)$by, "row") && is_first(problem$cluster)) {
+    inform(c(
+      "Rows are held out at random, though {.field {dates[1]}} is a date.",
+      i = "To forecast, give it as {.arg time} too, so that the latest rows are held out."
+    ))
+  }
+}
+
 # Exposure enters a model of counts as a log offset, which an identity link just adds to the prediction.
 hint_at_counts <- function(set, response) {
-  if (is.null(set$offset) || family_of(response)$predicts != "mean" || engine_link(response$objective) != "identity") {
+  if (is.null(set$offset) || family_of(response)$predicts != "mean" || has_rates(response)) {
     return(invisible())
   }
   y <- set$y

@@ -18,7 +18,7 @@
 #' With `trees` beside an `effort`, the learning rate is chosen to suit that many rounds.
 #'
 #' A ranking objective instead gets settings that suit the size of the data, and at least 300 rounds; `"high"` gives it
-#' five bags. If the data are too small to hold any rows out, the model gets 100 rounds.
+#' five bags. An additive model gets ten. If the data are too small to hold any rows out, the model gets 100 rounds.
 #'
 #' @section Held-out rows:
 #' Data passed as `validation` are the held-out rows, and are never trained on. Otherwise the package holds out rows
@@ -26,7 +26,8 @@
 #' otherwise a fifth. If a fifth has too few rows, it uses up to five of the folds of [hb_cv()] instead: enough for
 #' 1,000, 4,000 or 20,000 rows, by `effort`. A heavy-tailed response needs more rows, and many classes get fewer.
 #'
-#' If no rows can be held out, a warning says why.
+#' If no rows can be held out, a warning says why. If they are held out at random though a predictor is a date, a message
+#' points to `time`.
 #'
 #' Validation scores are optimistic on rows that `init` was trained on, so give a continued fit either `trees` or new
 #' `validation` data.

@@ -2,11 +2,12 @@
 
 # A trial has its best number of `rounds`, of which so many were `added`; the `history`, `start_values` and folds'
 # `values` as the engine gives them; its first `forest`; whether it `timed_out`; and its `loss`, which is the first
-# metric signed so that lower is better. `seconds_per_round` is that of one model.
+# metric signed so that lower is better. `seconds_per_round` is that of one model. It may have a `dispersion`.
 new_trial <- function(problem, plan, grown, seconds) {
   trial <- grown[c("rounds", "history", "start_values", "values", "forest", "timed_out")]
   trial$added <- trial$rounds - problem$start$rounds
   losses <- trial_losses(problem, trial)
+  trial$dispersion <- trial_dispersion(problem, plan, grown)
   trial$loss <- losses[[trial$added + 1]]
   trial$seconds_per_round <- seconds / (length(losses) - 1) / length(plan$watches)
   trial

@@ -1,7 +1,7 @@
 # Reading the `grid` of hb_tune().
 
 # The bins, the folds, the derived predictors and the metric depend on these, so all candidates must share them.
-shared_settings <- c("objective", "bins", "monotone", "interactions", "class_weights", "derive", "seed")
+shared_settings <- c("objective", "bins", "monotone", "interactions", "class_weights", "derive", "linear", "seed")
 
 # For each row, the settings that it changes. `given` has the names of the call's arguments.
 read_grid <- function(grid, given, has_init) {
@@ -34,5 +34,5 @@ check_grid_name <- function(name, given, shared) {
 grid_settings <- function(changed, problem) {
   settings <- read_settings(changed, problem$settings[union(problem$fixed, shared_settings)], list())$settings
   check_ensemble(settings, problem$response)
-  settings
+  with_needed_bags(settings, problem$response)
 }

@@ -16,7 +16,7 @@
 #' @param cluster The result of [hb_mpi()], to use several processes.
 #' @param grid A data frame with a row for each candidate and a column for each tuning argument that varies. `NA` leaves
 #'   an argument as it is in the call. The candidates share `objective`, `bins`, `monotone`, `interactions`,
-#'   `class_weights`, `derive` and `seed`.
+#'   `class_weights`, `derive`, `linear` and `seed`.
 #' @param trials Without a `grid`, the number of candidates. The first few are those of automatic mode, and the rest are
 #'   drawn by `seed` from ranges that suit the data. A tuning argument that the call gives is not varied.
 #' @returns A list of class `hb_tune`, which [plot()][plot.hb_tune] draws:

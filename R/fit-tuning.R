@@ -1,5 +1,5 @@
 #' @include util-checks.R util-domains.R objective-options.R fit-constraints.R fit-class-weights.R
-#' @include fit-derived-candidates.R
+#' @include fit-derived-candidates.R fit-linear.R
 NULL
 
 # The table of tuning arguments, which are the fields of a model's `settings`. A row gives histboost() and hb_cv() the
@@ -24,6 +24,8 @@ check_seed <- function(value, name) {
   if (!is.null(value)) check_number(value, name, "a whole number", function(x) x == trunc(x) && abs(x) <= 2^53)
 }
 
+rows_in_leaf <- c("min_data_in_leaf", "min_child_samples", "n.minobsinnode", "min.bucket", "min.node.size")
+
 tuning <- list(
   objective = tuning_argument(
     NULL,
@@ -31,14 +33,15 @@ tuning <- list(
     r"(The loss to minimise: a name, or the result of [hb_objective()], which lists them. The default is `"lambdarank"`
     with a `query`, `"squared"` for a numeric response, `"logistic"` for two classes and `"softmax"` for more. For a
     `Surv` it is `"cox"`, or `"aft"` if some time is censored on the left or in an interval. Relevance is any number
-    from 0 to 1,000. `"logistic"` also takes proportions.)"
+    from 0 to 1,000. `"logistic"` also takes proportions.)",
+    c("family", "distribution")
   ),
   trees = tuning_argument(
     NULL,
     whole_numbers(1L, special = list(NULL)),
     "The number of boosting rounds. A round grows one tree for each output and bag. `NULL` turns on
     [automatic mode][histboost-automatic], which chooses it and the other tuning arguments.",
-    c("nrounds", "num_round", "num_iterations", "n_estimators", "iterations", "n.trees", "num_boost_round"),
+    c("nrounds", "num_round", "num_iterations", "n_estimators", "iterations", "n.trees", "num_boost_round", "num.trees"),
     tuned_by("trees", c(200L, 1000L), main = "trees", usual = TRUE)
   ),
   learning_rate = tuning_argument(
@@ -53,7 +56,7 @@ tuning <- list(
     # Frameworks tune it up to the limit that holds without `leaves`.
     replace(whole_numbers(1L, 255L, special = list(Inf)), "to", 30L),
     "The maximum number of splits from root to leaf: from 1 to 30, or to 255 with `leaves`.",
-    c("max_depth", "tree_depth"),
+    c("max_depth", "tree_depth", "max.depth"),
     tuned_by("tree_depth", c(2L, 7L), main = "tree_depth", usual = TRUE)
   ),
   leaves = tuning_argument(
@@ -96,7 +99,7 @@ tuning <- list(
     1,
     penalties,
     "The minimum sum of hessians in a leaf. Under squared loss without weights, that is its number of rows.",
-    c("min_child_weight", "min_sum_hessian_in_leaf", "min_data_in_leaf", "min_child_samples", "n.minobsinnode"),
+    c("min_child_weight", "min_sum_hessian_in_leaf", rows_in_leaf),
     tuned_by("min_n", c(1L, 10L), main = "min_n")
   ),
   smoothing = tuning_argument(
@@ -110,7 +113,7 @@ tuning <- list(
     1,
     fractions(),
     "The fraction of rows drawn for each tree.",
-    c("subsample", "bagging_fraction"),
+    c("subsample", "bagging_fraction", "bag.fraction", "sample.fraction"),
     tuned_by("sample_prop", c(0.5, 1), main = "sample_size", usual = TRUE)
   ),
   column_sample = tuning_argument(
@@ -124,7 +127,7 @@ tuning <- list(
     1,
     fractions(),
     "The fraction of a tree's columns drawn for each node.",
-    c("colsample_bynode", "feature_fraction_bynode"),
+    c("colsample_bynode", "feature_fraction_bynode", "mtry"),
     tuned_by("mtry_prop", c(0.2, 1), usual = TRUE)
   ),
   sampling = tuning_argument(
@@ -138,7 +141,8 @@ tuning <- list(
     counts_or_inf(),
     "The maximum number of thresholds that a node tries on a numeric column. They are evenly spaced among its bins, from
     a random start. A small number makes the model smoother.",
-    parsnip = tuned_by("num_breaks", c(1L, 32L), usual = TRUE)
+    "num.random.splits",
+    tuned_by("num_breaks", c(1L, 32L), usual = TRUE)
   ),
   bins = tuning_argument(
     255,
@@ -152,13 +156,14 @@ tuning <- list(
     checked_by(check_monotone),
     "Columns in which the link may only rise (1) or fall (-1), as in `c(price = -1)`. It applies to every output, and in
     a two-class model to the `positive` class. Unordered factors cannot be named.",
-    "monotone_constraints"
+    c("monotone_constraints", "var.monotone")
   ),
   interactions = tuning_argument(
     NULL,
     checked_by(check_interactions),
     r"(Groups of columns that may interact, as in `list(c("a", "b"), c("b", "c"))`. The splits on the way to any leaf
-    all use columns of one group. A column in no group is still used, but interacts with no other.)",
+    all use columns of one group. A column in no group is still used, but interacts with no other. `FALSE` gives an
+    [additive model][hb_relativities].)",
     "interaction_constraints"
   ),
   class_weights = tuning_argument(
@@ -167,6 +172,7 @@ tuning <- list(
     r"(Multipliers for the weights of each class's rows: numbers named by class, with 1 for any left out, or
     `"balanced"` to give the classes equal totals. They also weight the metrics of rows that the package holds out, but
     not those of `validation` data.)",
+    "class.weights",
     tasks = "classif"
   ),
   seed = tuning_argument(
@@ -184,7 +190,8 @@ tuning <- list(
   bags = tuning_argument(
     1,
     whole_numbers(1L, 1000L),
-    "The number of models to average, each grown on its own sample. See [histboost-ensembles].",
+    "The number of models to average, each grown on its own sample. For `\"normal\"` and `\"negbin\"`, 1 stands for 5.
+    See [histboost-ensembles].",
     c("outer_bags", "n_bags")
   ),
   derive = tuning_argument(
@@ -199,50 +206,14 @@ tuning <- list(
     r"(How the levels of a factor are divided. `"sorted"` orders them by their gradients in the node. For a factor of
     over 16 levels, `"held_out"` also tries them in order of frequency, and in order of a mean response that leaves each
     row's own out. That helps when many levels are rare.)"
+  ),
+  linear = tuning_argument(
+    NULL,
+    checked_by(check_linear),
+    "The names of numeric or date columns that also get a linear term in the link, so that a trend goes on beyond the
+    training range. See [histboost-trends]."
   )
 )
-
-# Other packages' names for the arguments that are not in the table.
-other_synonyms <- list(
-  patience = c("early_stopping_rounds", "early_stopping_round"),
-  metrics = c("eval_metric", "metric"),
-  validation = c("evals", "watchlist", "valids", "eval_set"),
-  threads = c("nthread", "nthreads", "num_threads", "n_jobs", "thread_count"),
-  query = "qid",
-  weights = "weight",
-  offset = c("base_margin", "init_score"),
-  y = "label"
-)
-
-# Synonyms that are not exact equivalents, and how our argument differs.
-inexact_synonyms <- list(
-  list(
-    c("min_data_in_leaf", "min_child_samples", "n.minobsinnode"),
-    "It is a sum of hessians, not a count of rows. The two agree only under squared loss without weights. Under
-    logistic loss a row adds p * (1 - p), which is at most 0.25, so the same number needs far more rows."
-  ),
-  list("interaction.depth", "gbm counts the splits in a tree, so give one more than that."),
-  list("border_count", "CatBoost counts the borders between bins, so give one more than that."),
-  list("multi_strategy", "It is TRUE for XGBoost's {.val multi_output_tree}."),
-  list("max_delta_step", "No limit is Inf here, not 0."),
-  list(
-    "alpha",
-    "It is XGBoost's {.arg alpha}. LightGBM's is the {.arg probs} or {.arg delta} of {.fn hb_objective}."
-  ),
-  list(c("monotone_constraints", "interaction_constraints"), "It identifies columns by name."),
-  list(c("base_margin", "init_score"), "It is added to a fitted intercept, and does not replace the intercept."),
-  list("weight", "It has one value for each row, also in ranking, where XGBoost takes one for each query.")
-)
-
-local({
-  for (inexact in inexact_synonyms) {
-    for (name in inexact[[1]]) {
-      synonym_differences[[name]] <- gsub("\n +", " ", inexact[[2]])
-    }
-  }
-  synonyms <- c(lapply(tuning, `[[`, "synonyms"), other_synonyms)
-  list2env(stats::setNames(as.list(rep(names(synonyms), lengths(synonyms))), unlist(synonyms)), argument_synonyms)
-})
 
 tuning_defaults <- lapply(tuning, `[[`, "default")
 

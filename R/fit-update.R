@@ -11,7 +11,8 @@
 #' @param formula. A new formula, in which `.` stands for that side of the old one, as in `. ~ . - wt`.
 #' @param data The data frame or Arrow table to fit to.
 #' @param ... For `update()`, arguments of [histboost()] to add or change. Otherwise ignored.
-#' @returns `update()` gives the new model. `formula()` gives the model's formula, with the columns that `.` stood for.
+#' @returns `update()` gives the new model. `formula()` gives the model's formula, with the columns that `.` stood for,
+#'   and `terms()` its terms. `nobs()` gives the number of rows that it was trained on.
 #' @examples
 #' fit <- histboost(mpg ~ wt + hp, mtcars, trees = 30, depth = 2)
 #' update(fit, data = mtcars[1:20, ], learning_rate = 0.2)
@@ -65,15 +66,30 @@ update.histboost <- function(
 #' @export
 formula.histboost <- function(x, ...) {
   x <- check_model(x, "x")
-  if (is.null(x$recipe)) {
-    abort("The model was not fitted with a formula.", "formula")
-  }
-  recipe_formula(x$recipe, parent.frame())
+  recipe_formula(require_recipe(x), parent.frame())
 }
+
+#' @rdname update.histboost
+#' @importFrom stats terms
+#' @export
+terms.histboost <- function(x, ...) {
+  x <- check_model(x, "x")
+  terms(recipe_formula(require_recipe(x), parent.frame()), specials = names(special_arguments))
+}
+
+#' @rdname update.histboost
+#' @importFrom stats nobs
+#' @export
+nobs.histboost <- function(object, ...) check_model(object, "object")$rows
+
+require_recipe <- function(model) model$recipe %||% abort("The model was not fitted with a formula.", "formula")
+
+# Whether a row argument was given as a term such as strata().
+is_from_term <- function(kept) !is.null(kept[["terms"]])
 
 used_row_arguments <- function(model) {
   if (!is.null(model$recipe)) {
-    names(model$recipe$row_arguments)
+    names(Filter(Negate(is_from_term), model$recipe$row_arguments))
   } else if (model$has_offset) {
     "offset"
   }
@@ -118,7 +134,7 @@ refit_inputs <- function(model, change, data, caller) {
   if (length(lacking) > 0) {
     abort_lacking(lacking, "data")
   }
-  found <- Filter(Negate(is.null), recipe$row_arguments)
+  found <- Filter(Negate(is_from_term), drop_nulls(recipe$row_arguments))
   as_quosure <- function(kept) rlang::new_quosure(kept$expression, kept_environment(kept))
   list(formula = formula, data = data, row_arguments = lapply(found, as_quosure))
 }
@@ -129,10 +145,12 @@ recipe_formula <- function(recipe, parent) {
   terms <- stats::setNames(lapply(recipe$terms, as_symbol), recipe$terms)
   terms[names(written)] <- lapply(written, `[[`, "expression")
   terms <- c(unname(terms), lapply(recipe$offsets, function(kept) call("offset", kept$expression)))
+  from_terms <- unname(Filter(is_from_term, recipe$row_arguments))
+  terms <- c(terms, flat_map(from_terms, `[[`, "terms"))
   response <- recipe$response[["written"]] %||% recipe$response
   env <- parent
   constants <- list()
-  for (kept in c(written, recipe$offsets, list(response))) {
+  for (kept in c(written, recipe$offsets, from_terms, list(response))) {
     # Two terms may have kept different elements of one list.
     constants <- utils::modifyList(constants, as.list(kept$constants))
     env <- kept_environment(replace(kept, "constants", list(constants)), env)

@@ -37,7 +37,7 @@ watch_training <- function(problem) new_watch(problem, problem$binned, "train")
 
 watch_split <- function(split, problem) {
   binned <- problem$binned
-  held_out <- lapply(unclass(binned)[c("y", "query", "weights", "offset")], pick_rows, split$test)
+  held_out <- lapply(unclass(binned)[c("y", "query", "weights", "offset", "strata")], pick_rows, split$test)
   held_out$units <- binned$units
   in_kept_rows(
     binned$kept,
@@ -51,7 +51,7 @@ read_validation <- function(problem, validation) {
   } else if (can_hold_response(validation)) {
     in_other_data("validation", watch_data(problem, validation, list()))
   } else if (is.list(validation)) {
-    allowed <- c("x", "y", "query", "weights", "offset", "position", "propensity")
+    allowed <- c("x", "y", "query", "weights", "offset", "position", "propensity", "strata")
     if (!all(c("x", "y") %in% names(validation)) || !all(names(validation) %in% allowed)) {
       abort("A {.arg validation} list must have x and y, and may have {.field {allowed[-(1:2)]}}.", "argument")
     }

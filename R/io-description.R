@@ -4,7 +4,12 @@
 #' Serving a model without R
 #'
 #' [hb_save()], [hb_write_onnx()] and [hb_sql()] write models that take the data's own columns, and give what
-#' `predict(type = "response")` does. `vignette("serving", "histboost")` compares them.
+#' [predict()] does. `vignette("serving", "histboost")` compares them.
+#'
+#' @section Types:
+#' The scoring library gives the response, the link, and every type from a distribution or a survival curve. ONNX and
+#' SQL give the same, except those that need special functions or a sum over every event: the quantiles of counts, the
+#' survival of log-normal times, and a Cox model's quantiles and incidence under competing risks.
 #'
 #' @section Columns:
 #' * A factor or character column is matched by label. An unseen label counts as missing.
@@ -12,6 +17,7 @@
 #'   `difftime` or a measurement must be in the unit that it had in training.
 #' * An offset in the formula is computed from its columns. Any other is one more column, named `offset`. With several
 #'   classes or responses, each has its own, such as `offset_setosa`.
+#' * Likewise, strata that did not come from a formula's columns are a column of labels, named `strata`.
 #'
 #' @section Formula terms:
 #' These may be combined freely, and may use constants from the workspace:
@@ -20,7 +26,7 @@
 #' * `log()`, `log1p()`, `log2()`, `log10()`, `exp()`, `expm1()`, `sqrt()`, `sin()`, `cos()`, `abs()`, `sign()`,
 #'   `floor()`, `ceiling()`, `trunc()`, and `round()` to whole numbers;
 #' * `scale()` and `poly()` of one column; `cut()` and `findInterval()` at given breaks;
-#' * `factor()`, `ordered()`, `as.character()`, `as.numeric()` and `as.integer()`, though not the codes of a factor;
+#' * `factor()`, `ordered()`, `interaction()`, `as.character()`, `as.numeric()` and `as.integer()`, though not the codes of a factor;
 #' * the difference between dates, and `difftime()` with `units`.
 #'
 #' Any other term is refused by name. Compute it as a column instead.
@@ -30,12 +36,18 @@ NULL
 # * `columns`: each one's `name`, `kind` and `unit`.
 # * `features`: a step of the `program` for each feature of the forest, or NULL if no tree uses it.
 # * `offsets`: a step for each output, or none.
-describe_model <- function(fit) {
+# * `stratum`: a step for the row's stratum, if the model has strata and they are wanted.
+describe_model <- function(fit, with_strata = TRUE) {
   program <- new_program()
   inputs <- new_inputs(program)
   recipe <- portable_recipe(fit$recipe)
   features <- feature_steps(fit, recipe, inputs)
   offsets <- if (fit$has_offset) offset_steps(fit, recipe, inputs)
+  linear <- fit$features[["linear"]]
+  if (!is.null(linear)) {
+    offsets <- Map(add_offsets, offsets %||% list(NULL), linear_steps(linear, features))
+  }
+  stratum <- if (with_strata && !is.null(fit$response$strata)) stratum_step(fit, recipe, inputs)
   objective <- model_objective(fit)
   link <- engine_link(objective$name)
   list(
@@ -43,6 +55,7 @@ describe_model <- function(fit) {
     program = program,
     features = features,
     offsets = offsets,
+    stratum = stratum,
     recipe = recipe,
     forest = fit$forest,
     unstored = fit$features$unstored %||% 0,
@@ -122,12 +135,11 @@ feature_steps <- function(fit, recipe, inputs) {
   is_bare <- is.na(term_of)
   inputs$declare(features$name[is_bare], kinds[is_bare], units[is_bare])
 
-  used <- unique(c(0L, fit$forest$feature[fit$forest$feature >= 0])) + 1L
+  used <- union(0L, used_features(fit$forest, features)) + 1L
   derived <- used[used > length(is_bare)]
-  needed <- c(used, unlist(lapply(features$derived[derived - length(is_bare)], `[[`, "inputs")) + 1L)
   steps <- vector("list", length(fit$forest$levels))
   place <- cumsum(is_bare)
-  for (j in intersect(which(is_bare), needed)) {
+  for (j in intersect(which(is_bare), columns_behind(features, used))) {
     steps[[j]] <- encoded_step(inputs$value(j = place[[j]]), features, j)
   }
   for (k in seq_along(recipe$computed)) {
@@ -175,7 +187,15 @@ encoded_step <- function(value, features, j) {
 
 offset_steps <- function(fit, recipe, inputs) {
   outputs <- fit$response$outputs
-  by_output <- function(values) if (length(values) == 1) rep(values, outputs) else as_value_list(values, outputs)
+  by_output <- function(values) {
+    if (has_spread(fit$response)) {
+      list(values[[1]], 0)
+    } else if (length(values) == 1) {
+      rep(values, outputs)
+    } else {
+      as_value_list(values, outputs)
+    }
+  }
   parts <- Map(offset_expressions(recipe), offset_expressions(fit$recipe), f = function(kept, original) {
     in_term_of(original, {
       value <- kept_value(kept, inputs)
@@ -185,10 +205,30 @@ offset_steps <- function(fit, recipe, inputs) {
   if (length(parts) > 0) {
     return(Reduce(function(sums, part) Map(`+`, sums, part), parts))
   }
-  is_shared <- outputs == 1 || !is.null(fit$response$probs)
+  is_shared <- outputs == 1 || !is.null(fit$response$probs) || has_spread(fit$response)
   names <- if (is_shared) "offset" else paste0("offset_", names_on_scale(fit$response, "link"))
   names <- utils::tail(make.unique(c(inputs$columns()$name, names)), length(names))
   unit <- paste(fit$response$units$offset, collapse = " ")
   inputs$declare(names, rep("number", length(names)), rep(unit, length(names)))
   by_output(lapply(names, inputs$value))
+}
+
+# As linear_offset() computes them.
+linear_steps <- function(linear, features) {
+  centred <- Map(features[linear$columns + 1], linear$centres, f = function(value, centre) {
+    or_else(choose_step(abs(value - centre) < Inf, value - centre, 0), 0)
+  })
+  linear_sums(linear, centred)
+}
+
+# It counts from 0, and is missing for a stratum that the model does not know.
+stratum_step <- function(fit, recipe, inputs) {
+  labels <- fit$response$strata
+  code <- function(value) as_labelled(value)$code(labels, seq_along(labels) - 1, NA, NA)
+  if (!is.null(recipe$row_arguments$strata)) {
+    return(in_term_of(fit$recipe$row_arguments$strata, code(kept_value(recipe$row_arguments$strata, inputs))))
+  }
+  name <- utils::tail(make.unique(c(inputs$columns()$name, "strata")), 1)
+  inputs$declare(name, "factor", "")
+  code(inputs$value(name))
 }

@@ -1,36 +1,37 @@
 #' Write a model as ONNX
 #'
-#' The graph computes in double precision, and gives what `predict(type = "response")` does. It needs a runtime with
+#' The graph computes in double precision, and gives what [predict()] does. It needs a runtime with
 #' opset 21 and `ai.onnx.ml` 5, and is tested in ONNX Runtime 1.24.
 #'
 #' It has an input for each [column][histboost-serving], by its name and of shape `[rows, 1]`: strings for a factor, and
 #' otherwise doubles. NaN is missing, and so is `""` unless the model has that label. The output `response` has a column
-#' for each class, quantile or response. The model's metadata name those columns, as a JSON array under `outputs`.
+#' for each class, quantile, time or response. The model's metadata name those columns, as a JSON array under `outputs`.
 #' @inheritSection hb_write_svmlight Existing files
 #' @param fit A model from [histboost()].
 #' @param file A path, by convention ending in `.onnx`.
+#' @inheritParams hb_sql
 #' @returns `file`, invisibly.
 #' @seealso `vignette("serving", "histboost")`
 #' @examples
 #' fit <- histboost(Species ~ ., iris, trees = 20)
 #' hb_write_onnx(fit, tempfile(fileext = ".onnx"))
 #' @export
-hb_write_onnx <- function(fit, file) {
+hb_write_onnx <- function(fit, file, type = "response", times = NULL, probs = NULL) {
   require_argument(missing(fit), "fit")
   require_argument(missing(file), "file")
-  description <- describe_model(check_model(fit, "fit"))
+  program <- response_program(fit, type, times, probs)
   require_uncompressed(file, "ONNX Runtime")
-  if ("response" %in% description$columns$name) {
+  if ("response" %in% program$columns$name) {
     abort(c("A column is named {.field response}, as ONNX's output is.", i = "Rename it, and refit."), "export")
   }
   bytes <- c(
     number_field(1, 10),
     text_fields(2, "histboost"),
     text_fields(3, as.character(utils::packageVersion("histboost"))),
-    bytes_field(7, onnx_graph(description)),
+    bytes_field(7, onnx_graph(program)),
     bytes_field(8, text_fields(1, ""), number_field(2, 21)),
     bytes_field(8, text_fields(1, "ai.onnx.ml"), number_field(2, 5)),
-    bytes_field(14, text_fields(1, "outputs"), text_fields(2, jsonlite::toJSON(description$response_names)))
+    bytes_field(14, text_fields(1, "outputs"), text_fields(2, jsonlite::toJSON(program$names)))
   )
   if (length(bytes) >= 2^31) {
     abort(c("The model would take over 2 GB, which ONNX does not allow.", i = "Use {.fn hb_save}."), "export")
@@ -39,9 +40,8 @@ hb_write_onnx <- function(fit, file) {
   invisible(file)
 }
 
-onnx_graph <- function(description) {
-  columns <- description$columns
-  program <- response_program(description)
+onnx_graph <- function(program) {
+  columns <- program$columns
   graph <- new_graph(unused_prefix(columns$name))
   values <- character(length(program$steps))
   for (k in seq_along(values)) {

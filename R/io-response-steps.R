@@ -4,17 +4,28 @@
 # lie tree by tree, parents first. Each has its `tree`, its `depth`, the `input` that it splits on, its `left` child or
 # NA, and a `threshold` or a `set` of levels, `missing_left` and a `value`.
 
-# The `steps`, and the `results` among them: one for each column of the response.
-response_program <- function(description) {
+# The `columns` that a caller gives, the `steps`, and the `results` among them, with their `names`: one for each column
+# of predict().
+response_program <- function(fit, type, times, probs) {
+  fit <- exported_model(fit)
+  type <- check_choice(type, "type", intersect(prediction_types(fit$response), c("response", "link", forecast_types)))
+  at <- check_forecast_points(type, times, probs)
+  description <- describe_model(fit, with_strata = type %in% forecast_types)
   forest <- mean_of_bags(scalar_leaves(description$forest))
   sets <- engine(engine_left_levels(forest))
   margins <- lapply(seq_along(forest$baseline), function(k) {
     start <- forest$baseline[[k]] + (description$offsets[[k]] %||% 0)
     as_step(start, description$program) + sum_of_trees(forest, sets, which(forest$output == k - 1), description)
   })
-  program <- finish_program(description$program, link_steps[[description$link]](margins, description))
+  results <- switch(
+    type,
+    response = stats::setNames(link_steps[[description$link]](margins, description), description$response_names),
+    link = stats::setNames(margins, description$link_names),
+    forecast_steps(fit, type, at, margins, description$stratum)
+  )
+  program <- finish_program(description$program, results)
   program$steps <- lapply(program$steps, function(step) if (step$operation == "intervals") as_tree_step(step) else step)
-  program
+  c(program, list(columns = description$columns, names = names(results)))
 }
 
 sum_of_trees <- function(forest, sets, trees, description) {
@@ -92,6 +103,8 @@ link_steps <- list(
   identity = function(margins, description) margins,
   logit = function(margins, description) lapply(margins, sigmoid_step),
   log = function(margins, description) lapply(margins, exp),
+  first = function(margins, description) margins[1],
+  log_of_first = function(margins, description) list(exp(margins[[1]])),
   softmax = function(margins, description) {
     largest <- reduce_in_pairs(margins, greater)
     terms <- lapply(margins, function(margin) exp(margin - largest))

@@ -1,6 +1,6 @@
 #' Write a model as SQL
 #'
-#' Gives an expression of a table's [columns][histboost-serving] for `predict(type = "response")`, to use as in
+#' Gives an expression of a table's [columns][histboost-serving] for what [predict()] gives, to use as in
 #' `SELECT id, <expression> AS score FROM rows`. `NULL` and NaN are missing. Names and labels are quoted, whatever they
 #' hold.
 #'
@@ -13,19 +13,19 @@
 #'   number. Text in a column of numbers is missing, unless it is a number.
 #' @param fit A model from [histboost()].
 #' @param dialect `"duckdb"`, `"postgres"` or `"sqlite"`.
-#' @returns A string; or for several classes, quantiles or responses, a named vector with one for each.
+#' @param type,times,probs As in [predict.histboost()], for [the types that can be written][histboost-serving].
+#' @returns A string; or for several classes, quantiles, times or responses, a named vector with one for each.
 #' @seealso `vignette("serving", "histboost")`
 #' @examples
 #' fit <- histboost(Sepal.Length ~ Species + Petal.Length, iris, trees = 2, depth = 2)
 #' cat("SELECT", hb_sql(fit), "AS predicted FROM flowers")
 #' @export
-hb_sql <- function(fit, dialect = "duckdb") {
+hb_sql <- function(fit, dialect = "duckdb", type = "response", times = NULL, probs = NULL) {
   require_argument(missing(fit), "fit")
-  description <- describe_model(check_model(fit, "fit"))
+  program <- response_program(fit, type, times, probs)
   dialect <- c(sql_dialects[[check_choice(dialect, "dialect", names(sql_dialects))]], title = dialect)
-  columns <- description$columns
+  columns <- program$columns
   check_sql_names(columns$name, dialect)
-  program <- response_program(description)
   steps <- program$steps
   prefix <- unused_prefix(columns$name)
   is_constant <- vapply(steps, function(step) step$operation == "constant", NA)
@@ -34,7 +34,7 @@ hb_sql <- function(fit, dialect = "duckdb") {
   expressions <- vapply(steps, function(step) sql_step(step, aliases[step$inputs], columns, dialect), "")
   inputs <- lapply(steps, function(step) step$inputs[!is_constant[step$inputs]])
   queries <- vapply(program$results, sql_query, "", inputs, aliases, expressions, prefix, dialect)
-  if (length(queries) == 1) queries else stats::setNames(queries, description$response_names)
+  if (length(queries) == 1) queries else stats::setNames(queries, program$names)
 }
 
 check_sql_names <- function(names, dialect) {

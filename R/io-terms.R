@@ -152,6 +152,30 @@ factor_term <- function(x, levels = NULL, labels = levels, ordered = FALSE) {
   labelled(function(...) inner$code(texts(levels), value_of_label(own, ...), ..4, ..4))
 }
 
+# A label may be divided among the columns in several ways, if their own labels hold the separator.
+interaction_term <- function(..., sep = ".", drop = FALSE) {
+  first <- as_labelled(..1)
+  if (!nzchar(sep)) {
+    refuse_term("It has an empty separator.")
+  }
+  if (...length() == 1) {
+    return(first)
+  }
+  rest <- do.call(interaction_term, c(list(...)[-1], sep = sep))
+  labelled(function(labels, values, other, missing) {
+    places <- lapply(gregexpr(sep, labels, fixed = TRUE), function(at) at[at > 0])
+    of <- rep(seq_along(labels), lengths(places))
+    heads <- substring(labels[of], 1, unlist(places) - 1)
+    tails <- substring(labels[of], unlist(places) + nchar(sep))
+    head <- first$code(unique(heads), seq_along(unique(heads)), 0, NA)
+    tail <- rest$code(unique(tails), seq_along(unique(tails)), 0, NA)
+    keys <- numbered(heads) * (length(tails) + 1) + numbered(tails)
+    rising <- order(keys)
+    breaks <- c(rbind(keys[rising], keys[rising] + 1))
+    interval_step(head * (length(tails) + 1) + tail, breaks, c(other, rbind(values[of][rising], other)), missing)
+  })
+}
+
 cut_term <- function(x, breaks, ...) {
   if (length(breaks) < 2) {
     refuse_term("Its breaks depend on the rows.")
@@ -229,6 +253,7 @@ term_functions <- c(
     log = log_term,
     ifelse = ifelse_term,
     cut = cut_term,
+    interaction = interaction_term,
     `%in%` = in_term,
     scale = scale_term,
     poly = poly_term,

@@ -49,28 +49,14 @@
 hb_write_xgboost <- function(fit, file, format = "model", labels = TRUE, least_score = NULL) {
   require_argument(missing(fit), "fit")
   require_argument(missing(file), "file")
-  fit <- check_model(fit, "fit")
+  fit <- exported_model(fit)
   format <- check_choice(format, "format", c("model", "dump"))
   labels <- check_flag(labels, "labels")
   if (is_string(file) && endsWith(file, ".ubj")) {
     abort("XGBoost would take a {.arg file} that ends in {.file .ubj} for UBJSON. End it in {.file .json}.", "file")
   }
   fit[c("features", "forest")] <- plain_trees(fit)
-  if (has_derived(fit)) {
-    abort(
-      c(
-        "XGBoost cannot compute the derived predictor {.val {fit$features$derived[[1]]$name}}.",
-        i = "Refit with {.code derive = NULL}."
-      ),
-      "export"
-    )
-  }
-  if (isTRUE(fit$features$zero_is_missing)) {
-    abort(
-      c("XGBoost's files cannot say that zero is missing, as it is in this model.", i = "Use {.fn hb_save}."),
-      "export"
-    )
-  }
+  require_xgboost_can_hold(fit)
   if (!is.null(least_score)) {
     fit$forest <- with_least_score(fit$forest, check_least_score(least_score, format))
   }
@@ -84,6 +70,30 @@ hb_write_xgboost <- function(fit, file, format = "model", labels = TRUE, least_s
   }
   write_lines(text, file)
   invisible(stats::setNames(fit$features$detail, fit$features$name)[has_labels(fit$features)])
+}
+
+require_xgboost_can_hold <- function(fit) {
+  if (has_derived(fit)) {
+    abort(
+      c(
+        "XGBoost cannot compute the derived predictor {.val {fit$features$derived[[1]]$name}}.",
+        i = "Refit with {.code derive = NULL}."
+      ),
+      "export"
+    )
+  }
+  lacking <- if (isTRUE(fit$features$zero_is_missing)) {
+    "say that zero is missing, as it is in this model"
+  } else if (!is.null(fit$features[["linear"]])) {
+    "hold the terms of {.arg linear}"
+  } else if (is.null(family_of(fit$response)$xgboost)) {
+    "hold a {.val {fit$response$objective}} model"
+  } else if (length(fit$response$causes) > 1) {
+    "hold competing risks"
+  }
+  if (!is.null(lacking)) {
+    abort(c(paste0("XGBoost's files cannot ", lacking, "."), i = "Use {.fn hb_save}."), "export")
+  }
 }
 
 has_labels <- function(features) {

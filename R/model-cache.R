@@ -16,6 +16,7 @@ cache_limits <- list(nodes = 1.5e7, least_nodes = 1e4, idle_sweeps = 2)
 
 # Gives the model with the fields that today's code expects, whichever version saved it.
 check_model <- function(model, name) {
+  model <- inner_model(model)
   entry <- find_entry(model)
   if (is.null(entry$model) || !identical(model, entry$model)) {
     opened <- open_model(model, name)

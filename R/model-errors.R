@@ -18,7 +18,7 @@ check_errors <- function(wanted, model, type, has_interval) {
 }
 
 # Each bag leaves out one of so many parts of the rows: see src/objective/bags.cpp.
-bag_parts <- 10
+bag_parts <- function(model) if (has_spread(model$response)) min(bag_count(model$forest), 10) else 10
 
 # The jackknife's estimate. Bags share most of their rows, so they differ far less than fits to new samples would.
 # `values` has one bag after another, and shape() turns one bag's into predictions.
@@ -28,5 +28,5 @@ spread_of_bags <- function(values, model, shape) {
   of_bags <- lapply(seq_len(bags), function(bag) shape(values[, bag]))
   mean <- Reduce(`+`, of_bags) / bags
   variance <- Reduce(function(sum, own) sum + (own - mean)^2, of_bags, 0) / (bags - 1)
-  sqrt(variance / bag_parts) * (bag_parts - 1)
+  sqrt(variance / bag_parts(model)) * (bag_parts(model) - 1)
 }

@@ -39,6 +39,7 @@ with_levels_of <- function(model, features) {
   forest$sets <- as.integer(unlist(sets))
   forest$set_end <- cumsum(lengths(sets))
   features$derived <- if (length(derived) > 0) derived
+  features$linear <- model$features[["linear"]]
   revise_model(model, forest = forest, features = features)
 }
 

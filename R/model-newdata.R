@@ -30,7 +30,7 @@ model_offset <- function(model, newdata, offset, rows, name) {
     warn_if_base_margin(model)
   }
   if (is_number(offset)) {
-    offset <- matrix(offset_values(offset, unit), rows, model$response$outputs)
+    offset <- matrix(offset_values(offset, unit), rows, if (has_spread(model$response)) 1 else model$response$outputs)
   } else if (is.null(offset) && model$has_offset) {
     if (uses_recipe(model, newdata)) {
       offset <- recipe_offset(model$recipe, as_columns(newdata, name), name, unit)
@@ -73,7 +73,7 @@ labelled_rows <- function(model, newdata, given, fields, name, remedy) {
   } else if (!is.null(units$y)) {
     set$y <- as_values(set$y, "The response", units$y)
   }
-  for (field in fields) {
+  for (field in union(fields, if (!is.null(model$response$strata)) "strata")) {
     set[[field]] <- find(field)
   }
   set$offset <- model_offset(model, newdata, given[["offset"]], set$table$rows, name)

@@ -17,7 +17,13 @@
 #'   * `"class"`: a factor of the most probable classes;
 #'   * `"prob"`: a matrix with a column for each class;
 #'   * `"leaf"`: an integer matrix of rows by trees, holding the `node` numbers of [hb_trees()];
-#'   * `"survival"`: for `"cox"` and `"aft"`, a matrix of each row's probability of surviving beyond each of `times`.
+#'   * `"terms"`: for an [additive model][hb_relativities], a matrix of each feature's centred effect. With the
+#'     attribute `constant` they add up to the link, without its offset;
+#'   * `"parameters"`: a matrix of the parameters of each row's [distribution][histboost-distributions];
+#'   * `"quantile"`: a matrix of that distribution's quantiles at `probs`;
+#'   * `"survival"`: for [survival models][histboost-survival], a matrix of the chance of no event by each of `times`;
+#'   * `"time"`: the median time, or `NA` if a Cox model's curve never falls to a half;
+#'   * `"incidence"`: for `"cox"`, an array of rows by `times` by causes, of the chance that the cause has come first.
 #' @param trees The number of rounds to use, counted from the first. By default, all.
 #' @param offset A number, or one for each row. A formula fit otherwise takes its offset from `newdata`, and any other
 #'   model that was fitted with an offset needs this. As in [predict.glm()], a row whose offset is `NA` is predicted as
@@ -26,10 +32,13 @@
 #'   for the call (`"warn"`) or silently (`"missing"`), or stop with an error (`"error"`).
 #' @inheritParams histboost
 #' @param ... Must be empty.
-#' @param times The times for `type = "survival"`. A Cox model's curves are flat after its last event.
+#' @param times The times for `"survival"` and `"incidence"`. A Cox model's curves are flat after its last event.
+#' @param probs The probabilities for `"quantile"`.
+#' @param strata For the curves of a model with strata: each row's, or one for all. A formula fit finds them in
+#'   `newdata`.
 #' @param interval,level After [hb_calibrate()], `"prediction"` gives a matrix of `fit`, `lwr` and `upr` that covers
 #'   the fraction `level` of responses. For several quantiles, `fit` is the median if that is among them, and otherwise
-#'   the middle of the interval.
+#'   the middle of the interval. Without calibration, a model that has a distribution gives its central quantiles.
 #' @param se.fit Whether to give standard errors too, from the spread of a model's `bags`. [histboost-ensembles] says
 #'   what they cover.
 #' @returns One result for each row of `newdata`, in its order, without row names. With `se.fit`, a list of that `fit`
@@ -52,7 +61,9 @@ predict.histboost <- function(
   times = NULL,
   interval = "none",
   level = 0.9,
-  se.fit = FALSE # nolint: object_name_linter.
+  se.fit = FALSE, # nolint: object_name_linter.
+  probs = NULL,
+  strata = NULL
 ) {
   check_dots_empty(...)
   if (missing(newdata)) {
@@ -60,7 +71,9 @@ predict.histboost <- function(
   }
   model <- unclass(check_model(object, "object")) # Each `$` on a classed list first looks for a method.
   type <- check_choice(type, "type", prediction_types(model$response))
-  times <- check_times(times, type)
+  at <- check_forecast_points(type, times, probs)
+  check_applies(strata, "strata", type %in% forecast_types, type)
+  check_applies(offset, "offset", type != "terms", type)
   unseen <- check_choice(unseen, "unseen", c("warn", "missing", "error"))
   rounds <- check_count(trees %||% model$settings$trees, "trees", from = 0L, to = model$settings$trees)
   has_interval <- !identical(interval, "none") && check_choice(interval, "interval", c("none", "prediction")) != "none"
@@ -70,7 +83,7 @@ predict.histboost <- function(
   wanted <- list(
     type = type,
     rounds = rounds,
-    times = times,
+    at = at,
     level = if (has_interval) check_interval(model, type, level, rounds),
     has_errors = !isFALSE(se.fit) && check_errors(se.fit, model, type, has_interval),
     unseen = unseen,
@@ -78,43 +91,51 @@ predict.histboost <- function(
     threads = threads
   )
   if (is_batched(newdata)) {
-    predict_batches(model, newdata, offset, wanted)
+    predict_batches(model, newdata, list(offset = offset, strata = strata), wanted)
   } else {
-    predict_rows(model, newdata, offset, wanted)
+    predict_rows(model, newdata, list(offset = offset, strata = strata), wanted)
   }
 }
 
-prediction_types <- function(response) names(family_of(response)$types)
+prediction_types <- function(response) c(names(family_of(response)$types), "terms")
 
-check_times <- function(times, type) {
-  if (is.null(times) == (type == "survival")) {
-    abort("{.arg times} and {.code type = \"survival\"} go together. Give both or neither.", "argument")
+check_applies <- function(value, name, applies, type) {
+  if (!is.null(value) && !applies) {
+    abort("{.arg {name}} does not apply to {.code type = \"{type}\"}. Leave it out.", "argument")
   }
-  if (!is.null(times)) check_range(as_numbers(times, "times"), "times", "from 0 up", 0, Inf)
 }
 
+# The model's margins for the rows of `source`, or with an `objective` its predictions on that response scale.
+score_rows <- function(model, source, offset, where, rounds = model$settings$trees, objective = NULL, by_bag = FALSE) {
+  offset <- add_offsets(offset, linear_offset(model$features[["linear"]], source, where))
+  engine(engine_predict(prepared_model(model)$forest, source, rounds, offset, objective, where, by_bag))
+}
 
-# `wanted` has the checked arguments of predict().
-predict_rows <- function(model, newdata, offset, wanted) {
+# `given` has the `offset` and `strata`, and `wanted` the other arguments of predict(), checked.
+predict_rows <- function(model, newdata, given, wanted) {
   table <- model_table(model, newdata, "newdata")
   prepared <- prepared_model(model)
   source <- as_source(table, prepared$features, "newdata", wanted$unseen)
   where <- choose_device(wanted$device, wanted$threads, predict_cost(table, model), table$home)
-  scale <- family_of(model$response)$types[[wanted$type]]
+  if (wanted$type == "terms") {
+    return(predict_terms(model, source, wanted, where))
+  }
+  scale <- if (is.null(wanted$level)) family_of(model$response)$types[[wanted$type]] else "link"
   if (scale == "leaf") {
     return(engine(engine_leaves(prepared$forest, source, wanted$rounds, where)))
   }
-  offset <- model_offset(model, newdata, offset, table$rows, "newdata")
+  offset <- model_offset(model, newdata, given$offset, table$rows, "newdata")
   unknown <- if (anyNA(offset)) rowSums(is.na(as.matrix(offset))) > 0
   if (!is.null(unknown)) {
     offset[is.na(offset)] <- 0
   }
-  objective <- if (scale == "response") model_objective(model, wanted$rounds)
-  score <- function(by_bag) {
-    engine(engine_predict(prepared$forest, source, wanted$rounds, offset, objective, where, by_bag))
+  strata <- if (wanted$type %in% forecast_types) {
+    known_strata(model_strata(model, newdata, given$strata, table$rows), model$response)
   }
+  objective <- if (scale == "response") model_objective(model, wanted$rounds)
+  score <- function(by_bag) score_rows(model, source, offset, where, wanted$rounds, objective, by_bag)
   shape <- function(values) {
-    predictions <- shape_predictions(values, model, wanted)
+    predictions <- shape_predictions(values, model, wanted, strata, where$threads)
     # A logical index is recycled over the columns of a matrix.
     if (is.null(unknown)) predictions else replace(predictions, unknown, NA)
   }
@@ -122,17 +143,17 @@ predict_rows <- function(model, newdata, offset, wanted) {
   if (wanted$has_errors) list(fit = fit, se.fit = spread_of_bags(score(by_bag = TRUE), model, shape)) else fit
 }
 
-shape_predictions <- function(values, model, wanted) {
+shape_predictions <- function(values, model, wanted, strata, threads) {
   if (!is.null(wanted$level)) {
-    conformal_intervals(values, model, wanted$level)
-  } else if (!is.null(wanted$times)) {
-    survival_curves(values, wanted$times, model, wanted$rounds)
+    prediction_intervals(values, model, wanted$level, threads)
+  } else if (wanted$type %in% forecast_types) {
+    forecast(values, model, wanted$type, wanted$at, strata, wanted$rounds, threads)
   } else {
     family_of(model$response)$shape(values, wanted$type, model$response)
   }
 }
 
-predict_batches <- function(model, newdata, offset, wanted) {
+predict_batches <- function(model, newdata, given, wanted) {
   columns <- names(newdata)
   computed <- formula_columns(model$recipe)
   if (model$features$named) {
@@ -140,34 +161,24 @@ predict_batches <- function(model, newdata, offset, wanted) {
     is_needed <- as_utf8(columns) %in% needed | spell_bytes(as_utf8(columns)) %in% needed
     columns <- if (any(is_needed)) columns[is_needed] else columns[[1]]
   }
-  offset <- as_r_vector(offset)
-  is_by_row <- !is.null(offset) && !is_number(offset)
+  given <- lapply(given, as_r_vector)
+  by_row <- names(Filter(function(values) !is.null(values) && length(values) != 1, given))
   parts <- list()
   rows <- 0
   warning_once(for_each_batch(newdata, columns, "newdata", function(batch) {
     rows <<- rows + batch$num_rows
-    if (!is_by_row || rows <= NROW(offset)) {
-      own <- if (is_by_row) pick_rows(offset, rows - batch$num_rows + seq_len(batch$num_rows)) else offset
+    if (all(rows <= vapply(given[by_row], NROW, 0))) {
+      own <- replace(given, by_row, lapply(given[by_row], pick_rows, rows - batch$num_rows + seq_len(batch$num_rows)))
       parts[[length(parts) + 1]] <<- predict_rows(model, viewed_frame(batch, computed), own, wanted)
     }
   }))
-  if (is_by_row) {
-    check_offset_shape(offset, rows)
+  if ("offset" %in% by_row) {
+    check_offset_shape(given$offset, rows)
   }
-  join <- function(...) if (is.matrix(..1)) rbind(...) else c(...)
-  if (wanted$has_errors) do.call(Map, c(list(join), parts)) else do.call(join, parts)
-}
-
-# A matrix of rows by times.
-survival_curves <- function(margins, times, model, rounds) {
-  if (family_of(model$response)$has_hazard) {
-    if (is_imported(model)) {
-      abort("A Cox model from XGBoost has no baseline hazard, and so no survival curves.", "argument")
-    }
-    require_all_rounds(model, rounds, "baseline hazard")
+  if ("strata" %in% by_row) {
+    check_row_count(given$strata, "strata", rows)
   }
-  curves <- engine(engine_survival(margins, times, model_objective(model, rounds), model$response$hazard, 1L))
-  matrix(curves, length(margins), length(times), dimnames = list(NULL, class_labels(times)))
+  if (wanted$has_errors) do.call(Map, c(list(bind_rows), parts)) else do.call(bind_rows, parts)
 }
 
 # The CPU walks a few rows through the trees. It scores more with row masks, which cost some time for each node.

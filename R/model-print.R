@@ -65,7 +65,21 @@ describe_rows <- function(fit) {
 
 describe_parameters <- function(fit) {
   values <- parameters_at(fit$response, fit$settings$trees)
-  if (!is.null(values)) paste0(family_of(fit$response)$parameter_label, ": ", toString(signif(values, 4), width = 80))
+  label <- family_of(fit$response)$parameter_label
+  dispersion <- fit$response[["dispersion"]]
+  c(
+    if (!is.null(values) && !is.null(label)) paste0(label, ": ", toString(signif(values, 4), width = 80)),
+    if (!is.null(dispersion)) paste("Dispersion on held-out rows:", signif(dispersion, 4)),
+    describe_slopes(fit$features)
+  )
+}
+
+describe_slopes <- function(features) {
+  linear <- features[["linear"]]
+  if (!is.null(linear)) {
+    slopes <- apply(signif(linear$slopes, 4), 1, paste, collapse = " and ")
+    paste("Linear terms:", toString(paste(features$name[linear$columns + 1], slopes), width = 100))
+  }
 }
 
 # A model that was calibrated before it kept a record of that shows only its intervals.
@@ -119,6 +133,7 @@ describe_rounds <- function(settings) {
     cli::pluralize("{settings$trees} round{?s} of "),
     size,
     rate,
+    if (isFALSE(settings$interactions)) ", additive",
     if (isTRUE(settings$vector_leaves)) ", vector leaves",
     if (isTRUE(settings$bags > 1)) paste(", in each of", settings$bags, "bags")
   )

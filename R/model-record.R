@@ -1,6 +1,6 @@
 # The fitted model. docs/model-format.md describes its fields.
 
-model_format <- 3L
+model_format <- 4L
 
 # `origin` is "histboost", or the package whose file the trees were read from.
 new_model <- function(
@@ -17,7 +17,8 @@ new_model <- function(
   training = NULL,
   calibration = NULL,
   arguments = NULL,
-  position_bias = NULL
+  position_bias = NULL,
+  volumes = NULL
 ) {
   model <- list(
     format = model_format,
@@ -36,6 +37,7 @@ new_model <- function(
   model$calibration <- calibration
   model$arguments <- arguments
   model$position_bias <- position_bias
+  model$volumes <- volumes
   model$checksum <- model_checksum(model)
   structure(model, class = "histboost")
 }
@@ -131,6 +133,7 @@ is_whole_model <- function(model) {
     features$kind %in% names(kind_names),
     lengths(features[c("name", "kind", "detail")]) == length(forest$levels) - length(features$derived),
     is_whole_derived(features),
+    is_whole_linear(features, response$outputs),
     isTRUE(features$named) || isFALSE(features$named),
     identical(objective_name(model$settings$objective), response$objective),
     is.integer(response$outputs) && is.integer(bag_count(forest)),
@@ -147,12 +150,14 @@ is_whole_response <- function(response, settings) {
   is_table <- function(x, dim) is.matrix(x) && is.double(x) && all(dim(x) == dim) && !anyNA(x)
   count <- family$count_parameters(response)
   hazard <- response$hazard
+  dispersion <- response[["dispersion"]]
   all(
     family$is_whole(response, objective_options(settings$objective)),
     response$outputs == 1 || family$several_outputs && length(output_names(response)) == response$outputs,
     count == 0 || is_table(response$parameters, c(count, settings$trees + 1)),
-    !family$has_hazard || is.list(hazard) && length(hazard$time) == length(hazard$cumulative),
-    is.null(response$scores) || is_table(response$scores, c(NROW(response$scores), count_bands(response$outputs)))
+    !family$has_hazard || is.list(hazard) && length(hazard$time) * response$outputs == length(hazard$cumulative),
+    is.null(dispersion) || is_number(dispersion) && dispersion >= 0,
+    is.null(response$scores) || is_table(response$scores, c(NROW(response$scores), count_bands(family$response_width(response))))
   )
 }
 

@@ -27,6 +27,7 @@ like_classes <- list(
     encode_classes(y, class_labels(response$classes), seq_along(response$classes) - 1, threads)
   },
   predicts = "probability",
+  scale_names = c(link = "log odds", response = "probability"),
   types = c(response = "response", link = "link", class = "link", prob = "response", leaf = "leaf"),
   calibrations = function(response) "probabilities"
 )

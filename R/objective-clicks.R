@@ -40,7 +40,7 @@ bias_of_positions <- function(position, position_bias, name = "position") {
 with_propensities <- function(targets, propensity, least_propensity, normalise) {
   targets$gains <- targets$labels * click_weights(targets$labels, propensity, least_propensity)
   if (normalise) {
-    query <- match(targets$query, unique(targets$query))
+    query <- numbered(targets$query)
     totals <- group_totals(targets$gains, query, max(query))[query]
     targets$gains <- ifelse(totals > 0, targets$gains / totals, 0)
     targets$weights <- (targets$weights %||% 1) * totals

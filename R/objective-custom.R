@@ -80,7 +80,7 @@ learn_custom <- function(y, options, classes) {
 # Classes become 0 and 1, in a column for each class if there are more than two.
 encode_custom <- function(y, response, threads) {
   if (is_censored(y)) {
-    return(encode_times(y))
+    return(encode_times(y, response))
   }
   classes <- response$coded_classes
   if (is.null(classes)) {

@@ -14,21 +14,28 @@ families <- new.env(parent = emptyenv())
 # * `is_whole(response, options)`: whether a saved `response` has those fields intact.
 # * `predicts`: "mean", "quantile", "probability", "survival", "score" (only its order counts) or "link".
 # * `types`: each `type` of predict(), with the scale that it is made from. `shape(values, type, response)` makes it.
+# * `scale_names`: what plots call its `link` and its `response`.
 # * `metrics(response)`: the names of the metrics that suit it. The first is the default.
-# * `calibrations(response)`: what hb_calibrate() does, of "intervals", "totals", "probabilities" and "thresholds".
-# * `xgboost`: from xgboost_equivalent() or xgboost_stand_in().
+# * `calibrations(response)`: what hb_calibrate() does, of "intervals", "totals", "dispersion", "probabilities" and
+#   "thresholds".
+# * `xgboost`: from xgboost_equivalent() or xgboost_stand_in(); or NULL if XGBoost's files cannot hold it.
 #
 # The rest describe what only some objectives have:
 #
 # * `options`: a named list from new_option(). `constants` are sent to the engine with them, and users cannot set them.
 # * `lightgbm`: from lightgbm_equivalent().
 # * `count_parameters(response)`: how many values it fits besides the trees. `parameter_option` can give their start,
-#   and print() shows them as `parameter_label`.
+#   and print() shows them as `parameter_label` unless that is NULL.
 # * `response_width(response)`: the columns of a prediction on the response scale.
 # * `variance_power(options)`: for a response from 0 up, whose variance grows as this power of its mean.
 # * `gradient_size(labels, options)`: about the largest gradient, if that has the response's units.
 # * `quantile_levels(response)`: for each output, the probability of the quantile that it predicts.
 # * `has_positive`, `offset_per_class`, `has_hazard`: a `positive` class, an offset for each class, a baseline hazard.
+# * `distribution(options)`: the name that src/model/forecast.h gives the distribution of a response. Its
+#   `parameter_names` are for predict().
+# * `has_dispersion`: whether that needs a dispersion from held-out rows.
+# * `standard_deviation(parameters)`: that of the distribution, if a second output fits its spread.
+# * `slopes_from`: the objective that fits the slopes of `linear`, if its own loss cannot.
 # * `ranks`: whether it needs `query`. `position_as` says whether a position's bias enters as an "offset" or a "gain".
 # * `cluster_obstacle`: why its rows cannot be divided among processes.
 # * `derivatives(options, targets, outputs)`: the loss, if R computes it. `keep_options(options)` is what a model
@@ -44,6 +51,7 @@ new_family <- function(
   predicts,
   types,
   shape,
+  scale_names,
   metrics,
   calibrations,
   xgboost,
@@ -60,6 +68,11 @@ new_family <- function(
   has_positive = FALSE,
   offset_per_class = FALSE,
   has_hazard = FALSE,
+  distribution = function(options) NULL,
+  parameter_names = NULL,
+  has_dispersion = FALSE,
+  standard_deviation = NULL,
+  slopes_from = NULL,
   ranks = FALSE,
   position_as = NULL,
   cluster_obstacle = NULL,
@@ -119,6 +132,15 @@ objective_options <- function(objective) if (is.list(objective)) objective$optio
 
 variance_power <- function(objective) objective_family(objective)$variance_power(objective_options(objective))
 
+has_spread <- function(response) !is.null(family_of(response)$standard_deviation)
+
+has_dispersion <- function(response) family_of(response)$has_dispersion && response$outputs == 1
+
+# Whether it predicts counts or amounts under a log link, so that an offset is the logarithm of an exposure.
+has_rates <- function(response) {
+  family_of(response)$predicts == "mean" && engine_link(response$objective) %in% c("log", "log_of_first")
+}
+
 # What the objective had fitted besides the trees after so many rounds: thresholds, a scale, or Huber's deltas.
 parameters_at <- function(response, rounds) if (!is.null(response$parameters)) response$parameters[, rounds + 1]
 
@@ -130,6 +152,7 @@ engine_objective <- function(objective, response, parameters = NULL) {
     parameters <- rep(options[[family$parameter_option]], family$count_parameters(response))
   }
   options$parameters <- parameters
+  options$dispersion <- response[["dispersion"]]
   sizes <- list(name = family$name, outputs = response$outputs, classes = length(response$classes))
   c(sizes, options[lengths(options) > 0])
 }

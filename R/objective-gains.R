@@ -69,3 +69,6 @@ row_gains <- function(grades, gain) {
   }
   if (gain == "linear") grades
 }
+
+# For metrics whose caller has no say in the rules.
+plain_rules <- function() ranking_rules("exponential", "average", NA)

@@ -39,8 +39,12 @@ parse_metrics <- function(metrics, measures, purpose, also_by_query = NULL) {
 }
 
 # Parses names, functions and results of hb_metric(). NULL selects the objective's default metric.
-model_metrics <- function(metrics, response, in_fit = FALSE) {
+model_metrics <- function(metrics, response, in_fit = FALSE, has_times = FALSE) {
   measures <- Filter(function(one) in_fit || !metric_records[[one]]$only_in_fit, family_of(response)$metrics(response))
+  if (family_of(response)$predicts == "survival") {
+    check_timed_metrics(metrics, has_times)
+    measures <- c(measures, timed_metrics)
+  }
   metrics <- metrics %||% paste(c(measures[[1]], metric_records[[measures[[1]]]]$default_cutoff), collapse = "@")
   if (is.function(metrics) || inherits(metrics, "hb_metric")) {
     metrics <- list(metrics)
@@ -70,6 +74,19 @@ model_metrics <- function(metrics, response, in_fit = FALSE) {
     abort("{.arg metrics} must have distinct names. Name each function, as in {.code list(cost = f)}.", "metric")
   }
   parsed
+}
+
+check_timed_metrics <- function(metrics, has_times) {
+  timed <- if (is.vector(metrics)) intersect(unlist(Filter(is.character, metrics)), timed_metrics)
+  if (length(timed) > 0 && !has_times) {
+    abort(
+      c(
+        "For survival, {.val {timed}} need{?s/} the times to judge at.",
+        i = "Give {.arg times} to {.fn hb_evaluate}. Elsewhere, use {.val deviance} or {.val concordance}."
+      ),
+      "metric"
+    )
+  }
 }
 
 check_metric_labels <- function(metrics, labels) {

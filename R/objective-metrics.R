@@ -37,6 +37,8 @@ define_metric("rmse")
 define_metric("mae")
 define_metric("pinball")
 define_metric("deviance")
+define_metric("dispersion")
+define_metric("crps")
 define_metric("logloss")
 define_metric("error")
 define_metric("brier")
@@ -61,6 +63,9 @@ ranking_metrics <- function() {
   known <- engine_metrics()
   known$name[known$by_query]
 }
+
+# For survival models these need `times`, and are computed from the curves.
+timed_metrics <- c("brier", "auc")
 
 # The metrics that depend only on the order of the scores. They need one score for each row.
 ordering_metrics <- function(response) if (response$outputs == 1) c("gini", "concordance", ranking_metrics())

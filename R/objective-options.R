@@ -12,8 +12,10 @@
 #' | `"poisson"` | The mean of counts, or of any non-negative values | |
 #' | `"gamma"` | The mean of positive amounts | |
 #' | `"tweedie"` | The mean of amounts that are often 0 | `power = 1.5`, between 1 and 2 |
+#' | `"normal"` | The mean and the standard deviation: see [histboost-distributions] | |
+#' | `"negbin"` | The mean and the size of counts, likewise | |
 #'
-#' All but `"quantile"` also take several responses, as in `cbind(a, b) ~ .`, and grow a tree for each.
+#' All but `"quantile"` and the last two also take several responses, as in `cbind(a, b) ~ .`, and grow a tree for each.
 #'
 #' Under `"absolute"`, `"huber"` and `"quantile"` the gradients choose the splits. Each leaf is then refitted to the
 #' residuals of its sampled rows, without `l1` or `l2`. Its value is their weighted quantile ([quantile()]'s type 2, if
@@ -25,7 +27,7 @@
 #' that value, and differently in each round. This lets the splits separate rows that have almost reached their quantile
 #' from those that have not. A small group can still be missed if no tree of the given `depth` isolates it.
 #'
-#' `"poisson"`, `"gamma"` and `"tweedie"` have a log link, so give exposure as `offset(log(exposure))`. For these, and
+#' `"poisson"`, `"gamma"`, `"tweedie"` and `"negbin"` have a log link, so give exposure as `offset(log(exposure))`. For these, and
 #' for `"cox"` and `"aft"`, a `max_step` of `Inf` is replaced by 3, because Newton steps can overshoot on a log scale.
 #'
 #' @section Classification:
@@ -34,7 +36,7 @@
 #' thresholds.
 #'
 #' @section Survival:
-#' The response is a `survival::Surv()` object. `predict(type = "survival", times =)` gives survival curves.
+#' The response is a `survival::Surv()` object. [histboost-survival] describes its forms and the predictions.
 #'
 #' | Name | Censoring | Predicts | Options |
 #' | --- | --- | --- | --- |

@@ -3,7 +3,8 @@
 #' You can pass a function in the `metrics` of [histboost()], [hb_cv()] or [hb_evaluate()], and lower values then count
 #' as better. If higher values are better, wrap it in `hb_metric()`. The results use its name in the list of `metrics`.
 #' @param fun A `function(y, prediction)` that returns one number. `y` is the response; for survival, a matrix of
-#'   each time's lower and upper bound. `prediction` is what [predict()] returns by default. If the function has an
+#'   each time's lower and upper bound, and with start times or competing risks its start and its cause, counted
+#'   from 0. `prediction` is what [predict()] returns by default. If the function has an
 #'   argument `weights`, it receives the row weights. If it has one named `query`, that receives a whole number for each
 #'   row, which is the same within a query.
 #' @param maximise Whether higher is better.

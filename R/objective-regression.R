@@ -43,6 +43,8 @@ shape_numbers <- function(values, type, response) {
 
 response_range <- function(labels, options) diff(engine_range(labels))
 
+distribution_types <- c(parameters = "link", quantile = "link")
+
 like_regression <- list(
   title = function(response) {
     paste0("regression", if (response$outputs > 1) paste(" of", response$outputs, "responses"))
@@ -55,6 +57,7 @@ like_regression <- list(
   predicts = "mean",
   types = c(response = "response", link = "link", leaf = "leaf"),
   shape = shape_numbers,
+  scale_names = c(link = "prediction", response = "prediction"),
   calibrations = function(response) if (response$outputs == 1) "intervals"
 )
 
@@ -72,6 +75,7 @@ define_family(
   like = like_regression,
   predicts = "quantile",
   quantile_levels = function(response) rep(0.5, response$outputs),
+  slopes_from = "squared",
   metrics = function(response) c("mae", "rmse", "pinball", ordering_metrics(response)),
   lightgbm = lightgbm_equivalent(c("regression_l1", "fair", "mape")),
   xgboost = xgboost_equivalent("reg:absoluteerror")
@@ -84,6 +88,7 @@ define_family(
   count_parameters = function(response) response$outputs,
   parameter_option = "delta",
   parameter_label = "Delta",
+  slopes_from = "squared",
   metrics = function(response) c("mae", "rmse", ordering_metrics(response)),
   gradient_size = response_range,
   lightgbm = lightgbm_equivalent("huber", delta = "alpha"),
@@ -103,6 +108,7 @@ check_probs <- function(value, name) {
   as.double(value)
 }
 
+percent_names <- function(probs) with_plain_numbers(names(stats::quantile(0, probs)))
 
 define_family(
   "quantile",
@@ -111,7 +117,7 @@ define_family(
   title = function(response) paste("regression at", toString(paste0(signif(100 * response$probs, 7), "%"), width = 60)),
   takes = "number",
   learn = function(y, options, classes) {
-    outputs <- named_outputs(with_plain_numbers(names(stats::quantile(0, options$probs))))
+    outputs <- named_outputs(percent_names(options$probs))
     append(outputs, options["probs"], after = 1)
   },
   encode = function(y, response, threads) check_range(response_numbers(y, response, columns = 1), "y", "finite"),
@@ -122,6 +128,7 @@ define_family(
   },
   predicts = "quantile",
   quantile_levels = function(response) response$probs,
+  slopes_from = "squared",
   metrics = function(response) c("pinball", if (response$outputs == 1) c("mae", "rmse"), ordering_metrics(response)),
   calibrations = function(response) "intervals",
   lightgbm = lightgbm_equivalent("quantile", probs = "alpha"),

@@ -25,6 +25,10 @@ as_model_rows <- function(set, response) {
 
 encode_targets <- function(set, response, by_query, gain, threads) {
   labels <- encode_response(set$y, response, threads)
+  strata <- stratum_codes(set[["strata"]], response)
+  if (!is.null(strata)) {
+    labels <- with_strata(labels, strata)
+  }
   if (by_query) {
     if (is.null(set$query)) {
       abort(c("Ranking needs {.arg query}.", i = "Pass the query that each row belongs to."), "query")
@@ -45,9 +49,15 @@ check_relevance <- function(values, name, threads = 1L) {
   check_range(values, name, "a relevance from 0 to 1,000", 0, 1000, threads)
 }
 
-# A single column of offsets is repeated for every output, unless the outputs are classes.
+# A single column of offsets is repeated for every output, unless the outputs are classes or one is a spread.
 check_offset_outputs <- function(offset, response) {
   outputs <- response$outputs
+  if (!is.null(offset) && has_spread(response)) {
+    if (NCOL(offset) > 1 && !isTRUE(all(offset[, -1] == 0))) {
+      abort("{.arg offset} must have one column, since it applies only to the mean.", "length")
+    }
+    return(cbind(as.matrix(offset)[, 1], numeric(NROW(offset))))
+  }
   if (is.null(offset) || NCOL(offset) == outputs) {
     return(offset)
   }
@@ -63,6 +73,17 @@ check_offset_outputs <- function(offset, response) {
     )
   }
   matrix(offset, length(offset), outputs)
+}
+
+# Each row's log exposure, or NULL if the targets have none.
+log_exposures <- function(targets, response) {
+  if (!is.null(targets$offset) && has_rates(response)) as.matrix(targets$offset)[, 1]
+}
+
+# The targets with what these metrics need besides.
+evaluated_targets <- function(targets, metrics, response) {
+  targets$log_exposure <- if ("gini" %in% metrics$measure) log_exposures(targets, response)
+  targets
 }
 
 # Gradients are single-precision numbers. Within these bounds they neither overflow nor vanish.

@@ -9,8 +9,13 @@ like_tweedie <- function(power_of) {
     encode = function(y, response, threads) {
       check_range(response_numbers(y, response), "y", "finite and not negative", from = 0)
     },
-    metrics = function(response) c("deviance", "rmse", "mae", ordering_metrics(response)),
-    calibrations = function(response) c("totals", if (response$outputs == 1) "intervals"),
+    scale_names = c(link = "log mean", response = "prediction"),
+    metrics = function(response) {
+      c("deviance", "rmse", "mae", "dispersion", if (has_dispersion(response)) "crps", ordering_metrics(response))
+    },
+    calibrations = function(response) {
+      c("totals", if (has_dispersion(response)) "dispersion", if (response$outputs == 1) "intervals")
+    },
     variance_power = power_of,
     gradient_size = function(labels, options) {
       if (max(labels) == 0) {
@@ -25,9 +30,19 @@ like_tweedie <- function(power_of) {
   utils::modifyList(like_regression, own)
 }
 
+with_distribution <- function(like, name) {
+  own <- list(
+    types = c(like$types, distribution_types),
+    distribution = function(options) name,
+    parameter_names = c("mean", "dispersion"),
+    has_dispersion = TRUE
+  )
+  replace(like, names(own), own)
+}
+
 define_family(
   "poisson",
-  like = like_tweedie(function(options) 1),
+  like = with_distribution(like_tweedie(function(options) 1), "poisson"),
   constants = list(power = 1),
   lightgbm = lightgbm_equivalent("poisson"),
   xgboost = xgboost_equivalent(
@@ -38,7 +53,7 @@ define_family(
 
 define_family(
   "gamma",
-  like = like_tweedie(function(options) 2),
+  like = with_distribution(like_tweedie(function(options) 2), "gamma"),
   constants = list(power = 2),
   encode = function(y, response, threads) {
     wanted <- "finite and above 0 for \"gamma\"; \"tweedie\" takes zeros"

@@ -1,7 +1,7 @@
 #' @export
 plot.hb_compare <- function(x, ...) {
   require_ggplot2()
-  shown <- x$differences[order(-x$differences$difference), ]
+  shown <- x$differences[order(x$differences$difference, decreasing = !isTRUE(x$is_loss)), ]
   shown$place <- seq_len(nrow(shown))
   shown$outcome <- rep(c("win", "tie", "loss"), c(x$wins, x$ties, x$losses))
   column <- rlang::sym
@@ -15,7 +15,7 @@ plot.hb_compare <- function(x, ...) {
     ggplot2::geom_hline(yintercept = x$estimate, linetype = "dashed") +
     ggplot2::scale_fill_manual(values = c(win = "#0072B2", tie = "grey60", loss = "#D55E00")) +
     ggplot2::labs(
-      x = "Queries, by difference",
+      x = paste0(capitalise(names(x$parameter)), ", by difference"),
       y = paste("Difference in", x$metric),
       title = sprintf("%d wins, %d ties, %d losses", x$wins, x$ties, x$losses),
       subtitle = sprintf(

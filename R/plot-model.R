@@ -7,12 +7,18 @@
 #' | `"history"` | The learning curve of each metric, and the number of rounds kept. | |
 #' | `"importance"` | The features with the highest gain. | `top` |
 #' | `"tree"` | One tree from its root on the left. A wider branch has more cover. | `tree`, `depth` |
-#' | `"actual"` | Actual against expected outcomes, in groups of rows. | `newdata` and those after it |
+#' | `"terms"` | An [additive model's][hb_relativities] curves, with bands if it has bags. | `feature`, `top` |
+#' | `"actual"` | Actual against expected outcomes, in groups of rows. | `newdata`, `feature`, `groups`, `times` |
+#' | `"lift"` | The same groups side by side, with their volume. | The same |
+#' | `"double_lift"` | Two models and the actual outcome, in groups by how they differ. | Also `against` |
+#' | `"lorenz"` | The share of the actual total against that of the volume, and Gini's index. | Also `against` |
+#' | `"survival"` | Each row's curve, or each group's mean one. | `newdata`, `feature`, `groups`, `times` |
 #' | `"position"` | For a ranker of clicks, the bias of each position, with its interval. | |
 #'
-#' For `"actual"`, the rows are put in groups of about equal weight by their prediction, or by `feature`. A group's
-#' actual outcome is its mean, its fraction of a class, its quantile, or its Kaplan-Meier survival at the median event
-#' time. Bars extend two standard errors to each side.
+#' Rows are put in groups of about equal volume by their prediction, or by `feature`. A row's volume is its weight. Under
+#' a log link with an offset, it is also multiplied by the exposure, and the outcomes are rates. A group's actual outcome
+#' is its mean, its fraction of a class, or its quantile; or its Kaplan-Meier survival or Aalen-Johansen incidence at
+#' one time. Bars extend two standard errors to each side.
 #' @param x A model from [histboost()], or the result of [hb_cv()].
 #' @param type A name from the table. The default is `"actual"` with `newdata`, `"tree"` with `tree`, `"history"` if
 #'   the model has one, and otherwise `"importance"`.
@@ -20,8 +26,11 @@
 #' @param top The maximum number of features to show.
 #' @param tree The tree's number in [hb_trees()].
 #' @param depth The maximum depth to draw.
-#' @param newdata,y,weights,offset Labelled rows, as in [hb_evaluate()].
-#' @param feature A feature to group the rows by.
+#' @param newdata,y,weights,offset,strata Labelled rows, as in [hb_evaluate()]. `"survival"` needs no response.
+#' @param feature A column to group the rows by, in the model or not. For `"terms"`, the features to show.
+#' @param times For `"survival"`, the times to draw. For a survival model's actual outcome, one time; by default the
+#'   median event time.
+#' @param against Another model, such as a GLM, or its predictions of the response in `newdata`.
 #' @param groups The maximum number of groups.
 #' @param output Names of the classes, quantiles or responses to show. The default is the first six.
 #' @returns A ggplot2 object.
@@ -32,6 +41,7 @@
 #' plot(fit, "tree", tree = 2)
 #' plot(fit, newdata = quakes[701:1000, ])
 #' plot(fit, newdata = quakes[701:1000, ], feature = "mag")
+#' plot(fit, "double_lift", quakes[701:1000, ], against = lm(stations ~ ., quakes[1:700, ]))
 #' plot(hb_cv(stations ~ ., quakes, trees = 60, depth = 3, seed = 1))
 #' @importFrom rlang .data
 #' @export
@@ -48,25 +58,37 @@ plot.histboost <- function(
   output = NULL,
   top = 15,
   tree = 1,
-  depth = 4
+  depth = 4,
+  times = NULL,
+  against = NULL,
+  strata = NULL
 ) {
   check_dots_empty(...)
   x <- check_model(x, "x")
   require_ggplot2()
   given <- setdiff(names(match.call())[-1], c("x", "type"))
+  labelled <- c("newdata", "y", "weights", "offset", "feature", "groups")
   uses <- list(
-    actual = c("newdata", "y", "weights", "offset", "feature", "groups", "output"),
+    actual = c(labelled, "output", "times", "strata"),
     tree = c("tree", "depth"),
     importance = "top",
     history = character(),
-    position = character()
+    position = character(),
+    terms = c("feature", "top", "output"),
+    lift = c(labelled, "output", "times", "strata"),
+    double_lift = c(labelled, "against"),
+    lorenz = c(labelled, "against"),
+    survival = c("newdata", "offset", "feature", "groups", "output", "times", "strata")
   )
-  implied <- names(Filter(function(arguments) any(arguments %in% given), uses))
+  implied <- c(if ("against" %in% given) "double_lift", names(Filter(function(arguments) any(arguments %in% given), uses)))
   type <- type %||% c(implied, if (nrow(x$history) > 0) "history" else "importance")[[1]]
   unused <- setdiff(given, uses[[check_choice(type, "type", names(uses))]])
   if (length(unused) > 0) {
     abort("A plot of type {.val {type}} does not use {.arg {unused}}. Leave {?it/them} out.", "argument")
   }
+  require_argument("newdata" %in% uses[[type]] && is.null(newdata), "newdata")
+  groups <- check_count(groups, "groups")
+  quosures <- rlang::enquos(y = y, weights = weights, offset = offset, strata = strata)
   switch(
     type,
     history = plot_history(x$history, x$settings$trees, c(train = "Training", validation = "Validation")) +
@@ -74,11 +96,19 @@ plot.histboost <- function(
     position = plot_position_bias(x$position_bias),
     importance = plot(hb_importance(x), top = top),
     tree = plot_tree(x, tree, depth),
-    actual = {
-      require_argument(is.null(newdata), "newdata")
-      quosures <- list(y = enquo(y), weights = enquo(weights), offset = enquo(offset))
-      set <- evaluation_rows(x, newdata, quosures, !missing(weights))
-      plot_actual(x, set, feature, check_count(groups, "groups"), output)
+    terms = plot_terms(x, feature, top, output),
+    survival = plot_survival(x, newdata, quosures[c("offset", "strata")], feature, times, groups, output),
+    {
+      set <- evaluation_rows(x, newdata, quosures, "weights" %in% given)
+      rows <- grouped_rows(x, set, newdata, feature, times)
+      if (type %in% c("actual", "lift")) {
+        plot_actual(x, rows, groups, output, is_lift = type == "lift")
+      } else {
+        require_one_mean(x, rows, type)
+        require_argument(type == "double_lift" && is.null(against), "against")
+        other <- if (!is.null(against)) other_predictions(against, newdata, set, rows$outcome)
+        if (type == "lorenz") plot_lorenz(rows, other, groups) else plot_double_lift(rows, other, groups)
+      }
     }
   )
 }

@@ -32,10 +32,7 @@ plot.hb_partial <- function(x, ..., output = NULL) {
     curves <- with_drawable_values(curves, axis)
   }
   means <- mean_curves(curves, axes, attr(x, "shares"))
-  title <- paste(
-    "Mean",
-    switch(attr(x, "type"), link = "link", prob = "probability", survival = "survival", "prediction")
-  )
+  title <- paste("Mean", attr(x, "scale_name") %||% "prediction")
   drawing <- if (length(axes) == 1) draw_curve(means, curves, roles, title) else draw_pair(means, roles, title)
   is_flipped <- inherits(drawing$coordinates, "CoordFlip")
   drawing +
@@ -84,7 +81,7 @@ draw_curve <- function(means, curves, roles, title) {
       ggplot2::geom_point(colour = ink[["low"]], size = if (is_curve) 1.5 else 2.5),
       flip_for_factor(means$x)
     ) +
-    ggplot2::labs(x = axis_title(roles[["x"]]), y = if (length(rows) > 0) "Each row, and their mean" else title)
+    ggplot2::labs(x = axis_title(roles[["x"]]), y = if (length(rows) > 0) paste(title, "and each row") else title)
 }
 
 draw_pair <- function(means, roles, title) {

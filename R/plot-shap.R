@@ -79,6 +79,7 @@ shap_view <- function(shap, output) {
     baseline = baseline[outputs],
     outputs = factor(names(baseline)[outputs] %||% "", names(baseline)[outputs] %||% ""),
     all_outputs = names(baseline),
+    link_name = attr(shap, "link_name") %||% "prediction",
     caption = function(features = ncol(shap), rows = nrow(shap), ...) {
       showing(
         features = c(features, ncol(shap)),
@@ -132,7 +133,7 @@ plot_shap_summary <- function(view, top, rows) {
     feature_axis(fold_names(view$names[shown])) +
     output_panels(view$all_outputs, scales_for(swarm$shap, swarm$output, "x")) +
     ggplot2::labs(
-      x = "SHAP value",
+      x = paste0("SHAP value (", view$link_name, ")"),
       caption = paste(
         c(view$caption(length(shown), length(rows)), if (anyNA(swarm$rank)) "Grey: a factor, or missing"),
         collapse = ". "
@@ -182,7 +183,7 @@ plot_shap_feature <- function(view, feature, rows) {
     output_panels(view$all_outputs, scales_for(points$shap, points$output, if (is.factor(points$x)) "x" else "y")) +
     ggplot2::labs(
       x = axis_title(feature[[1]]),
-      y = if (is_pair) "SHAP interaction" else "SHAP value",
+      y = paste0(if (is_pair) "SHAP interaction" else "SHAP value", " (", view$link_name, ")"),
       caption = paste(notes, collapse = ". ")
     ) +
     plot_theme()
@@ -252,7 +253,7 @@ plot_shap_row <- function(view, row, top) {
     output_panels(view$all_outputs, scales_for(c(bars$from, bars$to), rep(bars$output, 2), "x")) +
     ggplot2::labs(
       subtitle = paste0("Row ", paste(row, collapse = " against row "), if (is_single) paste(": from", span)),
-      x = "Link",
+      x = capitalise(view$link_name),
       caption = paste(
         c(view$caption(), if (is_pair) paste("Dashed: row", row[[2]]) else "Dashed: the baseline"),
         collapse = ". "

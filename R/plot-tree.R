@@ -64,7 +64,7 @@ plot_tree <- function(fit, tree, depth) {
       subtitle = paste0("Tree ", tree, " of ", trees, if (!is.null(output)) paste(", for", shorten(output, 50))),
       x = NULL,
       y = NULL,
-      caption = "Each leaf adds its value to the link. Missing values follow NA."
+      caption = paste0("Each leaf adds its value to the ", scale_name(fit), ". Missing values follow NA.")
     ) +
     plot_theme(legend.position = "none", axis.text = ggplot2::element_blank(), panel.grid = ggplot2::element_blank())
 }

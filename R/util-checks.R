@@ -78,10 +78,10 @@ as_numbers <- function(values, name) {
   as.double(values)
 }
 
-# Our name for each argument that other packages call something else. fit-tuning.R fills it when the package is built.
+# Our name for each argument that other packages call something else. fit-synonyms.R fills it when the package is built.
 argument_synonyms <- new.env(parent = emptyenv())
 
-# How ours differs, for each of those that is not an exact equivalent.
+# How ours differs, for each of those that is not an exact equivalent; or what to do if we have none.
 synonym_differences <- new.env(parent = emptyenv())
 
 check_dots_empty <- function(...) {
@@ -95,7 +95,7 @@ check_dots_empty <- function(...) {
   ours <- argument_synonyms[[name]]
   difference <- synonym_differences[[name]]
   advice <- if (is.null(ours)) {
-    "The help page lists the arguments."
+    if (is.null(difference)) "The help page lists the arguments."
   } else if (is.null(difference)) {
     "histboost calls it {.arg {ours}}."
   } else {

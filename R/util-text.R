@@ -69,3 +69,5 @@ shorten <- function(text, width) {
 }
 
 whole_number <- function(value) sprintf("%.0f", as.double(value))
+
+capitalise <- function(text) sub("^(.)", "\\U\\1", text, perl = TRUE)

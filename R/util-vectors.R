@@ -67,3 +67,15 @@ group_totals <- function(values, groups, count) {
   sums <- rowsum(values, as.integer(groups))
   c(sums, 0)[match(seq_len(count), as.integer(rownames(sums)), nomatch = length(sums) + 1)]
 }
+
+# Joins vectors, or arrays along their first dimension. The first one's other attributes are kept.
+bind_rows <- function(...) {
+  if (!is.array(..1)) {
+    return(c(...))
+  }
+  joined <- do.call(rbind, lapply(list(...), matrix, ncol = prod(dim(..1)[-1])))
+  `attributes<-`(joined, replace(attributes(..1), "dim", list(c(nrow(joined), dim(..1)[-1]))))
+}
+
+# The values numbered from 1, in the order in which they first appear.
+numbered <- function(values) match(unclass(values), unique(unclass(values)))

@@ -18,7 +18,7 @@ hb_calibrate(
 \arguments{
 \item{fit}{A model from \code{\link[=histboost]{histboost()}}.}
 
-\item{newdata}{The rows, in any form that \code{\link[=predict.histboost]{predict.histboost()}} takes.}
+\item{newdata}{The rows, in any form that \code{\link[=predict.histboost]{predict.histboost()}} takes; or the result of \code{\link[=hb_cv]{hb_cv()}}.}
 
 \item{y, weights, offset}{One value for each row. A formula fit finds them in \code{newdata}, as in \code{\link[=hb_evaluate]{hb_evaluate()}}.}
 
@@ -38,23 +38,31 @@ Boosted models tend to be overconfident on new data. The correction depends on t
 \itemize{
 \item \strong{Intervals}, for one numeric response: \code{predict(interval = "prediction", level =)} then gives split-conformal
 intervals, which on average cover at least that fraction of similar rows. Their half-width is a quantile of the
-absolute errors on \code{newdata}, which under a log link are scaled by the objective's standard deviation. For a model
+absolute errors on \code{newdata}, which under a log link or a fitted spread are scaled by the standard deviation. For a model
 of several quantiles, the pair whose coverage is nearest to \code{level} is widened or narrowed instead (conformalised
 quantile regression), so the width varies by row. A \code{level} needs at least \code{level / (1 - level)} rows. Weights are
-ignored.
+ignored. If every response is a whole number, so are the intervals' ends.
 \item \strong{Probabilities}: the link is multiplied by a positive slope and each class gets a new intercept or threshold.
 These minimise the log loss, with a light penalty. The order of a two-class model's predictions stays the same.
-\item \strong{Totals}, for \code{"poisson"}, \code{"gamma"} and \code{"tweedie"}: the predictions are scaled so that their weighted total on
-these rows is that of the response.
+\item \strong{Totals}, for \code{"poisson"}, \code{"gamma"}, \code{"tweedie"} and \code{"negbin"}: the predictions are scaled so that their
+weighted total on these rows is that of the response. The first two also get the dispersion for their
+\link[=histboost-distributions]{quantiles}.
 }
 
 The last two change the trees' values and the baseline, so they also apply to SHAP values and exported models.
+
+A small study need give up no rows. Pass the result of \code{\link[=hb_cv]{hb_cv()}} as \code{newdata}, and its out-of-fold predictions
+calibrate a model that was fitted to all the rows with the same settings. The intervals then have no exact guarantee,
+but tend to cover a little more than \code{level}, since each fold had fewer rows than the model.
 }
 \examples{
 quantiles <- hb_objective("quantile", probs = c(0.05, 0.5, 0.95))
 fit <- histboost(stations ~ ., quakes[1:600, ], objective = quantiles, trees = 80)
 fit <- hb_calibrate(fit, quakes[601:900, ])
 predict(fit, quakes[901:905, ], interval = "prediction", level = 0.9)
+
+validated <- hb_cv(mpg ~ ., mtcars, seed = 1, threads = 1)
+hb_calibrate(histboost(mpg ~ ., mtcars, settings = validated$settings), validated)
 }
 \references{
 Lei, G'Sell, Rinaldo, Tibshirani and Wasserman (2018), Distribution-free predictive inference for

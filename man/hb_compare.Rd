@@ -2,7 +2,7 @@
 % Please edit documentation in R/eval-compare.R
 \name{hb_compare}
 \alias{hb_compare}
-\title{Compare rankers}
+\title{Compare rankers, or any models' predictions}
 \usage{
 hb_compare(
   a,
@@ -13,17 +13,24 @@ hb_compare(
   permutations = 9999,
   ...,
   device = getOption("histboost.device", "auto"),
-  threads = NULL
+  threads = NULL,
+  y = NULL,
+  weights = NULL,
+  group = NULL,
+  objective = NULL
 )
 }
 \arguments{
 \item{a, b}{Results of \code{\link[=hb_rank_metrics]{hb_rank_metrics()}} or \code{\link[=hb_trec_eval]{hb_trec_eval()}} for the same queries, in any order. Queries for which
 either is \code{NA} are left out, and counted. If they have weights, the mean is weighted. Or \code{a} is a named list of
-such results, and \code{b} is left out.}
+such results, and \code{b} is left out. With \code{y}, each is a vector of predictions, a matrix with a column for each
+class, or the result of \code{\link[=hb_cv]{hb_cv()}}. For two classes, a vector is the probability of the second.}
 
-\item{metric}{The column to compare; by default the first metric of \code{a}.}
+\item{metric}{The column to compare; by default the first metric of \code{a}. With \code{y}: \code{"deviance"}, which for \code{"squared"}
+is the squared error; \code{"mse"}, \code{"mae"} or \code{"pinball"}; or for classes \code{"logloss"}, \code{"brier"} or \code{"error"}. The
+default is the objective's own loss.}
 
-\item{alternative}{\code{"two.sided"}, \code{"greater"} for \code{a} being better, or \code{"less"}.}
+\item{alternative}{\code{"two.sided"}, \code{"greater"} for \code{a} having the higher values, or \code{"less"}.}
 
 \item{conf.level}{The interval's level.}
 
@@ -35,6 +42,12 @@ the error says which.}
 \item{device}{\code{"auto"}, \code{"cpu"}, \code{"cuda"} or a GPU such as \code{"cuda:1"}. See \code{\link[=hb_devices]{hb_devices()}}.}
 
 \item{threads}{The number of CPU threads; by default the cores that this process may use.}
+
+\item{y, weights}{The response that was predicted, and the rows' weights.}
+
+\item{group}{Rows that depend on each other, such as one customer's. A group's rows are flipped together.}
+
+\item{objective}{What defines the loss, such as \code{"poisson"} for counts. By default it follows \code{y}, as in \code{\link[=histboost]{histboost()}}.}
 }
 \value{
 An \code{htest} with the \code{estimate} of the mean difference, its \code{conf.int} and the \code{p.value}. It also has the
@@ -61,6 +74,9 @@ draws follow \code{\link[=set.seed]{set.seed()}}. With very few queries no diffe
 
 Given a named list of several systems, it tests every pair. The p-values are adjusted by Holm's method, and the
 intervals by Bonferroni's, so that \code{conf.level} holds for all of them together.
+
+With \code{y}, the systems are predictions of the same held-out rows, from this package or any other, on the response
+scale. Each row's loss takes the place of a query's metric, so a negative difference favours \code{a}.
 }
 \examples{
 query <- rep(1:40, each = 10)
@@ -68,4 +84,12 @@ relevance <- rbinom(400, 3, 0.2)
 sharp <- hb_rank_metrics(relevance, relevance + rnorm(400), query)
 blunt <- hb_rank_metrics(relevance, relevance + rnorm(400, sd = 3), query)
 hb_compare(sharp, blunt)
+
+train <- quakes[1:700, ]
+test <- quakes[701:1000, ]
+predictions <- list(
+  glm = predict(glm(stations ~ ., poisson, train), test, type = "response"),
+  boosted = predict(histboost(stations ~ ., train, objective = "poisson", trees = 100, depth = 2), test)
+)
+hb_compare(predictions, y = test$stations, objective = "poisson")
 }

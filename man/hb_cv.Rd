@@ -56,7 +56,9 @@ hb_cv(
   vector_leaves = FALSE,
   bags = 1,
   derive = NULL,
-  factor_splits = "sorted"
+  factor_splits = "sorted",
+  linear = NULL,
+  strata = NULL
 )
 }
 \arguments{
@@ -73,7 +75,7 @@ the error says which.}
 \item{formula, data}{A formula and its data frame or Arrow table, by name.}
 
 \item{query}{The query of each row: ids of any atomic type, in any order. In a formula fit, this and
-\code{weights}, \code{offset}, \code{position}, \code{propensity}, \code{group} and \code{time} are looked up in \code{data} first, and a single
+\code{weights}, \code{offset}, \code{position}, \code{propensity}, \code{group}, \code{time} and \code{strata} are looked up in \code{data} first, and a single
 string names a column.}
 
 \item{weights}{Multipliers for each row's loss, which are not rescaled. In ranking, a pair of rows has the weight of
@@ -141,7 +143,8 @@ a random start. A small number makes the model smoother.}
 a two-class model to the \code{positive} class. Unordered factors cannot be named.}
 
 \item{interactions}{Groups of columns that may interact, as in \code{list(c("a", "b"), c("b", "c"))}. The splits on the way to any leaf
-all use columns of one group. A column in no group is still used, but interacts with no other.}
+all use columns of one group. A column in no group is still used, but interacts with no other. \code{FALSE} gives an
+\link[=hb_relativities]{additive model}.}
 
 \item{validation, checkpoint}{Must be \code{NULL}.}
 
@@ -185,7 +188,8 @@ looked at, and the value that smaller ones are raised to. See \link{histboost-cl
 \item{vector_leaves}{Whether a round grows one tree for all the classes, quantiles or responses, with a value for each in every leaf.
 That is far faster when they are many. See \link{histboost-ensembles}.}
 
-\item{bags}{The number of models to average, each grown on its own sample. See \link{histboost-ensembles}.}
+\item{bags}{The number of models to average, each grown on its own sample. For \code{"normal"} and \code{"negbin"}, 1 stands for 5.
+See \link{histboost-ensembles}.}
 
 \item{derive}{The kinds of predictor to make from the columns: any of \code{"levels"}, \code{"arithmetic"}, \code{"projections"} and
 \code{"calendar"}. Held-out rows choose which are kept. See \link{histboost-derived}.}
@@ -193,6 +197,11 @@ That is far faster when they are many. See \link{histboost-ensembles}.}
 \item{factor_splits}{How the levels of a factor are divided. \code{"sorted"} orders them by their gradients in the node. For a factor of
 over 16 levels, \code{"held_out"} also tries them in order of frequency, and in order of a mean response that leaves each
 row's own out. That helps when many levels are rare.}
+
+\item{linear}{The names of numeric or date columns that also get a linear term in the link, so that a trend goes on beyond the
+training range. See \link{histboost-trends}.}
+
+\item{strata}{For \code{"cox"}: each row's stratum, which has its own baseline hazard. A formula can use \code{strata()}.}
 }
 \value{
 A list of class \code{hb_cv}:
@@ -205,6 +214,8 @@ A list of class \code{hb_cv}:
 \item \code{fold_values}: a data frame of each \code{fold}, \code{metric} and \code{value} at the round that was kept;
 \item \code{se}: for each metric, the standard error of the folds' mean. The folds share training rows, so it is rough.
 }
+
+It also keeps the held-out responses, so that \code{\link[=hb_calibrate]{hb_calibrate()}} can use it in place of new rows.
 }
 \description{
 Bins the data once and fits each fold on the same bins. The bins come from all the rows' predictors, and nothing

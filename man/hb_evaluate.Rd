@@ -23,7 +23,9 @@ hb_evaluate(
   position = NULL,
   propensity = NULL,
   least_propensity = 0,
-  normalise = FALSE
+  normalise = FALSE,
+  times = NULL,
+  strata = NULL
 )
 }
 \arguments{
@@ -36,7 +38,7 @@ data, and looks there first for any that are given; \code{weights = NULL} evalua
 dataset they name its columns. The columns that are needed are read into memory.}
 
 \item{metrics}{Names from the table, or a list that also has functions: see \code{\link[=hb_metric]{hb_metric()}}. The default is the
-objective's own loss, or \code{"mae"} for Huber's, or \code{"ndcg@10"} for ranking.}
+objective's own loss, or \code{"mae"} for Huber's, \code{"crps"} for \code{"normal"}, or \code{"ndcg@10"} for ranking.}
 
 \item{gain}{\code{"exponential"} for \code{2^relevance - 1}, \code{"linear"}, a vector of the gains of the grades 0, 1, 2, ..., or a
 vectorised function of the grade.}
@@ -60,9 +62,13 @@ XGBoost's NDCG.}
 known chance of being looked at. They are used only if they are given here.}
 
 \item{least_propensity, normalise}{How clicks are weighted: see below.}
+
+\item{times}{For a survival model's \code{"brier"} and \code{"auc"}.}
+
+\item{strata}{For a model that has them: each row's stratum. A formula fit finds them in \code{newdata}.}
 }
 \value{
-A named numeric vector.
+A named numeric vector. With several \code{times} or causes, names are like \code{"brier@365"} or \code{"auc@365 death"}.
 }
 \description{
 Predicts, and computes the metrics on the device.
@@ -73,11 +79,14 @@ Predicts, and computes the metrics on the device.
    \code{"rmse"}, \code{"mae"} \tab Numbers, logistic \tab Root mean squared, and mean absolute, error of the response. \cr
    \code{"pinball"} \tab quantile, absolute \tab The quantile loss, averaged over the quantiles. \cr
    \code{"deviance"} \tab squared, log links, classes \tab The mean of the unit deviances, as in \code{\link[=glm]{glm()}}. \cr
-   \code{"deviance"} \tab cox, aft \tab -2 times the log likelihood (partial for Cox), divided by the total weight. \cr
+   \code{"deviance"} \tab cox, aft, normal, negbin \tab -2 times the mean log likelihood, which is partial for Cox. \cr
+   \code{"dispersion"} \tab poisson, gamma, tweedie \tab The mean squared Pearson residual. \cr
+   \code{"crps"} \tab normal, negbin, poisson, gamma \tab Continuous ranked probability score: see \link{histboost-distributions}. \cr
    \code{"logloss"} \tab Classes \tab Mean negative log probability of the true class. \cr
    \code{"error"} \tab Classes \tab Fraction of rows whose most probable class is wrong. \cr
    \code{"brier"} \tab Classes \tab Mean squared error of the probability; for softmax and ordinal, summed over classes. \cr
    \code{"auc"} \tab logistic \tab Area under the ROC curve; ties count half. \cr
+   \code{"brier"}, \code{"auc"} \tab cox, aft \tab The same for an event by each of \code{times}: see \link{histboost-survival}. \cr
    \code{"aucpr"} \tab logistic \tab Average precision: the area under the steps of precision against recall. \cr
    \code{"gini"} \tab One output \tab Gini index of the predicted order, divided by that of the best order. \cr
    \code{"concordance"} \tab One output \tab Harrell's C: the fraction of comparable pairs that are ordered correctly. \cr
@@ -86,7 +95,8 @@ Predicts, and computes the metrics on the device.
 
 
 Each is weighted, averages over several responses, and is \code{NA} where it is undefined, as AUC is for a single class.
-Those of queries take a cut-off, as in \code{"ndcg@10"}.
+Those of queries take a cut-off, as in \code{"ndcg@10"}. Under a log link with an offset, \code{"gini"} orders the rows by
+their predicted rate and weights them by their exposure.
 }
 \section{Clicks}{
 

@@ -17,13 +17,14 @@ hb_importance(
   metric = NULL,
   repeats = 5,
   device = getOption("histboost.device", "auto"),
-  threads = NULL
+  threads = NULL,
+  strata = NULL
 )
 }
 \arguments{
 \item{fit}{A model from \code{\link[=histboost]{histboost()}}.}
 
-\item{newdata, y, query, weights, offset}{For \code{"permutation"}: held-out rows, as in \code{\link[=hb_evaluate]{hb_evaluate()}}.}
+\item{newdata, y, query, weights, offset, strata}{For \code{"permutation"}: held-out rows, as in \code{\link[=hb_evaluate]{hb_evaluate()}}.}
 
 \item{type}{\code{"gain"} or \code{"permutation"}.}
 

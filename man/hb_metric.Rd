@@ -8,7 +8,8 @@ hb_metric(fun, maximise = FALSE)
 }
 \arguments{
 \item{fun}{A \verb{function(y, prediction)} that returns one number. \code{y} is the response; for survival, a matrix of
-each time's lower and upper bound. \code{prediction} is what \code{\link[=predict]{predict()}} returns by default. If the function has an
+each time's lower and upper bound, and with start times or competing risks its start and its cause, counted
+from 0. \code{prediction} is what \code{\link[=predict]{predict()}} returns by default. If the function has an
 argument \code{weights}, it receives the row weights. If it has one named \code{query}, that receives a whole number for each
 row, which is the same within a query.}
 

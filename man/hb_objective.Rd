@@ -27,10 +27,12 @@ Sets the options of a loss function. To use the default options, pass just the n
    \code{"poisson"} \tab The mean of counts, or of any non-negative values \tab  \cr
    \code{"gamma"} \tab The mean of positive amounts \tab  \cr
    \code{"tweedie"} \tab The mean of amounts that are often 0 \tab \code{power = 1.5}, between 1 and 2 \cr
+   \code{"normal"} \tab The mean and the standard deviation: see \link{histboost-distributions} \tab  \cr
+   \code{"negbin"} \tab The mean and the size of counts, likewise \tab  \cr
 }
 
 
-All but \code{"quantile"} also take several responses, as in \code{cbind(a, b) ~ .}, and grow a tree for each.
+All but \code{"quantile"} and the last two also take several responses, as in \code{cbind(a, b) ~ .}, and grow a tree for each.
 
 Under \code{"absolute"}, \code{"huber"} and \code{"quantile"} the gradients choose the splits. Each leaf is then refitted to the
 residuals of its sampled rows, without \code{l1} or \code{l2}. Its value is their weighted quantile (\code{\link[=quantile]{quantile()}}'s type 2, if
@@ -42,7 +44,7 @@ Under \code{"absolute"} and \code{"quantile"}, the gradient is smoothed near eac
 that value, and differently in each round. This lets the splits separate rows that have almost reached their quantile
 from those that have not. A small group can still be missed if no tree of the given \code{depth} isolates it.
 
-\code{"poisson"}, \code{"gamma"} and \code{"tweedie"} have a log link, so give exposure as \code{offset(log(exposure))}. For these, and
+\code{"poisson"}, \code{"gamma"}, \code{"tweedie"} and \code{"negbin"} have a log link, so give exposure as \code{offset(log(exposure))}. For these, and
 for \code{"cox"} and \code{"aft"}, a \code{max_step} of \code{Inf} is replaced by 3, because Newton steps can overshoot on a log scale.
 }
 
@@ -55,7 +57,7 @@ thresholds.
 
 \section{Survival}{
 
-The response is a \code{survival::Surv()} object. \code{predict(type = "survival", times =)} gives survival curves.\tabular{llll}{
+The response is a \code{survival::Surv()} object. \link{histboost-survival} describes its forms and the predictions.\tabular{llll}{
    Name \tab Censoring \tab Predicts \tab Options \cr
    \code{"cox"} \tab Right \tab The relative risk \tab \code{ties = "efron"} or \code{"breslow"} \cr
    \code{"aft"} \tab Left, right, interval \tab The time, as \code{survreg()} does \tab \code{distribution = "lognormal"}, \code{scale = NULL} \cr

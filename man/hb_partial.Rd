@@ -18,7 +18,9 @@ hb_partial(
   offset = NULL,
   unseen = "warn",
   device = getOption("histboost.device", "auto"),
-  threads = NULL
+  threads = NULL,
+  probs = NULL,
+  strata = NULL
 )
 }
 \arguments{
@@ -38,7 +40,7 @@ hb_partial(
 \item a data frame with a row for each point.
 }}
 
-\item{type}{What to average: \code{"response"}, \code{"link"}, \code{"prob"} or \code{"survival"}, as in \code{\link[=predict.histboost]{predict.histboost()}}.}
+\item{type}{What to average: a \code{type} of \code{\link[=predict.histboost]{predict.histboost()}}, other than classes, leaves or terms.}
 
 \item{weights}{One for each row. They are looked for in \code{newdata} first, and a single string names a column.}
 
@@ -46,7 +48,7 @@ hb_partial(
 
 \item{...}{Must be empty.}
 
-\item{times}{The times for \code{type = "survival"}. A Cox model's curves are flat after its last event.}
+\item{times}{The times for \code{"survival"} and \code{"incidence"}. A Cox model's curves are flat after its last event.}
 
 \item{trees}{The number of rounds to use, counted from the first. By default, all.}
 
@@ -60,6 +62,11 @@ for the call (\code{"warn"}) or silently (\code{"missing"}), or stop with an err
 \item{device}{\code{"auto"}, \code{"cpu"}, \code{"cuda"} or a GPU such as \code{"cuda:1"}. See \code{\link[=hb_devices]{hb_devices()}}.}
 
 \item{threads}{The number of CPU threads; by default the cores that this process may use.}
+
+\item{probs}{The probabilities for \code{"quantile"}.}
+
+\item{strata}{For the curves of a model with strata: each row's, or one for all. A formula fit finds them in
+\code{newdata}.}
 }
 \value{
 A data frame, which \link[=plot.hb_partial]{plot()} draws. It has a column for each \code{feature}; \code{row}, with
@@ -69,6 +76,10 @@ names, the added column gets the suffix \code{.1}.
 \description{
 Sets one or two features to each point of a grid in every row, predicts, and averages over the rows. The time taken
 is that of one prediction for each point, so consider passing a sample of the rows.
+}
+\details{
+For a tariff, which is an additive model or one of counts or amounts, two defaults differ. The rows have the weights
+that a formula fit had, unless \code{weights = NULL}. And the quantiles lie closer in the tails, and reach both ends.
 }
 \examples{
 fit <- histboost(mpg ~ log(wt) + hp + factor(cyl), mtcars, trees = 50)

@@ -17,7 +17,8 @@ hb_refit(
   propensity = NULL,
   settings = NULL,
   device = getOption("histboost.device", "auto"),
-  threads = NULL
+  threads = NULL,
+  strata = NULL
 )
 }
 \arguments{
@@ -42,6 +43,8 @@ package needs its \code{learning_rate} here, and has the defaults of \code{\link
 \item{device}{\code{"auto"}, \code{"cpu"}, \code{"cuda"} or a GPU such as \code{"cuda:1"}. See \code{\link[=hb_devices]{hb_devices()}}.}
 
 \item{threads}{The number of CPU threads; by default the cores that this process may use.}
+
+\item{strata}{For a model that has them: each row's stratum. A formula fit finds them in \code{newdata}.}
 }
 \value{
 The model, with new values.
@@ -52,7 +55,8 @@ objective and settings. That is faster than a new fit, and suits data whose leve
 }
 \details{
 All the rows are used in every round, whatever \code{row_sample} was. A leaf that no row reaches takes its parent's value.
-Any thresholds, scale or baseline hazard are renewed too. The model's history and intervals are dropped. The work is
+Any thresholds, scale or baseline hazard are renewed too, but not the slopes of \code{linear}. The model's history,
+intervals and dispersion are dropped. The work is
 done on the CPU.
 
 Means of levels and linear scores are not learnt again. They make the refit overconfident on rows that they were

@@ -66,7 +66,7 @@ weight.
 The values are summed in fixed point, to about 12 digits of the largest leaf, and so are identical on every device.
 Their scale is that of \code{predict(type = "link")}: for two classes, the log odds of the positive one. For several
 quantiles, it is each one's own link, before a row's quantiles are sorted. A derived predictor is a feature of its
-own.
+own, and a linear term counts towards its column.
 }
 \examples{
 fit <- histboost(mpg ~ wt + hp + factor(cyl), mtcars, trees = 50)

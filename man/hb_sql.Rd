@@ -4,18 +4,20 @@
 \alias{hb_sql}
 \title{Write a model as SQL}
 \usage{
-hb_sql(fit, dialect = "duckdb")
+hb_sql(fit, dialect = "duckdb", type = "response", times = NULL, probs = NULL)
 }
 \arguments{
 \item{fit}{A model from \code{\link[=histboost]{histboost()}}.}
 
 \item{dialect}{\code{"duckdb"}, \code{"postgres"} or \code{"sqlite"}.}
+
+\item{type, times, probs}{As in \code{\link[=predict.histboost]{predict.histboost()}}, for \link[=histboost-serving]{the types that can be written}.}
 }
 \value{
-A string; or for several classes, quantiles or responses, a named vector with one for each.
+A string; or for several classes, quantiles, times or responses, a named vector with one for each.
 }
 \description{
-Gives an expression of a table's \link[=histboost-serving]{columns} for \code{predict(type = "response")}, to use as in
+Gives an expression of a table's \link[=histboost-serving]{columns} for what \code{\link[=predict]{predict()}} gives, to use as in
 \verb{SELECT id, <expression> AS score FROM rows}. \code{NULL} and NaN are missing. Names and labels are quoted, whatever they
 hold.
 }

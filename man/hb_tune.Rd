@@ -57,6 +57,8 @@ hb_tune(
   bags = 1,
   derive = NULL,
   factor_splits = "sorted",
+  linear = NULL,
+  strata = NULL,
   grid = NULL,
   trials = 30
 )
@@ -75,7 +77,7 @@ the error says which.}
 \item{formula, data}{A formula and its data frame or Arrow table, by name.}
 
 \item{query}{The query of each row: ids of any atomic type, in any order. In a formula fit, this and
-\code{weights}, \code{offset}, \code{position}, \code{propensity}, \code{group} and \code{time} are looked up in \code{data} first, and a single
+\code{weights}, \code{offset}, \code{position}, \code{propensity}, \code{group}, \code{time} and \code{strata} are looked up in \code{data} first, and a single
 string names a column.}
 
 \item{weights}{Multipliers for each row's loss, which are not rescaled. In ranking, a pair of rows has the weight of
@@ -143,7 +145,8 @@ a random start. A small number makes the model smoother.}
 a two-class model to the \code{positive} class. Unordered factors cannot be named.}
 
 \item{interactions}{Groups of columns that may interact, as in \code{list(c("a", "b"), c("b", "c"))}. The splits on the way to any leaf
-all use columns of one group. A column in no group is still used, but interacts with no other.}
+all use columns of one group. A column in no group is still used, but interacts with no other. \code{FALSE} gives an
+\link[=hb_relativities]{additive model}.}
 
 \item{validation}{Rows to judge the candidates on in place of folds, as in \code{\link[=histboost]{histboost()}}.}
 
@@ -181,7 +184,8 @@ looked at, and the value that smaller ones are raised to. See \link{histboost-cl
 \item{vector_leaves}{Whether a round grows one tree for all the classes, quantiles or responses, with a value for each in every leaf.
 That is far faster when they are many. See \link{histboost-ensembles}.}
 
-\item{bags}{The number of models to average, each grown on its own sample. See \link{histboost-ensembles}.}
+\item{bags}{The number of models to average, each grown on its own sample. For \code{"normal"} and \code{"negbin"}, 1 stands for 5.
+See \link{histboost-ensembles}.}
 
 \item{derive}{The kinds of predictor to make from the columns: any of \code{"levels"}, \code{"arithmetic"}, \code{"projections"} and
 \code{"calendar"}. Held-out rows choose which are kept. See \link{histboost-derived}.}
@@ -190,9 +194,14 @@ That is far faster when they are many. See \link{histboost-ensembles}.}
 over 16 levels, \code{"held_out"} also tries them in order of frequency, and in order of a mean response that leaves each
 row's own out. That helps when many levels are rare.}
 
+\item{linear}{The names of numeric or date columns that also get a linear term in the link, so that a trend goes on beyond the
+training range. See \link{histboost-trends}.}
+
+\item{strata}{For \code{"cox"}: each row's stratum, which has its own baseline hazard. A formula can use \code{strata()}.}
+
 \item{grid}{A data frame with a row for each candidate and a column for each tuning argument that varies. \code{NA} leaves
 an argument as it is in the call. The candidates share \code{objective}, \code{bins}, \code{monotone}, \code{interactions},
-\code{class_weights}, \code{derive} and \code{seed}.}
+\code{class_weights}, \code{derive}, \code{linear} and \code{seed}.}
 
 \item{trials}{Without a \code{grid}, the number of candidates. The first few are those of automatic mode, and the rest are
 drawn by \code{seed} from ranges that suit the data. A tuning argument that the call gives is not varied.}

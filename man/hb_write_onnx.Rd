@@ -4,24 +4,26 @@
 \alias{hb_write_onnx}
 \title{Write a model as ONNX}
 \usage{
-hb_write_onnx(fit, file)
+hb_write_onnx(fit, file, type = "response", times = NULL, probs = NULL)
 }
 \arguments{
 \item{fit}{A model from \code{\link[=histboost]{histboost()}}.}
 
 \item{file}{A path, by convention ending in \code{.onnx}.}
+
+\item{type, times, probs}{As in \code{\link[=predict.histboost]{predict.histboost()}}, for \link[=histboost-serving]{the types that can be written}.}
 }
 \value{
 \code{file}, invisibly.
 }
 \description{
-The graph computes in double precision, and gives what \code{predict(type = "response")} does. It needs a runtime with
+The graph computes in double precision, and gives what \code{\link[=predict]{predict()}} does. It needs a runtime with
 opset 21 and \code{ai.onnx.ml} 5, and is tested in ONNX Runtime 1.24.
 }
 \details{
 It has an input for each \link[=histboost-serving]{column}, by its name and of shape \verb{[rows, 1]}: strings for a factor, and
 otherwise doubles. NaN is missing, and so is \code{""} unless the model has that label. The output \code{response} has a column
-for each class, quantile or response. The model's metadata name those columns, as a JSON array under \code{outputs}.
+for each class, quantile, time or response. The model's metadata name those columns, as a JSON array under \code{outputs}.
 }
 \section{Existing files}{
 

@@ -23,7 +23,7 @@ See \link{histboost-derived} and \link{histboost-ensembles}.
 With \code{trees} beside an \code{effort}, the learning rate is chosen to suit that many rounds.
 
 A ranking objective instead gets settings that suit the size of the data, and at least 300 rounds; \code{"high"} gives it
-five bags. If the data are too small to hold any rows out, the model gets 100 rounds.
+five bags. An additive model gets ten. If the data are too small to hold any rows out, the model gets 100 rounds.
 }
 
 \section{Held-out rows}{
@@ -33,7 +33,8 @@ itself, and afterwards fits again on all the rows. It holds out the \code{valida
 otherwise a fifth. If a fifth has too few rows, it uses up to five of the folds of \code{\link[=hb_cv]{hb_cv()}} instead: enough for
 1,000, 4,000 or 20,000 rows, by \code{effort}. A heavy-tailed response needs more rows, and many classes get fewer.
 
-If no rows can be held out, a warning says why.
+If no rows can be held out, a warning says why. If they are held out at random though a predictor is a date, a message
+points to \code{time}.
 
 Validation scores are optimistic on rows that \code{init} was trained on, so give a continued fit either \code{trees} or new
 \code{validation} data.

@@ -5,8 +5,15 @@
 \title{Serving a model without R}
 \description{
 \code{\link[=hb_save]{hb_save()}}, \code{\link[=hb_write_onnx]{hb_write_onnx()}} and \code{\link[=hb_sql]{hb_sql()}} write models that take the data's own columns, and give what
-\code{predict(type = "response")} does. \code{vignette("serving", "histboost")} compares them.
+\code{\link[=predict]{predict()}} does. \code{vignette("serving", "histboost")} compares them.
 }
+\section{Types}{
+
+The scoring library gives the response, the link, and every type from a distribution or a survival curve. ONNX and
+SQL give the same, except those that need special functions or a sum over every event: the quantiles of counts, the
+survival of log-normal times, and a Cox model's quantiles and incidence under competing risks.
+}
+
 \section{Columns}{
 
 \itemize{
@@ -15,6 +22,7 @@
 \code{difftime} or a measurement must be in the unit that it had in training.
 \item An offset in the formula is computed from its columns. Any other is one more column, named \code{offset}. With several
 classes or responses, each has its own, such as \code{offset_setosa}.
+\item Likewise, strata that did not come from a formula's columns are a column of labels, named \code{strata}.
 }
 }
 
@@ -27,7 +35,7 @@ a whole constant;
 \item \code{log()}, \code{log1p()}, \code{log2()}, \code{log10()}, \code{exp()}, \code{expm1()}, \code{sqrt()}, \code{sin()}, \code{cos()}, \code{abs()}, \code{sign()},
 \code{floor()}, \code{ceiling()}, \code{trunc()}, and \code{round()} to whole numbers;
 \item \code{scale()} and \code{poly()} of one column; \code{cut()} and \code{findInterval()} at given breaks;
-\item \code{factor()}, \code{ordered()}, \code{as.character()}, \code{as.numeric()} and \code{as.integer()}, though not the codes of a factor;
+\item \code{factor()}, \code{ordered()}, \code{interaction()}, \code{as.character()}, \code{as.numeric()} and \code{as.integer()}, though not the codes of a factor;
 \item the difference between dates, and \code{difftime()} with \code{units}.
 }
 

@@ -55,7 +55,9 @@ histboost(
   vector_leaves = FALSE,
   bags = 1,
   derive = NULL,
-  factor_splits = "sorted"
+  factor_splits = "sorted",
+  linear = NULL,
+  strata = NULL
 )
 }
 \arguments{
@@ -72,7 +74,7 @@ the error says which.}
 \item{formula, data}{A formula and its data frame or Arrow table, by name.}
 
 \item{query}{The query of each row: ids of any atomic type, in any order. In a formula fit, this and
-\code{weights}, \code{offset}, \code{position}, \code{propensity}, \code{group} and \code{time} are looked up in \code{data} first, and a single
+\code{weights}, \code{offset}, \code{position}, \code{propensity}, \code{group}, \code{time} and \code{strata} are looked up in \code{data} first, and a single
 string names a column.}
 
 \item{weights}{Multipliers for each row's loss, which are not rescaled. In ranking, a pair of rows has the weight of
@@ -140,11 +142,12 @@ a random start. A small number makes the model smoother.}
 a two-class model to the \code{positive} class. Unordered factors cannot be named.}
 
 \item{interactions}{Groups of columns that may interact, as in \code{list(c("a", "b"), c("b", "c"))}. The splits on the way to any leaf
-all use columns of one group. A column in no group is still used, but interacts with no other.}
+all use columns of one group. A column in no group is still used, but interacts with no other. \code{FALSE} gives an
+\link[=hb_relativities]{additive model}.}
 
 \item{validation}{Rows to evaluate after each round: a fraction to hold out (whole queries, stratified by class), a
-data frame for a formula fit, \code{list(x =, y =)} with any of \code{query}, \code{weights}, \code{offset}, \code{position} and
-\code{propensity}, an Arrow dataset, or the result of \code{\link[=hb_read_svmlight]{hb_read_svmlight()}}. A held-out fraction is left out of all that
+data frame for a formula fit, \code{list(x =, y =)} with any of \code{query}, \code{weights}, \code{offset}, \code{position},
+\code{propensity} and \code{strata}, an Arrow dataset, or the result of \code{\link[=hb_read_svmlight]{hb_read_svmlight()}}. A held-out fraction is left out of all that
 is learnt from the response, but the bins and factor levels come from the predictors of all the rows.}
 
 \item{metrics}{Names of metrics or functions, as in \code{\link[=hb_evaluate]{hb_evaluate()}}. Without validation rows they are computed on the
@@ -186,7 +189,8 @@ looked at, and the value that smaller ones are raised to. See \link{histboost-cl
 \item{vector_leaves}{Whether a round grows one tree for all the classes, quantiles or responses, with a value for each in every leaf.
 That is far faster when they are many. See \link{histboost-ensembles}.}
 
-\item{bags}{The number of models to average, each grown on its own sample. See \link{histboost-ensembles}.}
+\item{bags}{The number of models to average, each grown on its own sample. For \code{"normal"} and \code{"negbin"}, 1 stands for 5.
+See \link{histboost-ensembles}.}
 
 \item{derive}{The kinds of predictor to make from the columns: any of \code{"levels"}, \code{"arithmetic"}, \code{"projections"} and
 \code{"calendar"}. Held-out rows choose which are kept. See \link{histboost-derived}.}
@@ -194,6 +198,11 @@ That is far faster when they are many. See \link{histboost-ensembles}.}
 \item{factor_splits}{How the levels of a factor are divided. \code{"sorted"} orders them by their gradients in the node. For a factor of
 over 16 levels, \code{"held_out"} also tries them in order of frequency, and in order of a mean response that leaves each
 row's own out. That helps when many levels are rare.}
+
+\item{linear}{The names of numeric or date columns that also get a linear term in the link, so that a trend goes on beyond the
+training range. See \link{histboost-trends}.}
+
+\item{strata}{For \code{"cox"}: each row's stratum, which has its own baseline hazard. A formula can use \code{strata()}.}
 }
 \value{
 A list of class \code{histboost}, which holds no pointer and no training rows and so survives \code{\link[=saveRDS]{saveRDS()}}. Its
@@ -212,6 +221,9 @@ These pages have the details:
 \itemize{
 \item \link{histboost-data}: how columns, missing values and formulas are read.
 \item \link{histboost-automatic}: how settings are chosen when \code{trees} is not given.
+\item \link{histboost-survival}: late entry, strata, competing risks and curves.
+\item \link{histboost-distributions}: whole predictive distributions, and their quantiles.
+\item \link{histboost-trends}: \code{linear} terms, for forecasts beyond the training range.
 \item \link{histboost-ensembles}: \code{vector_leaves} for many outputs, and \code{bags} with their standard errors.
 \item \link{histboost-derived}: predictors that the package makes from the columns.
 \item \link{histboost-clicks}: learning to rank from clicks, with \code{position}.

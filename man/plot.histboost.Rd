@@ -18,7 +18,10 @@
   output = NULL,
   top = 15,
   tree = 1,
-  depth = 4
+  depth = 4,
+  times = NULL,
+  against = NULL,
+  strata = NULL
 )
 
 \method{plot}{hb_cv}(x, ...)
@@ -29,11 +32,11 @@
 \item{type}{A name from the table. The default is \code{"actual"} with \code{newdata}, \code{"tree"} with \code{tree}, \code{"history"} if
 the model has one, and otherwise \code{"importance"}.}
 
-\item{newdata, y, weights, offset}{Labelled rows, as in \code{\link[=hb_evaluate]{hb_evaluate()}}.}
+\item{newdata, y, weights, offset, strata}{Labelled rows, as in \code{\link[=hb_evaluate]{hb_evaluate()}}. \code{"survival"} needs no response.}
 
 \item{...}{Must be empty.}
 
-\item{feature}{A feature to group the rows by.}
+\item{feature}{A column to group the rows by, in the model or not. For \code{"terms"}, the features to show.}
 
 \item{groups}{The maximum number of groups.}
 
@@ -44,6 +47,11 @@ the model has one, and otherwise \code{"importance"}.}
 \item{tree}{The tree's number in \code{\link[=hb_trees]{hb_trees()}}.}
 
 \item{depth}{The maximum depth to draw.}
+
+\item{times}{For \code{"survival"}, the times to draw. For a survival model's actual outcome, one time; by default the
+median event time.}
+
+\item{against}{Another model, such as a GLM, or its predictions of the response in \code{newdata}.}
 }
 \value{
 A ggplot2 object.
@@ -57,14 +65,20 @@ Every plot in the package is a ggplot2 object, so \code{+} adds themes, labels a
    \code{"history"} \tab The learning curve of each metric, and the number of rounds kept. \tab  \cr
    \code{"importance"} \tab The features with the highest gain. \tab \code{top} \cr
    \code{"tree"} \tab One tree from its root on the left. A wider branch has more cover. \tab \code{tree}, \code{depth} \cr
-   \code{"actual"} \tab Actual against expected outcomes, in groups of rows. \tab \code{newdata} and those after it \cr
+   \code{"terms"} \tab An \link[=hb_relativities]{additive model's} curves, with bands if it has bags. \tab \code{feature}, \code{top} \cr
+   \code{"actual"} \tab Actual against expected outcomes, in groups of rows. \tab \code{newdata}, \code{feature}, \code{groups}, \code{times} \cr
+   \code{"lift"} \tab The same groups side by side, with their volume. \tab The same \cr
+   \code{"double_lift"} \tab Two models and the actual outcome, in groups by how they differ. \tab Also \code{against} \cr
+   \code{"lorenz"} \tab The share of the actual total against that of the volume, and Gini's index. \tab Also \code{against} \cr
+   \code{"survival"} \tab Each row's curve, or each group's mean one. \tab \code{newdata}, \code{feature}, \code{groups}, \code{times} \cr
    \code{"position"} \tab For a ranker of clicks, the bias of each position, with its interval. \tab  \cr
 }
 
 
-For \code{"actual"}, the rows are put in groups of about equal weight by their prediction, or by \code{feature}. A group's
-actual outcome is its mean, its fraction of a class, its quantile, or its Kaplan-Meier survival at the median event
-time. Bars extend two standard errors to each side.
+Rows are put in groups of about equal volume by their prediction, or by \code{feature}. A row's volume is its weight. Under
+a log link with an offset, it is also multiplied by the exposure, and the outcomes are rates. A group's actual outcome
+is its mean, its fraction of a class, or its quantile; or its Kaplan-Meier survival or Aalen-Johansen incidence at
+one time. Bars extend two standard errors to each side.
 }
 \examples{
 \dontshow{if (requireNamespace("ggplot2", quietly = TRUE)) withAutoprint(\{ # examplesIf}
@@ -73,6 +87,7 @@ plot(fit)
 plot(fit, "tree", tree = 2)
 plot(fit, newdata = quakes[701:1000, ])
 plot(fit, newdata = quakes[701:1000, ], feature = "mag")
+plot(fit, "double_lift", quakes[701:1000, ], against = lm(stations ~ ., quakes[1:700, ]))
 plot(hb_cv(stations ~ ., quakes, trees = 60, depth = 3, seed = 1))
 \dontshow{\}) # examplesIf}
 }

@@ -17,7 +17,9 @@
   times = NULL,
   interval = "none",
   level = 0.9,
-  se.fit = FALSE
+  se.fit = FALSE,
+  probs = NULL,
+  strata = NULL
 )
 }
 \arguments{
@@ -34,7 +36,13 @@ and a matrix with named columns for several classes, quantiles or responses;
 \item \code{"class"}: a factor of the most probable classes;
 \item \code{"prob"}: a matrix with a column for each class;
 \item \code{"leaf"}: an integer matrix of rows by trees, holding the \code{node} numbers of \code{\link[=hb_trees]{hb_trees()}};
-\item \code{"survival"}: for \code{"cox"} and \code{"aft"}, a matrix of each row's probability of surviving beyond each of \code{times}.
+\item \code{"terms"}: for an \link[=hb_relativities]{additive model}, a matrix of each feature's centred effect. With the
+attribute \code{constant} they add up to the link, without its offset;
+\item \code{"parameters"}: a matrix of the parameters of each row's \link[=histboost-distributions]{distribution};
+\item \code{"quantile"}: a matrix of that distribution's quantiles at \code{probs};
+\item \code{"survival"}: for \link[=histboost-survival]{survival models}, a matrix of the chance of no event by each of \code{times};
+\item \code{"time"}: the median time, or \code{NA} if a Cox model's curve never falls to a half;
+\item \code{"incidence"}: for \code{"cox"}, an array of rows by \code{times} by causes, of the chance that the cause has come first.
 }}
 
 \item{trees}{The number of rounds to use, counted from the first. By default, all.}
@@ -52,14 +60,19 @@ for the call (\code{"warn"}) or silently (\code{"missing"}), or stop with an err
 
 \item{...}{Must be empty.}
 
-\item{times}{The times for \code{type = "survival"}. A Cox model's curves are flat after its last event.}
+\item{times}{The times for \code{"survival"} and \code{"incidence"}. A Cox model's curves are flat after its last event.}
 
 \item{interval, level}{After \code{\link[=hb_calibrate]{hb_calibrate()}}, \code{"prediction"} gives a matrix of \code{fit}, \code{lwr} and \code{upr} that covers
 the fraction \code{level} of responses. For several quantiles, \code{fit} is the median if that is among them, and otherwise
-the middle of the interval.}
+the middle of the interval. Without calibration, a model that has a distribution gives its central quantiles.}
 
 \item{se.fit}{Whether to give standard errors too, from the spread of a model's \code{bags}. \link{histboost-ensembles} says
 what they cover.}
+
+\item{probs}{The probabilities for \code{"quantile"}.}
+
+\item{strata}{For the curves of a model with strata: each row's, or one for all. A formula fit finds them in
+\code{newdata}.}
 }
 \value{
 One result for each row of \code{newdata}, in its order, without row names. With \code{se.fit}, a list of that \code{fit}

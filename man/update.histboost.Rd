@@ -3,11 +3,17 @@
 \name{update.histboost}
 \alias{update.histboost}
 \alias{formula.histboost}
+\alias{terms.histboost}
+\alias{nobs.histboost}
 \title{Fit a model again}
 \usage{
 \method{update}{histboost}(object, formula. = NULL, data = NULL, ...)
 
 \method{formula}{histboost}(x, ...)
+
+\method{terms}{histboost}(x, ...)
+
+\method{nobs}{histboost}(object, ...)
 }
 \arguments{
 \item{object, x}{A model from \code{\link[=histboost]{histboost()}}.}
@@ -19,7 +25,8 @@
 \item{...}{For \code{update()}, arguments of \code{\link[=histboost]{histboost()}} to add or change. Otherwise ignored.}
 }
 \value{
-\code{update()} gives the new model. \code{formula()} gives the model's formula, with the columns that \code{.} stood for.
+\code{update()} gives the new model. \code{formula()} gives the model's formula, with the columns that \code{.} stood for,
+and \code{terms()} its terms. \code{nobs()} gives the number of rows that it was trained on.
 }
 \description{
 Refits with the model's formula, objective, seed and original arguments, plus any changes. Automatic mode chooses its

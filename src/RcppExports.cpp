@@ -477,6 +477,21 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// engine_linear_terms
+Rcpp::List engine_linear_terms(const Rcpp::NumericMatrix& columns, const std::vector<int>& levels, int linear, const Rcpp::List& targets, const Rcpp::List& objective, int threads);
+RcppExport SEXP _histboost_engine_linear_terms(SEXP columnsSEXP, SEXP levelsSEXP, SEXP linearSEXP, SEXP targetsSEXP, SEXP objectiveSEXP, SEXP threadsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type columns(columnsSEXP);
+    Rcpp::traits::input_parameter< const std::vector<int>& >::type levels(levelsSEXP);
+    Rcpp::traits::input_parameter< int >::type linear(linearSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type targets(targetsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type objective(objectiveSEXP);
+    Rcpp::traits::input_parameter< int >::type threads(threadsSEXP);
+    rcpp_result_gen = Rcpp::wrap(engine_linear_terms(columns, levels, linear, targets, objective, threads));
+    return rcpp_result_gen;
+END_RCPP
+}
 // engine_evaluate
 std::vector<double> engine_evaluate(const Rcpp::List& targets, SEXP margins, const Rcpp::List& objective, const Rcpp::List& metrics, const Rcpp::List& rules, const Rcpp::List& where);
 RcppExport SEXP _histboost_engine_evaluate(SEXP targetsSEXP, SEXP marginsSEXP, SEXP objectiveSEXP, SEXP metricsSEXP, SEXP rulesSEXP, SEXP whereSEXP) {
@@ -501,16 +516,29 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// engine_row_losses
+Rcpp::NumericVector engine_row_losses(const Rcpp::List& target_list, SEXP margins, const Rcpp::List& objective, const std::string& measure);
+RcppExport SEXP _histboost_engine_row_losses(SEXP target_listSEXP, SEXP marginsSEXP, SEXP objectiveSEXP, SEXP measureSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type target_list(target_listSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type margins(marginsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type objective(objectiveSEXP);
+    Rcpp::traits::input_parameter< const std::string& >::type measure(measureSEXP);
+    rcpp_result_gen = Rcpp::wrap(engine_row_losses(target_list, margins, objective, measure));
+    return rcpp_result_gen;
+END_RCPP
+}
 // engine_baseline_hazard
-Rcpp::List engine_baseline_hazard(const Rcpp::List& target_list, SEXP margin_values, const Rcpp::List& options, const Rcpp::List& where);
-RcppExport SEXP _histboost_engine_baseline_hazard(SEXP target_listSEXP, SEXP margin_valuesSEXP, SEXP optionsSEXP, SEXP whereSEXP) {
+Rcpp::List engine_baseline_hazard(const Rcpp::List& target_list, SEXP margin_values, const Rcpp::List& objective, const Rcpp::List& where);
+RcppExport SEXP _histboost_engine_baseline_hazard(SEXP target_listSEXP, SEXP margin_valuesSEXP, SEXP objectiveSEXP, SEXP whereSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const Rcpp::List& >::type target_list(target_listSEXP);
     Rcpp::traits::input_parameter< SEXP >::type margin_values(margin_valuesSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type options(optionsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type objective(objectiveSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type where(whereSEXP);
-    rcpp_result_gen = Rcpp::wrap(engine_baseline_hazard(target_list, margin_values, options, where));
+    rcpp_result_gen = Rcpp::wrap(engine_baseline_hazard(target_list, margin_values, objective, where));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -645,15 +673,16 @@ BEGIN_RCPP
 END_RCPP
 }
 // engine_score_file
-std::vector<double> engine_score_file(const std::string& path, const Rcpp::NumericMatrix& values, const Rcpp::CharacterVector& labels, int scale);
-RcppExport SEXP _histboost_engine_score_file(SEXP pathSEXP, SEXP valuesSEXP, SEXP labelsSEXP, SEXP scaleSEXP) {
+std::vector<double> engine_score_file(const std::string& path, const Rcpp::NumericMatrix& values, const Rcpp::CharacterVector& labels, int scale, const std::vector<double>& at);
+RcppExport SEXP _histboost_engine_score_file(SEXP pathSEXP, SEXP valuesSEXP, SEXP labelsSEXP, SEXP scaleSEXP, SEXP atSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const std::string& >::type path(pathSEXP);
     Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type values(valuesSEXP);
     Rcpp::traits::input_parameter< const Rcpp::CharacterVector& >::type labels(labelsSEXP);
     Rcpp::traits::input_parameter< int >::type scale(scaleSEXP);
-    rcpp_result_gen = Rcpp::wrap(engine_score_file(path, values, labels, scale));
+    Rcpp::traits::input_parameter< const std::vector<double>& >::type at(atSEXP);
+    rcpp_result_gen = Rcpp::wrap(engine_score_file(path, values, labels, scale, at));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -707,17 +736,18 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// engine_survival
-Rcpp::NumericVector engine_survival(const Rcpp::NumericVector& margins, const std::vector<double>& times, const Rcpp::List& objective, SEXP hazard, int threads);
-RcppExport SEXP _histboost_engine_survival(SEXP marginsSEXP, SEXP timesSEXP, SEXP objectiveSEXP, SEXP hazardSEXP, SEXP threadsSEXP) {
+// engine_forecast
+Rcpp::NumericVector engine_forecast(const Rcpp::NumericMatrix& margins, const Rcpp::List& distribution, const std::string& quantity, const std::vector<double>& at, const std::vector<int>& strata, int threads);
+RcppExport SEXP _histboost_engine_forecast(SEXP marginsSEXP, SEXP distributionSEXP, SEXP quantitySEXP, SEXP atSEXP, SEXP strataSEXP, SEXP threadsSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type margins(marginsSEXP);
-    Rcpp::traits::input_parameter< const std::vector<double>& >::type times(timesSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type objective(objectiveSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type hazard(hazardSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type margins(marginsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type distribution(distributionSEXP);
+    Rcpp::traits::input_parameter< const std::string& >::type quantity(quantitySEXP);
+    Rcpp::traits::input_parameter< const std::vector<double>& >::type at(atSEXP);
+    Rcpp::traits::input_parameter< const std::vector<int>& >::type strata(strataSEXP);
     Rcpp::traits::input_parameter< int >::type threads(threadsSEXP);
-    rcpp_result_gen = Rcpp::wrap(engine_survival(margins, times, objective, hazard, threads));
+    rcpp_result_gen = Rcpp::wrap(engine_forecast(margins, distribution, quantity, at, strata, threads));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -989,8 +1019,10 @@ static const R_CallMethodDef CallEntries[] = {
     {"_histboost_engine_cross_validate", (DL_FUNC) &_histboost_engine_cross_validate, 5},
     {"_histboost_engine_deal_rows", (DL_FUNC) &_histboost_engine_deal_rows, 7},
     {"_histboost_engine_join_folds", (DL_FUNC) &_histboost_engine_join_folds, 5},
+    {"_histboost_engine_linear_terms", (DL_FUNC) &_histboost_engine_linear_terms, 6},
     {"_histboost_engine_evaluate", (DL_FUNC) &_histboost_engine_evaluate, 6},
     {"_histboost_engine_metrics", (DL_FUNC) &_histboost_engine_metrics, 0},
+    {"_histboost_engine_row_losses", (DL_FUNC) &_histboost_engine_row_losses, 4},
     {"_histboost_engine_baseline_hazard", (DL_FUNC) &_histboost_engine_baseline_hazard, 4},
     {"_histboost_engine_rank_metrics", (DL_FUNC) &_histboost_engine_rank_metrics, 5},
     {"_histboost_engine_rank", (DL_FUNC) &_histboost_engine_rank, 3},
@@ -1003,12 +1035,12 @@ static const R_CallMethodDef CallEntries[] = {
     {"_histboost_engine_left_levels", (DL_FUNC) &_histboost_engine_left_levels, 1},
     {"_histboost_engine_write_document", (DL_FUNC) &_histboost_engine_write_document, 1},
     {"_histboost_engine_read_document", (DL_FUNC) &_histboost_engine_read_document, 1},
-    {"_histboost_engine_score_file", (DL_FUNC) &_histboost_engine_score_file, 4},
+    {"_histboost_engine_score_file", (DL_FUNC) &_histboost_engine_score_file, 5},
     {"_histboost_engine_renew_leaves", (DL_FUNC) &_histboost_engine_renew_leaves, 7},
     {"_histboost_engine_link", (DL_FUNC) &_histboost_engine_link, 1},
     {"_histboost_engine_responses", (DL_FUNC) &_histboost_engine_responses, 3},
     {"_histboost_engine_log_probabilities", (DL_FUNC) &_histboost_engine_log_probabilities, 3},
-    {"_histboost_engine_survival", (DL_FUNC) &_histboost_engine_survival, 5},
+    {"_histboost_engine_forecast", (DL_FUNC) &_histboost_engine_forecast, 6},
     {"_histboost_engine_devices", (DL_FUNC) &_histboost_engine_devices, 0},
     {"_histboost_engine_gpu_started", (DL_FUNC) &_histboost_engine_gpu_started, 0},
     {"_histboost_engine_cores", (DL_FUNC) &_histboost_engine_cores, 0},

@@ -54,16 +54,33 @@ Rcpp::List engine_metrics() {
   return Rcpp::List::create(Rcpp::_["name"] = names, Rcpp::_["maximise"] = maximise, Rcpp::_["by_query"] = by_query);
 }
 
-// Each event `time`, and Cox's `cumulative` baseline hazard up to and including it.
+// One pointwise metric's loss for each row, without its weight.
 // [[Rcpp::export(rng = false)]]
-Rcpp::List engine_baseline_hazard(const Rcpp::List& target_list, SEXP margin_values, const Rcpp::List& options,
+Rcpp::NumericVector engine_row_losses(const Rcpp::List& target_list, SEXP margins, const Rcpp::List& objective,
+                                      const std::string& measure) {
+  const hb::Context host{hb::Context::kCpu, 1};
+  const hb::ObjectiveOptions options = hb::r::AsOptions(objective);
+  const hb::Targets targets(host, hb::r::AsTargets(target_list, options.outputs), options.outputs);
+  if (Rf_xlength(margins) != targets.View().rows * options.outputs) hb::Fail("There must be a margin for each row.");
+  hb::PredictionsBuilder predictions(host, options.Text("name"), options);
+  const std::vector<hb::Metric> metrics{{measure}};
+  Rcpp::NumericVector losses(targets.View().rows);
+  hb::EvaluateTogether(host, {{&metrics, &targets, predictions.Of(hb::r::DoublesOrNull(margins), options.parameters), losses.begin()}});
+  return losses;
+}
+
+// Each event's `time` and `stratum`, and each cause's `cumulative` baseline hazard up to and including it.
+// [[Rcpp::export(rng = false)]]
+Rcpp::List engine_baseline_hazard(const Rcpp::List& target_list, SEXP margin_values, const Rcpp::List& objective,
                                   const Rcpp::List& where) {
   const hb::Context context = hb::r::AsContext(where);
-  const hb::Targets targets(context, hb::r::AsTargets(target_list, 1), 1);
+  const hb::ObjectiveOptions options = hb::r::AsOptions(objective);
+  const hb::Targets targets(context, hb::r::AsTargets(target_list, options.outputs), options.outputs);
   const hb::Mirror<double> margins(context, hb::r::DoublesOrNull(margin_values), Rf_xlength(margin_values));
-  const hb::HazardCurve curve =
-      hb::RiskSets(context, targets.View(), hb::UsesEfron(hb::r::AsOptions(options))).BaselineHazard(margins.data());
-  return Rcpp::List::create(Rcpp::_["time"] = curve.times, Rcpp::_["cumulative"] = curve.cumulative);
+  const hb::BaselineHazards hazards =
+      hb::PartialLikelihood(context, targets.View(), options.outputs, hb::UsesEfron(options)).Hazards(margins.data());
+  return Rcpp::List::create(Rcpp::_["time"] = hazards.times, Rcpp::_["cumulative"] = hazards.cumulative,
+                            Rcpp::_["stratum"] = hazards.strata);
 }
 
 // [[Rcpp::export(rng = false)]]

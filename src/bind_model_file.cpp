@@ -88,15 +88,16 @@ SEXP engine_read_document(const std::string& path) { return std::visit(ToR(), hb
 // For tests: the scoring library's results, row after row. Both matrices have a column for each row.
 // [[Rcpp::export(rng = false)]]
 std::vector<double> engine_score_file(const std::string& path, const Rcpp::NumericMatrix& values,
-                                      const Rcpp::CharacterVector& labels, int scale) {
+                                      const Rcpp::CharacterVector& labels, int scale, const std::vector<double>& at) {
   const std::unique_ptr<histboost_model, void (*)(histboost_model*)> model(histboost_load(path.c_str()),
                                                                            histboost_free);
   if (model == nullptr) hb::Fail(histboost_error());
-  const std::unique_ptr<histboost_scorer, void (*)(histboost_scorer*)> scorer(histboost_scorer_new(model.get(), scale),
+  const std::unique_ptr<histboost_scorer, void (*)(histboost_scorer*)> scorer(histboost_scorer_new_at(model.get(), scale, at.data(), static_cast<int32_t>(at.size())),
                                                                               histboost_scorer_free);
+  if (scorer == nullptr) hb::Fail(histboost_error());
   std::vector<const char*> texts;
   for (SEXP label : labels) texts.push_back(label == NA_STRING ? nullptr : CHAR(label));
-  std::vector<double> out(static_cast<size_t>(values.ncol()) * histboost_output_count(model.get(), scale));
+  std::vector<double> out(static_cast<size_t>(values.ncol()) * histboost_scorer_outputs(scorer.get()));
   if (histboost_score_labelled(scorer.get(), values.begin(), texts.data(), values.ncol(), values.nrow(), out.data()) !=
       0)
     hb::Fail(histboost_error());

@@ -1,7 +1,8 @@
 // Turns margins into predictions. `objective` is a list of an objective's `name` and its options.
 #include "convert_objective.h"
+#include "model/forecast.h"
 #include "model/ordinal.h"
-#include "model/survival.h"
+#include "runtime/thread_pool.h"
 
 // [[Rcpp::export(rng = false)]]
 std::string engine_link(const std::string& name) { return hb::LinkName(hb::LinkOf(name)); }
@@ -31,29 +32,30 @@ Rcpp::NumericVector engine_log_probabilities(const Rcpp::NumericVector& margins,
   return out;
 }
 
-// A matrix of survival probabilities, rows by times. `hazard` is engine_baseline_hazard()'s for a Cox model, and NULL
-// for an AFT model.
+// The `quantity` for each row of `margins`, column by column. `distribution` is from response_distribution(), and
+// `strata` count from 0 or are empty.
 // [[Rcpp::export(rng = false)]]
-Rcpp::NumericVector engine_survival(const Rcpp::NumericVector& margins, const std::vector<double>& times,
-                                    const Rcpp::List& objective, SEXP hazard, int threads) {
+Rcpp::NumericVector engine_forecast(const Rcpp::NumericMatrix& margins, const Rcpp::List& distribution,
+                                    const std::string& quantity, const std::vector<double>& at,
+                                    const std::vector<int>& strata, int threads) {
   const hb::InterruptScope interruptible(hb::r::CheckInterrupt);
-  const hb::Distribution distribution = hb::DistributionOf(Rcpp::as<std::string>(objective["name"]));
-  const R_xlen_t rows = margins.size();
-  const auto columns = static_cast<R_xlen_t>(times.size());
-  hb::RequireMemory({}, 8 * static_cast<double>(rows * columns), "the survival curves");
-  auto out = hb::r::Uninitialised<Rcpp::NumericVector>(rows * columns);
-  if (distribution == hb::Distribution::kFailureTime) {
-    hb::FailureTimeSurvival(hb::TimeDistributionNamed(Rcpp::as<std::string>(objective["distribution"])),
-                            Rcpp::as<double>(objective["parameters"]), margins.begin(), rows, times, threads,
-                            out.begin());
-  } else if (distribution == hb::Distribution::kCox && hazard != R_NilValue) {
-    const Rcpp::List list(hazard);
-    const hb::HazardCurve curve{Rcpp::as<std::vector<double>>(list["time"]),
-                                Rcpp::as<std::vector<double>>(list["cumulative"])};
-    hb::CoxSurvival(curve, margins.begin(), rows, times, threads, out.begin());
-  } else {
-    hb::Fail("Survival curves need an AFT model, or a Cox model and its baseline hazard.");
-  }
-  out.attr("dim") = Rcpp::Dimension(rows, columns);
+  const std::map<std::string, hb::Quantity> quantities{{"parameters", hb::Quantity::kParameters},
+                                                       {"quantile", hb::Quantity::kQuantiles},
+                                                       {"survival", hb::Quantity::kSurvival},
+                                                       {"incidence", hb::Quantity::kIncidence}};
+  const hb::ResponseModel model = hb::ResponseModel::Named(distribution["name"], margins.ncol(), distribution["spread"],
+      {Rcpp::as<std::vector<double>>(distribution["times"]), Rcpp::as<std::vector<int32_t>>(distribution["strata"]),
+       Rcpp::as<std::vector<double>>(distribution["cumulative"])});
+  const hb::Forecast forecast(model, quantities.at(quantity), at);
+  const int64_t rows = margins.nrow();
+  if (!strata.empty() && static_cast<int64_t>(strata.size()) != rows) hb::Fail("There must be a stratum for each row.");
+  hb::RequireMemory({}, 8 * static_cast<double>(rows * forecast.Columns()), "the predictions");
+  auto out = hb::r::Uninitialised<Rcpp::NumericVector>(rows * forecast.Columns());
+  const double* from = margins.begin();
+  double* to = out.begin();
+  hb::RunRanges(threads, forecast.Columns() == 0 ? 0 : rows, 64, [&](int64_t begin, int64_t end, int /*worker*/) {
+    for (int64_t row = begin; row < end; ++row)
+      forecast.OfRow(from + row, rows, strata.empty() ? 0 : strata[row], to + row, rows);
+  });
   return out;
 }

@@ -57,7 +57,8 @@ TargetArrays AsTargets(const Rcpp::List& targets, int outputs, int bags) {
                                       {"starts", outputs * bags},
                                       {"unit_of_row", 1},
                                       {"positions", 1},
-                                      {"gains", 1}}) {
+                                      {"gains", 1},
+{"log_exposure", 1}}) {
     SEXP values = field(name);
     if (values != R_NilValue && Rf_xlength(values) != rows * per_row) {
       Fail("`", name, "` must have a value for each row.");
@@ -74,6 +75,7 @@ TargetArrays AsTargets(const Rcpp::List& targets, int outputs, int bags) {
   arrays.positions = IntegersOrNull(field("positions"));
   arrays.units = IntegersOrNull(field("unit_of_row"));
   arrays.gains = DoublesOrNull(field("gains"));
+  arrays.log_exposures = DoublesOrNull(field("log_exposure"));
   arrays.left_out = IntegersOrNull(field("left_out"));
   arrays.n_left_out = Rf_xlength(field("left_out"));
   return arrays;

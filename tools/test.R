@@ -1,9 +1,9 @@
 # Runs the testthat tests and prints the totals. With no argument, the totals include GoogleTest's report.
 # An argument is a pattern that selects test files.
 
-# The reasons for skipping that HISTBOOST_STRICT_SKIPS=yes allows: no GPU, the test of 2^31 cells, and public data that
-# the caller did not supply.
-allowed_skips <- "^(no GPU|HISTBOOST_LARGE|HISTBOOST_DATA is not set)"
+# The reasons for skipping that HISTBOOST_STRICT_SKIPS=yes allows: no GPU, the test of 2^31 cells, public data that the
+# caller did not supply, and shapviz, which conda-forge lacks.
+allowed_skips <- "^(no GPU|HISTBOOST_LARGE|HISTBOOST_DATA is not set|no shapviz)"
 max_file_seconds <- 900
 results_folder <- "build/testthat"
 

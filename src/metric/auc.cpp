@@ -63,6 +63,11 @@ double RankCovariance(const Context& context, TargetView y, const double* scores
              [=] HB_HOST_DEVICE(int64_t i) { return centred(order.rows[i]) * (order.FractionBelow(before, i) - 0.5); });
 }
 
+double GiniOfScores(const Context& context, TargetView y, const double* scores) {
+  const double best = RankCovariance(context, y, y.labels);
+  return best > 0 ? RankCovariance(context, y, scores) / best : kMissing;
+}
+
 }  // namespace
 
 double AreaUnderRoc(const Context& context, TargetView y, Predictions predictions) {
@@ -104,8 +109,22 @@ double AveragePrecision(const Context& context, TargetView y, Predictions predic
 }
 
 double NormalisedGini(const Context& context, TargetView y, Predictions predictions) {
-  const double best = RankCovariance(context, y, y.labels);
-  return best > 0 ? RankCovariance(context, y, predictions.margins) / best : kMissing;
+  if (y.log_exposures == nullptr) return GiniOfScores(context, y, predictions.margins);
+  const Buffer<double> columns(context, 3 * y.rows);
+  double* rates = columns.data();
+  double* volumes = rates + y.rows;
+  double* scores = volumes + y.rows;
+  ForEach(context, y.rows, [=] HB_HOST_DEVICE(int64_t row) {
+    const double exposure = Exp(y.log_exposures[row]);
+    rates[row] = y.labels[row] / exposure;
+    volumes[row] = y.Weight(row) * exposure;
+    // Adding the offset and taking it away leaves noise in the last bits, which must not part rows of equal rate.
+    scores[row] = RoundToInteger((predictions.margins[row] - y.log_exposures[row]) * 0x1p30);
+  });
+  TargetView of_rates = y;
+  of_rates.labels = rates;
+  of_rates.weights = volumes;
+  return GiniOfScores(context, of_rates, scores);
 }
 
 }  // namespace hb

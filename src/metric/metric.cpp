@@ -25,6 +25,8 @@ constexpr Measure kMeasures[] = {
     {"logloss", false, LogLoss},
     {"error", false, ErrorRate},
     {"brier", false, BrierScore},
+    {"dispersion", false, PearsonDispersion},
+    {"crps", false, MeanCrps},
     {"auc", true, nullptr, AreaUnderRoc},
     {"aucpr", true, nullptr, AveragePrecision},
     {"gini", true, nullptr, NormalisedGini},
@@ -62,8 +64,9 @@ Buffer<double> Pooled(const Context& context, const double* own, int64_t rows, i
 // A metric such as AUC is not a sum over rows, so each process computes it from all the rows.
 double OfPooledRows(const Context& context, OrderMetric* metric, TargetView y, Predictions predictions) {
   const int64_t rows = TotalAcrossProcesses(context, y.rows);
-  const bool has_bounds = TotalAcrossProcesses(context, y.label_stride) > 0;
-  const Buffer<double> labels = Pooled(context, y.labels, y.rows, has_bounds ? 2 : 1);
+  const bool has_exposures = TotalAcrossProcesses(context, y.log_exposures != nullptr ? 1 : 0) > 0;
+  const Buffer<double> labels = Pooled(context, y.labels, y.rows, y.label_columns);
+  const Buffer<double> log_exposures = Pooled(context, y.log_exposures, y.rows, has_exposures ? 1 : 0);
   const Buffer<double> weights = Pooled(context, y.weights, y.rows, y.weights != nullptr ? 1 : 0);
   const Buffer<double> margins = Pooled(context, predictions.margins, y.rows, predictions.outputs);
   predictions.margins = margins.data();
@@ -71,14 +74,17 @@ double OfPooledRows(const Context& context, OrderMetric* metric, TargetView y, P
   pooled.rows = rows;
   pooled.labels = labels.data();
   pooled.weights = weights.data();
-  pooled.label_stride = has_bounds ? rows : 0;
+  pooled.log_exposures = log_exposures.data();
+  pooled.label_columns = y.label_columns;
+  pooled.label_stride = y.label_columns > 1 ? rows : 0;
   return metric(Alone(context), pooled, predictions);
 }
 
 double PartialDeviance(const Context& context, const Targets& targets, const Predictions& predictions) {
-  const TargetView y = targets.View();
-  if (targets.risk_sets == nullptr) targets.risk_sets = std::make_shared<RiskSets>(context, y, predictions.efron);
-  return -2 * targets.risk_sets->LogLikelihood(predictions.margins) / targets.TotalWeight(context);
+  std::shared_ptr<PartialLikelihood>& likelihood = targets.partial_likelihood;
+  if (likelihood == nullptr)
+    likelihood = std::make_shared<PartialLikelihood>(context, targets.View(), predictions.outputs, predictions.efron);
+  return -2 * likelihood->LogLikelihood(predictions.margins) / targets.TotalWeight(context);
 }
 
 // Leaves the pointwise metrics' values missing.
@@ -91,7 +97,8 @@ std::vector<double> EvaluateOthers(const Context& context, const Evaluation& eva
   auto next = by_query.begin();
   const auto value_of = [&](const Metric& metric) {
     if (metric.custom) {
-      return metric.custom(Download(context, predictions.margins, targets.View().rows * predictions.outputs),
+      const int columns = predictions.outputs + (predictions.has_spread ? 1 : 0);
+      return metric.custom(Download(context, predictions.margins, targets.View().rows * columns),
                            Download(context, predictions.parameters, predictions.n_parameters));
     }
     if (IsPointwise(metric, predictions.distribution)) return kMissing;
@@ -112,8 +119,9 @@ std::vector<double> EvaluateOthers(const Context& context, const Evaluation& eva
 PredictionsBuilder::PredictionsBuilder(const Context& context, const std::string& objective,
                                        const ObjectiveOptions& options)
     : context_(context) {
-  fixed_.outputs = options.outputs;
-  fixed_.link = LinkOf(objective);
+  fixed_.has_spread = HasSpread(LinkOf(objective));
+  fixed_.outputs = options.outputs - (fixed_.has_spread ? 1 : 0);
+  fixed_.link = WithoutSpread(LinkOf(objective));
   fixed_.distribution = DistributionOf(objective);
   switch (fixed_.distribution) {
     case Distribution::kQuantile: {
@@ -127,6 +135,7 @@ PredictionsBuilder::PredictionsBuilder(const Context& context, const std::string
     }
     case Distribution::kTweedie:
       fixed_.power = options.Number("power");
+      if (options.Has("dispersion")) fixed_.dispersion = options.Number("dispersion");
       break;
     case Distribution::kOrdinal:
       fixed_.classes = static_cast<int>(options.Number("classes"));
@@ -139,6 +148,8 @@ PredictionsBuilder::PredictionsBuilder(const Context& context, const std::string
       break;
     case Distribution::kNormal:
     case Distribution::kClasses:
+    case Distribution::kNormalWithSpread:
+    case Distribution::kNegativeBinomial:
       break;
   }
 }

@@ -17,11 +17,13 @@ struct Metric {
 // Margins, with the link and distribution that a metric needs to interpret them. The arrays are on the device.
 struct Predictions {
   const double* margins = nullptr;  // Output by output.
-  int outputs = 1;
+  int outputs = 1;                  // Not counting a spread.
+  bool has_spread = false;          // Whether a last column of margins gives the spread about the mean.
   Link link = Link::kIdentity;
   Distribution distribution = Distribution::kNormal;
   TimeDistribution time_distribution = TimeDistribution::kLogNormal;
   double power = 0;
+  double dispersion = kMissing;  // NaN: that of the rows that are evaluated.
   int classes = 0;
   bool efron = true;
   const double* probs = nullptr;  // Increasing.
@@ -76,6 +78,7 @@ struct Evaluation {
   const std::vector<Metric>* metrics;
   const Targets* targets;
   Predictions predictions;
+  double* losses = nullptr;  // On the CPU, a pointwise metric also writes each row's loss here.
 };
 
 // Like Evaluate(), for models with the same kind of objective and the same measures. A GPU computes each pointwise
@@ -100,6 +103,7 @@ using OrderMetric = double(const Context& context, TargetView y, Predictions pre
 OrderMetric AreaUnderRoc, AveragePrecision, NormalisedGini, Concordance;
 
 using PointwiseMetric = std::vector<double>(const Context& context, const std::vector<Evaluation>& of);
-PointwiseMetric RootMeanSquaredError, MeanAbsoluteError, PinballLoss, MeanDeviance, LogLoss, ErrorRate, BrierScore;
+PointwiseMetric RootMeanSquaredError, MeanAbsoluteError, PinballLoss, MeanDeviance, LogLoss, ErrorRate, BrierScore,
+    PearsonDispersion, MeanCrps;
 
 }  // namespace hb

@@ -2,6 +2,7 @@
 #include "metric/metric.h"
 #include "model/link.h"
 #include "model/ordinal.h"
+#include "model/predictive.h"
 #include "objective/failure_time.h"
 #include "objective/tweedie.h"
 #include "runtime/exact_sum.h"
@@ -96,7 +97,10 @@ std::vector<double> MeanOfRows(const Context& context, const Evaluations& of, Lo
   int64_t longest = 0;
   for (const Evaluation& evaluation : of) {
     scored.push_back({evaluation.predictions, evaluation.targets->View()});
-    longest = Max(longest, scored.back().y.rows);
+    const Scored& own = scored.back();
+    longest = Max(longest, own.y.rows);
+    for (int64_t row = 0; evaluation.losses != nullptr && row < own.y.rows; ++row)
+      evaluation.losses[row] = loss(Predicted{own.predictions, own.y, row});
   }
   const Buffer<Scored> on_device(context, scored);
   std::vector<double> means =
@@ -194,6 +198,13 @@ std::vector<double> MeanDeviance(const Context& context, const Evaluations& of) 
       return TweedieDeviance(at.all.power, label, at.Margin(k));
     });
   }
+  if (of[0].predictions.has_spread) {
+    return MeanOfRows(context, of, [] HB_HOST_DEVICE(const Predicted& at) {
+      return -2 * (at.all.distribution == Distribution::kNormalWithSpread
+                       ? NormalResponse{at.Margin(0), at.Margin(1)}.LogDensity(at.Label())
+                       : CountResponse::OfMargins(at.Margin(0), at.Margin(1)).LogDensity(at.Label()));
+    });
+  }
   if (of[0].predictions.distribution == Distribution::kFailureTime) {
     return MeanOfRows(context, of, [=] HB_HOST_DEVICE(const Predicted& at) {
       return 2 *
@@ -204,6 +215,32 @@ std::vector<double> MeanDeviance(const Context& context, const Evaluations& of) 
     const double label = at.Label();
     const bool is_proportion = !HasManyClasses(at.all) && label > 0 && label < 1;
     return 2 * (at.LogLoss(label) + (is_proportion ? label * Log(label) + (1 - label) * Log(1 - label) : 0));
+  });
+}
+
+std::vector<double> PearsonDispersion(const Context& context, const Evaluations& of) {
+  return MeanOfOutputs(context, of, [] HB_HOST_DEVICE(const Predicted& at, double label, int k) {
+    const double error = at.Response(k) - label;
+    return error == 0 ? 0 : error * error * Exp(-at.all.power * at.Margin(k));
+  });
+}
+
+std::vector<double> MeanCrps(const Context& context, const Evaluations& of) {
+  if (of[0].predictions.distribution == Distribution::kNormalWithSpread) {
+    return MeanOfRows(context, of, [] HB_HOST_DEVICE(const Predicted& at) {
+      return NormalResponse{at.Margin(0), at.Margin(1)}.Crps(at.Label());
+    });
+  }
+  Evaluations dispersed = of;
+  if (!of[0].predictions.has_spread && IsMissing(of[0].predictions.dispersion)) {
+    const std::vector<double> dispersions = PearsonDispersion(context, of);
+    for (size_t k = 0; k < of.size(); ++k) dispersed[k].predictions.dispersion = dispersions[k];
+  }
+  return MeanOfRows(context, dispersed, [] HB_HOST_DEVICE(const Predicted& at) {
+    if (at.all.power == 2) return GammaResponse::WithDispersion(at.Response(0), at.all.dispersion).Crps(at.Label());
+    const CountResponse count = at.all.has_spread ? CountResponse::OfMargins(at.Margin(0), at.Margin(1))
+                                                  : CountResponse::WithDispersion(at.Response(0), at.all.dispersion);
+    return count.Crps(at.Label());
   });
 }
 

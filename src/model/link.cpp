@@ -30,7 +30,7 @@ void InvertLink(const Context& context, const ResponseScale& scale, double* marg
                 double* out) {
   const int64_t columns = scale.Columns(outputs);
   if (scale.link == Link::kOrdinal) return OrdinalProbabilities(context, scale.thresholds, margins, rows, out);
-  InvertInPlace(context, scale.link, margins, rows, outputs);
+  InvertInPlace(context, WithoutSpread(scale.link), margins, rows, static_cast<int>(columns));
   if (ReordersColumns(scale)) {
     for (int k = 0; k < outputs; ++k) {
       DownloadBytes(context, out + k * rows, margins + scale.RankOf(k) * rows, rows * sizeof(double));

@@ -10,7 +10,13 @@
 namespace hb {
 
 // kSorted sorts each row's outputs, so that quantiles never cross. kOrdinal turns one margin into class probabilities.
-enum class Link : uint8_t { kIdentity, kLogit, kSoftmax, kLog, kSorted, kOrdinal };
+// Under the last two, the first output gives the mean, and the second is the spread about it.
+enum class Link : uint8_t { kIdentity, kLogit, kSoftmax, kLog, kSorted, kOrdinal, kFirst, kLogOfFirst };
+
+inline bool HasSpread(Link link) { return link == Link::kFirst || link == Link::kLogOfFirst; }
+inline Link WithoutSpread(Link link) {
+  return link == Link::kFirst ? Link::kIdentity : link == Link::kLogOfFirst ? Link::kLog : link;
+}
 
 const char* LinkName(Link link);
 Link LinkNamed(const std::string& name);

@@ -6,7 +6,7 @@
 namespace hb {
 namespace {
 
-constexpr const char* kLinkNames[] = {"identity", "logit", "softmax", "log", "sorted", "ordinal"};
+constexpr const char* kLinkNames[] = {"identity", "logit", "softmax", "log", "sorted", "ordinal", "first", "log_of_first"};
 
 }  // namespace
 
@@ -14,7 +14,7 @@ const char* LinkName(Link link) { return kLinkNames[static_cast<int>(link)]; }
 
 Link LinkNamed(const std::string& name) {
   const auto* found = std::find(std::begin(kLinkNames), std::end(kLinkNames), name);
-  if (found == std::end(kLinkNames)) Fail("The model is damaged: its link is unknown.");
+  if (found == std::end(kLinkNames)) Fail("The model's link is unknown. Upgrade histboost.");
   return static_cast<Link>(found - kLinkNames);
 }
 
@@ -22,7 +22,8 @@ int64_t ResponseScale::Columns(int64_t outputs) const {
   if (link == Link::kSorted && !probs.empty() && static_cast<int64_t>(probs.size()) != outputs) {
     Fail("The model is damaged: it has ", outputs, " outputs for ", probs.size(), " quantiles.");
   }
-  if (link != Link::kOrdinal) return outputs;
+  if (HasSpread(link) && outputs != 2) Fail("The model is damaged: a mean and a spread need two outputs.");
+  if (link != Link::kOrdinal) return HasSpread(link) ? 1 : outputs;
   if (outputs != 1 || thresholds.empty()) Fail("The model is damaged: ordered classes need one output and thresholds.");
   return static_cast<int64_t>(thresholds.size()) + 1;
 }
@@ -32,7 +33,7 @@ int64_t ResponseScale::RankOf(int k) const {
 }
 
 void InvertLinkByRow(const ResponseScale& scale, double* margins, int64_t rows, int outputs, double* out) {
-  const Link link = scale.link;
+  const Link link = WithoutSpread(scale.link);
   const int64_t columns = scale.Columns(outputs);
   if (link == Link::kSoftmax) {
     WithWidestVectors<512>([&] {

@@ -1,30 +1,12 @@
-// Survival curves of accelerated failure time (AFT) and Cox models.
+// The distributions of times under accelerated failure time (AFT) and Cox models.
 #pragma once
 
 #include <string>
 #include <vector>
 
-#include "stats/logarithms.h"
+#include "stats/special.h"
 
 namespace hb {
-
-constexpr double kLogRootTwoPi = 0.91893853320467274178;
-
-// The log probability that a standard normal exceeds z.
-HB_INLINE double LogNormalTail(double z) {
-  const double size = std::fabs(z);
-  const double log_density = -z * z / 2 - kLogRootTwoPi;
-  if (size < 3) {
-    double sum = z;
-    double term = z;
-    for (int n = 3; std::fabs(term) > 1e-17 * std::fabs(sum); n += 2) sum += term *= z * z / n;
-    return Log(0.5 - Exp(log_density) * sum);
-  }
-  double fraction = size;  // Laplace's continued fraction, which converges faster further out.
-  for (int n = 8 + static_cast<int>(150 / size); n > 0; --n) fraction = size + n / fraction;
-  const double log_tail = log_density - Log(fraction);
-  return z > 0 ? log_tail : Log1MExp(log_tail);
-}
 
 enum class TimeDistribution : uint8_t { kLogNormal, kLogLogistic, kWeibull };
 
@@ -57,6 +39,11 @@ struct TimeErrors {
 
   HB_INLINE double LogBelow(double z) const { return !IsWeibull() ? LogAbove(-z) : z < -40 ? z : Log1MExp(-Exp(z)); }
 
+  double Quantile(double prob) const {
+    if (distribution == TimeDistribution::kLogNormal) return NormalQuantile(prob);
+    return Log(IsWeibull() ? Log1P(prob / (1 - prob)) : prob / (1 - prob));
+  }
+
   HB_INLINE double LogBetween(double low, double high) const {
     if (high == kInfinity) return LogAbove(low);
     if (low == -kInfinity) return LogBelow(high);
@@ -65,17 +52,44 @@ struct TimeErrors {
   }
 };
 
-// Cox's baseline hazard, a step function of time.
-struct HazardCurve {
-  std::vector<double> times;       // Increasing.
-  std::vector<double> cumulative;  // Up to and including each time, for a margin of 0.
+// Cox's baseline hazards: for each stratum and cause, a step function of time.
+struct BaselineHazards {
+  std::vector<double> times;       // Of the events, increasing within a stratum.
+  std::vector<int32_t> strata;     // Each time's, in increasing order. Empty if there is one stratum.
+  std::vector<double> cumulative;  // Up to and including each time, for a margin of 0. A column for each cause.
+
+  // Throws unless the arrays agree.
+  void Check(int64_t causes) const;
 };
 
-// Both write the probability of surviving past each time: `rows` by times, column by column. All arrays are on the
-// host. Times may be 0 or infinite.
-void FailureTimeSurvival(TimeDistribution distribution, double scale, const double* margins, int64_t rows,
-                         const std::vector<double>& times, int threads, double* out);
-void CoxSurvival(const HazardCurve& hazard, const double* margins, int64_t rows, const std::vector<double>& times,
-                 int threads, double* out);
+// One row's prospects under a Cox model.
+class CoxCurves {
+ public:
+  // The causes' margins are `stride` apart.
+  CoxCurves(const BaselineHazards& hazards, int32_t stratum, const double* margins, int64_t causes, int64_t stride);
+
+  // The probability that no event has come by this time.
+  double Survival(double time) const { return Exp(-TotalHazard(EventsUntil(time))); }
+
+  // The first event time by which the chance of some event has reached `prob`, or NaN if it never does.
+  double Quantile(double prob) const;
+
+  // Writes the probability that each cause has come first by each of the `times`, which `rising` puts in order. The
+  // results are `stride` apart, cause by cause.
+  void Incidence(const std::vector<double>& times, const std::vector<int64_t>& rising, double* out,
+                 int64_t stride) const;
+
+ private:
+  int64_t EventsUntil(double time) const;
+  double Baseline(int64_t cause, int64_t events) const;
+  double TotalHazard(int64_t events) const;
+
+  const BaselineHazards& hazards_;
+  const double* margins_;
+  int64_t causes_;
+  int64_t stride_;
+  int64_t first_ = 0;  // The stratum's part of the hazards.
+  int64_t count_;
+};
 
 }  // namespace hb

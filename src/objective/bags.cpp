@@ -9,20 +9,30 @@ namespace hb {
 namespace {
 
 // The units are dealt into so many parts at random, and each bag leaves out another part. Then they are dealt again.
+// An objective that wants every row to be out of some bag gets fewer parts if it has fewer bags.
 constexpr int32_t kParts = 10;
 
-// A functor, because the host calls nvcc's lambdas through a function pointer.
-struct LeaveOut {
+struct Deal {
   RandomStream random;
   const int32_t* units;
   int64_t first_row;
+  int32_t parts;
+
+  HB_INLINE int64_t PartOf(int64_t row) const {
+    return static_cast<int64_t>(random.Bits(units == nullptr ? first_row + row : units[row]) % parts);
+  }
+};
+
+// A functor, because the host calls nvcc's lambdas through a function pointer.
+struct LeaveOut {
+  Deal deal;
   int64_t rows;
   int32_t outputs;
   int32_t bags;  // Of those that share this deal.
   Gradient* gradients;
 
   HB_INLINE void operator()(int64_t row) const {
-    const auto bag = static_cast<int64_t>(random.Bits(units == nullptr ? first_row + row : units[row]) % kParts);
+    const int64_t bag = deal.PartOf(row);
     for (int32_t k = 0; bag < bags && k < outputs; ++k) gradients[(bag * outputs + k) * rows + row] = {0, 0};
   }
 };
@@ -58,18 +68,17 @@ class Bagged final : public Objective {
     for (int32_t bag = 0; bag < bags_; ++bag)
       copies_[bag % copies_.size()]->Gradients(margins + bag * BagSize(), gradients + bag * BagSize());
     for (int32_t first = 0; first < bags_; first += kParts) {
-      const RandomStream random(seed_, Purpose::kBag, 0, first);
-      ForEach(
-          context_, rows_,
-          LeaveOut{random, units_.data(), first_row_, rows_, outputs_, bags_ - first, gradients + first * BagSize()});
+      ForEach(context_, rows_, LeaveOut{DealFrom(first), rows_, outputs_, bags_ - first, gradients + first * BagSize()});
     }
   }
 
   void BeforeRound(const double* margins) override {
+    if (First().WantsOutOfBag()) return First().BeforeRound(OutOfBag(margins).data());
     for (size_t bag = 0; bag < copies_.size(); ++bag) copies_[bag]->BeforeRound(margins + bag * BagSize());
   }
 
   void AfterRound(const double* margins) override {
+    if (First().WantsOutOfBag()) return First().AfterRound(OutOfBag(margins).data());
     if (Parameters().empty()) return;
     const Buffer<double> mean(context_, BagSize(), Place::kDeviceIfRoom);
     AverageBags(context_, margins, bags_, BagSize(), mean.data());
@@ -86,7 +95,23 @@ class Bagged final : public Objective {
   std::vector<double> Parameters() const override { return First().Parameters(); }
   std::vector<double> State() const override { return First().State(); }
 
+  // Each row's margins in the first bag that leaves it out.
+  Buffer<double> OutOfBag(const double* margins) const {
+    Buffer<double> own(context_, BagSize(), Place::kDeviceIfRoom);
+    double* to = own.data();
+    const Deal deal = DealFrom(0);
+    const int64_t rows = rows_;
+    const int64_t size = BagSize();
+    ForEach(context_, size, [=] HB_HOST_DEVICE(int64_t i) { to[i] = margins[deal.PartOf(i % rows) * size + i]; });
+    return own;
+  }
+
  private:
+  Deal DealFrom(int32_t first_bag) const {
+    return {RandomStream(seed_, Purpose::kBag, 0, first_bag), units_.data(), first_row_,
+            First().WantsOutOfBag() ? Min(bags_, +kParts) : kParts};
+  }
+
   Objective& First() const { return *copies_[0]; }
   int64_t BagSize() const { return rows_ * outputs_; }
 

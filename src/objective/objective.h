@@ -43,6 +43,9 @@ class Objective {
   // Whether BeforeRound() computes the gradients, so that one object cannot serve several arrays of margins.
   virtual bool KeepsGradients() const { return false; }
 
+  // Whether BeforeRound() and AfterRound() want each row's margins from a bag that has not trained on it.
+  virtual bool WantsOutOfBag() const { return false; }
+
   // Null if the leaves keep their Newton steps. The arguments are the most rows and nodes in one round's trees.
   virtual std::unique_ptr<LeafFitter> MakeLeafFitter(int64_t /*rows*/, int64_t /*nodes*/) const { return nullptr; }
 
@@ -64,7 +67,7 @@ class Objective {
 };
 
 // The distribution of the response given the margin. It decides what the deviance and other metrics compute.
-enum class Distribution : uint8_t { kNormal, kQuantile, kClasses, kTweedie, kOrdinal, kCox, kFailureTime };
+enum class Distribution : uint8_t { kNormal, kQuantile, kClasses, kTweedie, kOrdinal, kCox, kFailureTime, kNormalWithSpread, kNegativeBinomial };
 
 using ObjectiveMaker = std::unique_ptr<Objective>(const Context& context, const Targets& targets,
                                                   const ObjectiveOptions& options);

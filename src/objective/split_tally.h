@@ -14,6 +14,9 @@ struct SplitTally {
   int64_t gain;
   int64_t excess;  // The part of each split's gain that is beyond what the best split on noise would reach.
 
+  // For a step whose splits were not searched for on these rows, so that none of its gain is put down to chance.
+  void CountAsSignal() { gain = excess = static_cast<int64_t>(kFixedPoint); }
+
   double Gain() const { return static_cast<double>(gain) / kFixedPoint; }
   double Excess() const { return static_cast<double>(excess) / kFixedPoint; }
 };

@@ -30,13 +30,14 @@ Buffer<double> WeightsWithout(const Context& context, const TargetArrays& arrays
 
 Targets::Targets(const Context& context, const TargetArrays& arrays, int outputs)
     : rows_(arrays.rows),
-      label_stride_(arrays.label_columns > 1 ? rows_ : 0),
+      label_columns_(arrays.label_columns),
       labels_(context, arrays.labels, rows_ * arrays.label_columns, Place::kDeviceIfRoom),
       weights_(arrays.left_out != nullptr ? Mirror<double>(WeightsWithout(context, arrays))
                                           : Mirror<double>(context, arrays.weights, rows_, Place::kDeviceIfRoom)),
       offsets_(context, arrays.offsets, rows_ * outputs, Place::kDeviceIfRoom),
       positions_(context, arrays.positions, rows_),
-      gains_(context, arrays.gains == arrays.labels ? nullptr : arrays.gains, rows_) {
+      gains_(context, arrays.gains == arrays.labels ? nullptr : arrays.gains, rows_),
+      log_exposures_(context, arrays.log_exposures, rows_) {
   if (arrays.queries == nullptr) return;
   queries_ = std::make_unique<QueryCache>(
       context, arrays.queries, GainView{labels_.data(), arrays.gains == arrays.labels ? labels_.data() : gains_.data()},

@@ -19,10 +19,11 @@ struct TargetArrays {
   const double* starts = nullptr;      // Each bag's margins under a model that is being continued, offsets included.
   const int32_t* positions = nullptr;  // Where each row was shown, counted from 0.
   const double* gains = nullptr;       // Each row's gain in NDCG and ERR. Null: 2^label - 1.
-  int32_t label_columns = 1;           // One for each output; or a failure time's lower and upper bounds.
+  int32_t label_columns = 1;           // One for each output; or those of times, as in times.h.
   const int32_t* left_out = nullptr;   // Rows whose weight is 0, whatever `weights` says.
   int64_t n_left_out = 0;
   const int32_t* units = nullptr;  // A bag leaves out the rows of one unit together. Null: each row is a unit.
+  const double* log_exposures = nullptr;  // With them, Gini's index is that of the rates.
 };
 
 struct TargetView {
@@ -31,6 +32,8 @@ struct TargetView {
   const double* weights = nullptr;
   const double* offsets = nullptr;
   const int32_t* positions = nullptr;
+  const double* log_exposures = nullptr;
+  int32_t label_columns = 1;
   int64_t label_stride = 0;  // Between label columns. 0 if a single column serves every output.
 
   HB_INLINE double Label(int64_t row, int64_t column) const { return labels[column * label_stride + row]; }
@@ -59,7 +62,7 @@ struct TargetView {
   }
 };
 
-class RiskSets;
+class PartialLikelihood;
 
 // On the device. The arrays must outlive it.
 class Targets {
@@ -73,7 +76,9 @@ class Targets {
     view.weights = weights_.data();
     view.offsets = offsets_.data();
     view.positions = positions_.data();
-    view.label_stride = label_stride_;
+    view.log_exposures = log_exposures_.data();
+    view.label_columns = label_columns_;
+    view.label_stride = label_columns_ > 1 ? rows_ : 0;
     return view;
   }
 
@@ -87,18 +92,19 @@ class Targets {
     return *queries_;
   }
 
-  // Built when a metric first needs them.
-  mutable std::shared_ptr<RiskSets> risk_sets;
+  // Built when a metric first needs it.
+  mutable std::shared_ptr<PartialLikelihood> partial_likelihood;
 
  private:
   int64_t rows_;
-  int64_t label_stride_;
+  int32_t label_columns_;
   mutable double total_weight_ = kMissing;
   Mirror<double> labels_;
   Mirror<double> weights_;
   Mirror<double> offsets_;
   Mirror<int32_t> positions_;
   Mirror<double> gains_;
+  Mirror<double> log_exposures_;
   std::unique_ptr<QueryCache> queries_;
 };
 

@@ -1,7 +1,7 @@
 // Ties survival times that differ only by rounding, by the rule of survival::aeqSurv().
 #pragma once
 
-#include "objective/targets.h"
+#include "objective/times.h"
 
 namespace hb {
 
@@ -9,7 +9,7 @@ namespace hb {
 // square root of the machine epsilon. Each run of tied times takes its smallest value. Rows of weight 0 are ignored.
 class TiedTimes {
  public:
-  // The labels are a lower and an upper bound for each row, and must outlive this. It waits for the device.
+  // The labels must outlive this. It waits for the device.
   TiedTimes(const Context& context, TargetView y);
 
   TargetView View() const { return view_; }

@@ -54,7 +54,8 @@ const std::vector<std::string>* LabelsOf(const histboost_model* model, int32_t c
 }
 
 const std::vector<std::string>* OutputsOf(const histboost_model* model, int scale) {
-  if (model == nullptr || (scale != HISTBOOST_RESPONSE && scale != HISTBOOST_LINK)) return nullptr;
+  if (model == nullptr || scale < HISTBOOST_RESPONSE || scale > HISTBOOST_PARAMETERS) return nullptr;
+  if (scale == HISTBOOST_PARAMETERS) return &model->parameter_names;
   return scale == HISTBOOST_LINK ? &model->link_names : &model->response_names;
 }
 
@@ -149,12 +150,23 @@ const char* histboost_output_name(const histboost_model* model, int scale, int32
 }
 
 histboost_scorer* histboost_scorer_new(const histboost_model* model, int scale) {
+  return histboost_scorer_new_at(model, scale, nullptr, 0);
+}
+
+histboost_scorer* histboost_scorer_new_at(const histboost_model* model, int scale, const double* at, int32_t count) {
   return Guarded<histboost_scorer*>(nullptr, [&] {
     RequirePointers(model);
-    if (OutputsOf(model, scale) == nullptr) hb::Fail("The scale must be HISTBOOST_RESPONSE or HISTBOOST_LINK.");
-    return new histboost_scorer{*model, {*model, scale == HISTBOOST_LINK}};
+    if (scale < HISTBOOST_RESPONSE || scale > HISTBOOST_INCIDENCE) hb::Fail("The scale must be one of histboost.h's.");
+    if (count < 0 || (count > 0) != (scale > HISTBOOST_PARAMETERS))
+      hb::Fail("Quantiles, survival and incidence need probabilities or times, and the other scales take none.");
+    if (count > 0) RequirePointers(at);
+    if (scale < HISTBOOST_PARAMETERS) return new histboost_scorer{*model, {*model, scale == HISTBOOST_LINK, {}}};
+    const auto quantity = static_cast<hb::Quantity>(scale - HISTBOOST_PARAMETERS);
+    return new histboost_scorer{*model, {*model, true, hb::Forecast(model->distribution, quantity, {at, at + count})}};
   });
 }
+
+int64_t histboost_scorer_outputs(const histboost_scorer* scorer) { return scorer == nullptr ? 0 : scorer->scorer.Width(); }
 
 void histboost_scorer_free(histboost_scorer* scorer) { delete scorer; }
 

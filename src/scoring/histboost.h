@@ -24,8 +24,15 @@ extern "C" {
 typedef struct histboost_model histboost_model;
 typedef struct histboost_scorer histboost_scorer;
 
-/* As the `type` of predict(). */
-enum { HISTBOOST_RESPONSE = 0, HISTBOOST_LINK = 1 };
+/* The scales, as the `type` of predict(). The median time is the quantile at 0.5. */
+enum {
+  HISTBOOST_RESPONSE = 0,
+  HISTBOOST_LINK = 1,
+  HISTBOOST_PARAMETERS = 2,
+  HISTBOOST_QUANTILE = 3,
+  HISTBOOST_SURVIVAL = 4,
+  HISTBOOST_INCIDENCE = 5
+};
 
 /* Why the calling thread's last failed call failed. It lasts until that thread's next failure. */
 HISTBOOST_API const char* histboost_error(void);
@@ -35,7 +42,7 @@ HISTBOOST_API histboost_model* histboost_load(const char* path);
 HISTBOOST_API histboost_model* histboost_load_bytes(const void* bytes, size_t size);
 HISTBOOST_API void histboost_free(histboost_model* model);
 
-/* The columns that a row has: the data's own, before any formula term, and then any offsets. Indices count from 0, and
+/* The columns that a row has: the data's own, before any formula term, and then any offsets and strata. Indices count from 0, and
  * one that is out of range gives NULL or 0. */
 HISTBOOST_API int32_t histboost_column_count(const histboost_model* model);
 HISTBOOST_API const char* histboost_column_name(const histboost_model* model, int32_t column);
@@ -53,14 +60,22 @@ HISTBOOST_API const char* histboost_label(const histboost_model* model, int32_t 
 /* NaN for NULL, and -1 for a label that the model does not know. The trees treat both as missing. */
 HISTBOOST_API double histboost_label_code(const histboost_model* model, int32_t column, const char* label);
 
-/* The values that each row gets on a scale, such as one for each class. For two classes, the name is the positive one.
- */
+/* The values that each row gets on one of the first three scales, such as one for each class. For two classes, the name
+ * is the positive one. With competing risks, the link's names are the causes. */
 HISTBOOST_API int32_t histboost_output_count(const histboost_model* model, int scale);
 HISTBOOST_API const char* histboost_output_name(const histboost_model* model, int scale, int32_t output);
 
 /* Gives NULL if it fails. The model must outlive the scorer. */
 HISTBOOST_API histboost_scorer* histboost_scorer_new(const histboost_model* model, int scale);
 HISTBOOST_API void histboost_scorer_free(histboost_scorer* scorer);
+
+/* The same for the last three scales, at `count` probabilities or times. Incidence has all the times of the first cause,
+ * and then those of the next. A row whose stratum the model does not know gets NaN. */
+HISTBOOST_API histboost_scorer* histboost_scorer_new_at(const histboost_model* model, int scale, const double* at,
+                                                        int32_t count);
+
+/* The number of outputs that it writes for each row. */
+HISTBOOST_API int64_t histboost_scorer_outputs(const histboost_scorer* scorer);
 
 /* These write each row's outputs to `out`, row after row, and give 0, or -1 if they fail. NaN is a missing value.
  * `columns` must be the model's number of them.

@@ -47,14 +47,25 @@ LoadedModel::LoadedModel(const Value& file)
       !(offsets.empty() || has_size(offsets, outputs))) {
     FailDamagedFile("its outputs and trees disagree");
   }
+  if (const Value* fields = file.Find("distribution")) ReadDistribution(*fields, outputs);
   forest.Masks();  // It is planned on first use, which threads could not share.
 }
 
-Scorer::Scorer(const LoadedModel& model, bool gives_link)
+void LoadedModel::ReadDistribution(const Value& fields, int64_t outputs) {
+  distribution = ResponseModel::Named(
+      fields["name"].String(), outputs, fields["spread"].Number<double>(),
+      {fields["times"].Array<double>(), fields["strata"].Array<int32_t>(), fields["cumulative"].Array<double>()});
+  parameter_names = fields["parameter_names"].Strings();
+  stratum = fields["stratum"].Number<int32_t>();
+  if (stratum >= steps.Slots()) FailDamagedFile("the stratum has no step");
+}
+
+Scorer::Scorer(const LoadedModel& model, bool gives_link, std::optional<Forecast> forecast)
     : model_(model),
       scale_(gives_link ? ResponseScale() : model.scale),
+      forecast_(std::move(forecast)),
       outputs_(model.forest.Outputs() / model.forest.bags),
-      width_(scale_.Columns(outputs_)),
+      width_(forecast_ ? forecast_->Columns() : scale_.Columns(outputs_)),
       tile_rows_(Clamp<int64_t>(kMostTileValues / (model.steps.Slots() + model.forest.Outputs()), 1, kMaskRows)),
       slots_(tile_rows_ * model.steps.Slots()),
       features_(tile_rows_ * model.features.size()),
@@ -73,7 +84,12 @@ void Scorer::ScoreTile(int64_t rows, double* out) {
   AddTrees(GatherFeatures(rows));
   for (int64_t i = 0; forest.bags > 1 && i < rows * outputs_; ++i)
     margins_[i] = MeanOfBags(margins_.data() + i, forest.bags, rows * outputs_);
-  InvertLinkByRow(scale_, margins_.data(), rows, static_cast<int>(outputs_), out);
+  if (!forecast_) return InvertLinkByRow(scale_, margins_.data(), rows, static_cast<int>(outputs_), out);
+  for (int64_t row = 0; row < rows; ++row) {
+    const double stratum = model_.stratum < 0 ? 0 : slots_[model_.stratum * rows + row];
+    const int32_t code = stratum >= 0 && stratum < 0x1p31 ? static_cast<int32_t>(stratum) : -1;
+    forecast_->OfRow(&margins_[row], rows, code, out + row * width_, 1);
+  }
 }
 
 // The trees look a level up without a check, so one that is out of range must not reach them.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "data/csr.h"
+#include "model/forecast.h"
 #include "model/link.h"
 #include "model/prepared_forest.h"
 #include "model/row_mask.h"
@@ -23,12 +24,21 @@ struct LoadedModel {
   ResponseScale scale;
   std::vector<std::string> response_names;
   std::vector<std::string> link_names;
+  ResponseModel distribution;
+  std::vector<std::string> parameter_names;
+  int32_t stratum = -1;  // Its slot, if the model has strata.
+
+ private:
+  void ReadDistribution(const Value& fields, int64_t outputs);
 };
 
 // The memory in which one thread scores tiles of rows.
 class Scorer {
  public:
-  Scorer(const LoadedModel& model, bool gives_link);
+  // A `forecast` takes the place of the link or response.
+  Scorer(const LoadedModel& model, bool gives_link, std::optional<Forecast> forecast);
+
+  int64_t Width() const { return width_; }
 
   // fill(first, count, slots) writes so many rows of the used columns to their slots. `out` is row by row.
   template <class Fill>
@@ -47,6 +57,7 @@ class Scorer {
 
   const LoadedModel& model_;
   ResponseScale scale_;
+  std::optional<Forecast> forecast_;
   int64_t outputs_;  // Of one bag.
   int64_t width_;
   int64_t tile_rows_;

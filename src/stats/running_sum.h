@@ -8,7 +8,8 @@ namespace hb {
 
 class RunningSum {
  public:
-  RunningSum(const Context& context, int64_t n);
+  // The sum starts again after each of the places in `ends`, whose own values are ignored.
+  RunningSum(const Context& context, int64_t n, std::vector<int64_t> ends = {});
 
   // Holds n + 1 values, of which the caller fills the first n.
   double* data() const { return tiers_[0].data(); }
@@ -19,6 +20,7 @@ class RunningSum {
  private:
   Context context_;
   std::vector<Buffer<double>> tiers_;  // Each tier has the chunk totals of the previous one.
+  std::vector<Buffer<uint32_t>> ends_;  // For each chunk of a tier, a bit for each place with an end; or empty.
 };
 
 }  // namespace hb

@@ -20,8 +20,8 @@ bool SortsToEvaluate(const BoostSettings& settings, const std::optional<EvalSet>
 bool SortsToStart(const BoostSettings& settings, const TargetArrays& arrays) {
   const Distribution distribution = DistributionOf(settings.objective);
   return arrays.queries != nullptr ||
-         (distribution != Distribution::kNormal && distribution != Distribution::kClasses &&
-          distribution != Distribution::kTweedie);
+         distribution == Distribution::kQuantile || distribution == Distribution::kOrdinal ||
+         distribution == Distribution::kCox || distribution == Distribution::kFailureTime;
 }
 
 }  // namespace

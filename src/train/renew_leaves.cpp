@@ -207,9 +207,7 @@ void RenewLeaves(const Context& host, const Source& source, const TargetArrays& 
     round.FindLeaves(host, blocks);
     round.FitLeaves(host, *loss, gradients.data(), margins.data());
     round.Store(keep, forest, margins.data());
-    // The splits were not searched for on these rows, so none of their gain is put down to chance.
-    if (SplitTally* tally = loss->WantedSplitTally())
-      tally->gain = tally->excess = static_cast<int64_t>(SplitTally::kFixedPoint);
+    if (SplitTally* tally = loss->WantedSplitTally()) tally->CountAsSignal();
     loss->AfterRound(margins.data());
     record_parameters();
   }

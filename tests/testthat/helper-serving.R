@@ -21,7 +21,8 @@ serving_rows <- function(rows = 150) {
   d
 }
 
-# Each case has a `fit`, and any `offset` that its rows need as a matrix with named columns.
+# Each case has a `fit`, any `offset` that its rows need as a matrix with named columns, and any `type`, `times` and
+# `probs` that it is `asked` for.
 serving_cases <- function(rows) {
   d <- serving_frame(500)
   x <- d[1:9]
@@ -54,14 +55,59 @@ serving_cases <- function(rows) {
         fit(x, class, offset = cbind(d$exposure, 0, 1)),
         offsets("offset_low", "offset_mid", "offset_high")
       ),
-      derived = case(with_every_derivation(d))
+      derived = case(with_every_derivation(d)),
+      linear = case(fit(claims ~ real + day + log(exposure) + offset(log(exposure)), d, objective = "poisson", linear = c("real", "day"))),
+      linear_classes = case(fit(x, class, linear = "count"))
     ),
+    forecast_cases(d, fit),
     lapply(serving_terms(), function(term) {
       formula <- stats::reformulate(term, "y", env = list2env(list(k = 2, limits = list(low = -1))))
       case(suppressWarnings(histboost(formula, d, trees = 2, depth = 8, min_leaf_weight = 0, l2 = 0)))
     })
   )
 }
+
+# `only_library` marks those that ONNX and SQL refuse.
+forecast_cases <- function(d, fit) {
+  asking <- function(fit, type, ..., only_library = FALSE) list(fit = fit, asked = list(type = type, ...), only_library = only_library)
+  probs <- c(0.9, 0.3)
+  normal <- fit(y ~ real + town + offset(exposure), d, objective = "normal", linear = "real")
+  negbin <- fit(claims ~ real + town + offset(log(exposure)), d, objective = "negbin")
+  poisson <- fit(claims ~ real + town, d, objective = "poisson", validation = 0.3)
+  cases <- list(
+    normal = list(fit = normal),
+    negbin = list(fit = negbin),
+    normal_parameters = asking(normal, "parameters"),
+    normal_quantiles = asking(normal, "quantile", probs = probs),
+    negbin_parameters = asking(negbin, "parameters"),
+    negbin_quantiles = asking(negbin, "quantile", probs = probs, only_library = TRUE),
+    poisson_parameters = asking(poisson, "parameters"),
+    poisson_quantiles = asking(poisson, "quantile", probs = probs, only_library = TRUE),
+    gamma_quantiles = asking(fit(exposure ~ real + town, d, objective = "gamma", validation = 0.3), "quantile", probs = probs)
+  )
+  if (!requireNamespace("survival", quietly = TRUE)) {
+    return(cases)
+  }
+  times <- c(1.5, 0, 0.4, 99)
+  d$cause <- factor(d$claims %% 3)
+  d <- d[!is.na(d$flag) & !is.na(d$size), ]
+  cox <- fit(survival::Surv(exposure, claims > 0) ~ real + town + strata(flag, size), d)
+  causes <- fit(survival::Surv(exposure / 2, exposure, cause) ~ real + town + strata(size), d)
+  aft <- function(name) fit(survival::Surv(exposure, claims > 0) ~ real + town, d, objective = hb_objective("aft", distribution = name))
+  c(cases, list(
+    cox_survival = asking(cox, "survival", times = times),
+    cox_quantiles = asking(cox, "quantile", probs = probs),
+    causes = list(fit = causes),
+    causes_survival = asking(causes, "survival", times = times),
+    causes_incidence = asking(causes, "incidence", times = times, only_library = TRUE),
+    weibull_survival = asking(aft("weibull"), "survival", times = times),
+    loglogistic_survival = asking(aft("loglogistic"), "survival", times = times),
+    lognormal_survival = asking(aft("lognormal"), "survival", times = times, only_library = TRUE),
+    lognormal_quantiles = asking(aft("lognormal"), "quantile", probs = probs)
+  ))
+}
+
+portable_cases <- function(rows) Filter(function(case) !isTRUE(case$only_library), serving_cases(rows))
 
 serving_terms <- function() {
   list(
@@ -103,8 +149,8 @@ with_every_derivation <- function(d) {
   )
 }
 
-expected_scores <- function(case, rows, type = "response") {
-  unname(as.matrix(suppressWarnings(predict(case$fit, rows, type, offset = case$offset))))
+expected_scores <- function(case, rows, asked = case$asked) {
+  matrix(suppressWarnings(do.call(predict, c(list(case$fit, rows, offset = case$offset), asked))), nrow(rows))
 }
 
 # Plain numbers and text, with the case's offsets.

@@ -3,7 +3,7 @@
 onnx_scores <- function(cases, rows) {
   jobs <- lapply(unname(cases), function(case) {
     as_text <- function(x) if (is.character(x)) replace(x, is.na(x), "") else sub("NA", "nan", sprintf("%.17g", x))
-    file <- hb_write_onnx(case$fit, tempfile(fileext = ".onnx"))
+    file <- do.call(hb_write_onnx, c(list(case$fit, tempfile(fileext = ".onnx")), case$asked))
     list(file = jsonlite::unbox(file), columns = lapply(served_columns(case, rows), as_text))
   })
   python <- serving_program("python")
@@ -18,7 +18,7 @@ test_that("ONNX Runtime gives predict()'s results", {
   serving_program("python")
   set.seed(1)
   rows <- serving_rows()
-  cases <- serving_cases(rows)
+  cases <- portable_cases(rows)
   found <- stats::setNames(onnx_scores(cases, rows), names(cases))
   for (name in names(cases)) {
     expect_scores(found[[name]], expected_scores(cases[[name]], rows), name)

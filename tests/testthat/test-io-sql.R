@@ -50,7 +50,7 @@ databases <- list(
 
 expect_same_in <- function(dialect, cases, rows) {
   statements <- Map(cases, paste0("t", seq_along(cases)), f = function(case, table) {
-    shown <- sprintf("SELECT id, %s FROM %s ORDER BY id;", hb_sql(case$fit, dialect), table)
+    shown <- sprintf("SELECT id, %s FROM %s ORDER BY id;", do.call(hb_sql, c(list(case$fit, dialect), case$asked)), table)
     c(table_statements(table, c(rows, as.data.frame(case$offset)), dialect), shown)
   })
   printed <- suppressWarnings(as.double(sub(".*[|]", "", databases[[dialect]](unlist(statements)))))
@@ -64,7 +64,7 @@ expect_same_in <- function(dialect, cases, rows) {
 
 set.seed(1)
 rows <- serving_rows(60)
-cases <- serving_cases(rows)
+cases <- portable_cases(rows)
 
 for (dialect in names(databases)) {
   test_that(paste(dialect, "gives predict()'s results"), {

@@ -120,7 +120,7 @@ test_that("a Surv response chooses its objective, and what cannot be fitted is r
   left <- survival::Surv(lung$time, lung$status, type = "left")
   expect_identical(histboost(lung[3:4], left, trees = 1)$settings$objective, "aft")
   expect_refusal(histboost(lung[3:4], left, objective = "cox"), "only censoring on the right")
-  expect_refusal(histboost(survival::Surv(time - 1, time, status) ~ ., lung), "counting")
+  expect_refusal(histboost(survival::Surv(time - 1, time, status) ~ ., lung, objective = "aft"), "no start times")
   expect_refusal(histboost(survival::Surv(time, status > 5) ~ ., lung), "no event")
   expect_refusal(histboost(survival::Surv(time - 5, status) ~ ., lung, objective = "aft"), "above 0")
   expect_refusal(histboost(survival::Surv(time, status) ~ ., lung, objective = "squared"), "cannot take a <Surv>")

@@ -1,0 +1,10 @@
+test_that("the arguments of glm(), gbm and ranger are translated", {
+  fit <- function(...) histboost(mpg ~ ., mtcars, ...)
+  expect_refusal(fit(family = poisson()), "The nearest is `objective`")
+  expect_refusal(fit(distribution = "bernoulli"), "\"bernoulli\" is \"logistic\"")
+  expect_refusal(fit(bag.fraction = 0.5), "calls it `row_sample`")
+  expect_refusal(fit(num.trees = 5), "calls it `trees`")
+  expect_refusal(fit(mtry = 3), "a fraction of the columns")
+  expect_refusal(fit(min.node.size = 3), "not a count of rows")
+  expect_refusal(fit(importance = "permutation"), "hb_importance()")
+})
