@@ -32,7 +32,7 @@ fit_catboost <- function(x, y, settings = list(), watched = NULL) {
   model <- catboost::catboost.train(
     pool(x, label = as_label(y)),
     if (!is.null(watched)) pool(watched$x, label = as_label(watched$y)),
-    c(settings, fixed, if (!is.null(watched)) list(early_stopping_rounds = 50))
+    c(utils::modifyList(fixed, settings), if (!is.null(watched)) list(early_stopping_rounds = 50))
   )
   type <- if (is.factor(y)) "Probability" else "RawFormulaVal"
   list(rounds = model$tree_count, predict = function(new) {

@@ -6,7 +6,9 @@
 # The learners are low, medium, high, high_gpu, catboost, xgboost, lightgbm, tuned_catboost and tuned_lightgbm; by
 # default the first three and catboost. A tuned peer searches for as long as `high` took on the same split, so that must
 # have run. Fits that RESULTS.csv already has are not repeated. Time is CPU time, or for high_gpu that on the clock.
-source(file.path(dirname(sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE))), "learners.R"))
+here <- dirname(sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE)))
+source(file.path(here, "learners.R"))
+source(file.path(here, "suite-data.R"))
 args <- commandArgs(trailingOnly = TRUE)
 sets <- sub("[.]csv[.]xz$", "", list.files(args[[1]], "[.]csv[.]xz$"))
 named_sets <- intersect(args, sets)
@@ -24,22 +26,9 @@ learner_of <- function(name, seconds_of_high) {
 }
 # nolint end
 
-# A split holds out a fifth of the rows. A set of up to 20,000 rows has two splits, and a larger one has one.
-read_splits <- function(name) {
-  rows <- utils::read.csv(file.path(args[[1]], paste0(name, ".csv.xz")), na.strings = "", stringsAsFactors = TRUE)
-  rows[] <- lapply(rows, function(column) if (is.factor(column)) column else as.double(column))
-  set.seed(1)
-  rows <- rows[sample(nrow(rows)), ]
-  lapply(seq_len(1 + (nrow(rows) <= 20000)), function(k) {
-    lapply(split(rows, ifelse(seq_len(nrow(rows)) %% 5 == k, "test", "train")), function(part) {
-      list(x = part[names(part) != "target"], y = part$target)
-    })
-  })
-}
-
 results <- if (file.exists(args[[2]])) utils::read.csv(args[[2]])
 for (name in if (length(named_sets) > 0) named_sets else sets) {
-  splits <- read_splits(name)
+  splits <- read_splits(args[[1]], name)
   for (split in seq_along(splits)) {
     rows <- splits[[split]]
     for (learner in if (length(named_learners) > 0) named_learners else c("low", "medium", "high", "catboost")) {
