@@ -46,7 +46,9 @@ read_argument_terms <- function(terms, given, side, data, env) {
       abort("The formula's {.fn {special}} and {.arg {argument}} say the same thing. Give one.", "argument")
     }
     found <- read_row_argument(rlang::new_quosure(special_expression(own, special, data), env), argument, data)
-    if (!is.null(found$kept)) found$kept$terms <- own
+    if (!is.null(found$kept)) {
+      found$kept$terms <- own
+    }
     found
   })
   stats::setNames(read, arguments)
@@ -70,7 +72,9 @@ special_expression <- function(terms, special, data) {
 
 refuse_crossed_specials <- function(side) {
   while (rlang::is_call(side, c("+", "-", "(")) && length(side) > 1) {
-    if (length(side) == 3) refuse_crossed_specials(side[[3]])
+    if (length(side) == 3) {
+      refuse_crossed_specials(side[[3]])
+    }
     side <- side[[2]]
   }
   if (rlang::is_call(side, c("*", ":", "^")) && any(vapply(list_terms(side, character()), is_argument_term, NA))) {

@@ -26,4 +26,3 @@ response_matrix <- function(frame) {
 }
 
 is_labels <- function(y) is.factor(y) || is.character(y) || is.logical(y)
-

@@ -85,7 +85,10 @@ hb_calibrate <- function(
   if ("dispersion" %in% steps) {
     response$dispersion <- pooled_dispersion(list(targets), list(margins), fit$settings$objective, response)
   }
-  with_inner_model(wrapper, revise_model(fit, response = response, calibration = list(steps = steps, rows = nrow(margins))))
+  with_inner_model(
+    wrapper,
+    revise_model(fit, response = response, calibration = list(steps = steps, rows = nrow(margins)))
+  )
 }
 
 # The rows' `targets`, and their `margins` without the offset.

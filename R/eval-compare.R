@@ -91,7 +91,9 @@ pairing_of_queries <- function(systems, metric, rows) {
   }
   columns <- Map(metric_columns, systems, names(systems))
   metric <- check_choice(metric %||% c(columns[[1]], "")[[1]], "metric", Reduce(intersect, columns))
-  list(metric = metric, is_loss = FALSE, unit = "query", pair = function(a, b) pair_queries(systems[[a]], systems[[b]], metric))
+  list(metric = metric, is_loss = FALSE, unit = "query", pair = function(a, b) {
+    pair_queries(systems[[a]], systems[[b]], metric)
+  })
 }
 
 plural_units <- c(query = "queries", row = "rows", group = "groups")
@@ -148,7 +150,11 @@ check_confidence <- function(level) check_number(level, "conf.level", "between 0
 metric_columns <- function(x, name) {
   if (!is.data.frame(x) || !"query" %in% names(x)) {
     abort(
-      c("{.arg {name}} must come from {.fn hb_rank_metrics} or {.fn hb_trec_eval}.", x = "It is {describe(x)}.", i = "To compare predictions, give {.arg y}."),
+      c(
+        "{.arg {name}} must come from {.fn hb_rank_metrics} or {.fn hb_trec_eval}.",
+        x = "It is {describe(x)}.",
+        i = "To compare predictions, give {.arg y}."
+      ),
       "type"
     )
   }
@@ -205,6 +211,11 @@ invert_flips <- function(means, slack, alternative, level) {
 print.hb_compare <- function(x, ...) {
   NextMethod()
   units <- if (x$dropped == 1) names(x$differences)[[1]] else names(x$parameter)
-  writeLines(paste(cli::pluralize("{x$wins} win{?s}, {x$ties} tie{?s}, {x$losses} loss{?es};"), x$dropped, units, "left out"))
+  writeLines(paste(
+    cli::pluralize("{x$wins} win{?s}, {x$ties} tie{?s}, {x$losses} loss{?es};"),
+    x$dropped,
+    units,
+    "left out"
+  ))
   invisible(x)
 }

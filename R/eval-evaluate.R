@@ -74,7 +74,10 @@ hb_evaluate <- function(
   metrics <- model_metrics(metrics, fit$response, has_times = !is.null(times))
   is_timed <- family_of(fit$response)$predicts == "survival" & metrics$measure %in% timed_metrics
   if (!is.null(times) && !any(is_timed)) {
-    abort("{.arg times} is only for a survival model's {.val {timed_metrics}}. Name those in {.arg metrics}.", "argument")
+    abort(
+      "{.arg times} is only for a survival model's {.val {timed_metrics}}. Name those in {.arg metrics}.",
+      "argument"
+    )
   }
   all_metrics <- metrics
   metrics <- lapply(metrics, `[`, !is_timed)
@@ -104,7 +107,15 @@ hb_evaluate <- function(
     values[!is_timed] <- Map(stats::setNames, found, metrics$name)
   }
   if (any(is_timed)) {
-    values[is_timed] <- timed_values(fit, all_metrics$measure[is_timed], check_times(times), set, targets, margins, where)
+    values[is_timed] <- timed_values(
+      fit,
+      all_metrics$measure[is_timed],
+      check_times(times),
+      set,
+      targets,
+      margins,
+      where
+    )
   }
   unlist(values)
 }

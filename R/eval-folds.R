@@ -5,7 +5,9 @@ folded_rows <- function(fit, validated, given) {
   held_out <- validated[["held_out"]]
   check_folds_suit(fit, validated, given)
   join <- function(parts) do.call(bind_rows, parts)
-  targets <- lapply(rlang::set_names(names(held_out$targets[[1]])), function(field) join(lapply(held_out$targets, `[[`, field)))
+  targets <- lapply(rlang::set_names(names(held_out$targets[[1]])), function(field) {
+    join(lapply(held_out$targets, `[[`, field))
+  })
   margins <- join(lapply(held_out$margins, matrix, ncol = fit$response$outputs))
   list(targets = targets, margins = margins - (targets$offset %||% 0))
 }
@@ -17,13 +19,22 @@ check_folds_suit <- function(fit, validated, given) {
     "It holds no responses, since it is of another objective or from an earlier version."
   } else if (!identical(held_out$response[fields], fit$response[fields])) {
     "It has another objective or response."
-  } else if (!setequal(held_out$columns, fit$features$name) || fit$has_offset == is.null(held_out$targets[[1]]$offset)) {
+  } else if (
+    !setequal(held_out$columns, fit$features$name) || fit$has_offset == is.null(held_out$targets[[1]]$offset)
+  ) {
     "It has other predictors, or another offset."
   } else if (!all(fit$calibration$steps == "intervals")) {
     "The model's predictions have been calibrated already."
   }
   if (!is.null(fault)) {
-    abort(c("This cross-validation cannot calibrate {.arg fit}.", x = fault, i = "Use one call's data and settings for both."), "argument")
+    abort(
+      c(
+        "This cross-validation cannot calibrate {.arg fit}.",
+        x = fault,
+        i = "Use one call's data and settings for both."
+      ),
+      "argument"
+    )
   }
   unused <- names(Filter(Negate(rlang::quo_is_null), given[c("weights", "offset")]))
   if (length(unused) > 0) {

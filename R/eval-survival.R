@@ -39,7 +39,9 @@ timed_values <- function(fit, measures, times, set, targets, margins, where) {
     abort("{.val {measures}} take{?s/} only times that are censored on the right.", "response")
   }
   if (any(entry_times(labels) > 0)) {
-    inform("Each row is judged as a subject whose predictors had held from time 0. That does not suit those that change.")
+    inform(
+      "Each row is judged as a subject whose predictors had held from time 0. That does not suit those that change."
+    )
   }
   weights <- targets$weights %||% rep(1, nrow(labels))
   shares <- censoring_weights(labels, weights, times)

@@ -33,7 +33,17 @@ hb_relativities <- function(fit) {
   is_logarithm <- !engine_link(fit$response$objective) %in% c("identity", "sorted", "first")
   rows$relativity <- if (is_logarithm) exp(rows$effect) else NA_real_
   rows$output <- output_names(fit$response)[rows$output]
-  columns <- c("feature", "output", "level", "lower", "upper", "effect", if (bag_count(fit$forest) > 1) "se", "relativity", "cover")
+  columns <- c(
+    "feature",
+    "output",
+    "level",
+    "lower",
+    "upper",
+    "effect",
+    if (bag_count(fit$forest) > 1) "se",
+    "relativity",
+    "cover"
+  )
   structure(list2DF(as.list(rows[intersect(columns, names(rows))])), constant = attr(table, "constant"))
 }
 
@@ -48,11 +58,25 @@ tree_effects <- function(fit, what) {
   at <- cbind(sequence(counts), rep(seq_along(cells), counts))
   cells <- do.call(rbind, cells)
   values <- replace(matrix(NA_real_, max(counts), length(counts)), at, cells$value)
-  effects <- additive_effects(fit, parts, values, choose_device("cpu", 1L, NULL), has_errors = bag_count(fit$forest) > 1)
+  effects <- additive_effects(
+    fit,
+    parts,
+    values,
+    choose_device("cpu", 1L, NULL),
+    has_errors = bag_count(fit$forest) > 1
+  )
   by_output <- lapply(seq_len(fit$response$outputs), function(k) {
-    cbind(cells[names(cells) != "value"], output = k, effect = effects$fit[cbind(at, k)], se = effects$se.fit[cbind(at, k)] %||% NA)
+    cbind(
+      cells[names(cells) != "value"],
+      output = k,
+      effect = effects$fit[cbind(at, k)],
+      se = effects$se.fit[cbind(at, k)] %||% NA
+    )
   })
-  structure(do.call(rbind, by_output), constant = stats::setNames(attr(effects$fit, "baseline"), output_names(fit$response)))
+  structure(
+    do.call(rbind, by_output),
+    constant = stats::setNames(attr(effects$fit, "baseline"), output_names(fit$response))
+  )
 }
 
 # Each cell has a `value` that the trees would take for it.

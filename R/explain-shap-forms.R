@@ -65,7 +65,13 @@ background_shap <- function(plain, source, background, rounds, where) {
   of_trees <- function(values) values[, split_on, drop = FALSE]
   shap <- as_narrow(0, nrow(rows), used, colMeans(matrix(links, ncol = length(forest$baseline))))
   if (any(split_on)) {
-    shap[, split_on, ] <- engine(engine_background_shap(forest, rounds, of_trees(rows), of_trees(read(background)), where))
+    shap[, split_on, ] <- engine(engine_background_shap(
+      forest,
+      rounds,
+      of_trees(rows),
+      of_trees(read(background)),
+      where
+    ))
   }
   centred <- function(rows) centred_columns(linear, rows, where)
   with_linear_effects(shap, used, linear, sweep(centred(source), 2, colMeans(centred(background))))

@@ -17,7 +17,15 @@ NULL
 # nolint start: object_name_linter.
 
 #' @exportS3Method shapviz::shapviz
-shapviz.histboost <- function(object, X_pred = X, X = NULL, which_class = NULL, collapse = NULL, interactions = FALSE, ...) {
+shapviz.histboost <- function(
+  object,
+  X_pred = X,
+  X = NULL,
+  which_class = NULL,
+  collapse = NULL,
+  interactions = FALSE,
+  ...
+) {
   require_argument(is.null(X_pred), "X_pred")
   shapviz.hb_shap(hb_shap(object, X_pred, interactions, ...), X %||% X_pred, which_class, collapse)
 }
@@ -49,12 +57,26 @@ shapviz_arguments <- function(shap, X, which_class) {
   whole <- array(shap, c(dim(shap)[1:2], if (is_paired) ncol(shap) else 1, length(baseline)))
   outputs <- stats::setNames(seq_along(baseline), names(baseline))
   if (!is.null(which_class)) {
-    outputs <- outputs[if (is.numeric(which_class)) check_count(which_class, "which_class", to = length(baseline)) else choose_outputs(which_class, names(baseline))]
+    outputs <- outputs[
+      if (is.numeric(which_class)) {
+        check_count(which_class, "which_class", to = length(baseline))
+      } else {
+        choose_outputs(which_class, names(baseline))
+      }
+    ]
   }
   lapply(outputs, function(k) {
-    pairs <- array(whole[, at, if (is_paired) at else 1, k], c(nrow(shap), length(at), if (is_paired) length(at) else 1))
+    pairs <- array(
+      whole[, at, if (is_paired) at else 1, k],
+      c(nrow(shap), length(at), if (is_paired) length(at) else 1)
+    )
     dimnames(pairs) <- list(NULL, names, if (is_paired) names)
-    list(object = rowSums(pairs, dims = 2), X = list2DF(columns[names]), baseline = baseline[[k]], S_inter = if (is_paired) pairs)
+    list(
+      object = rowSums(pairs, dims = 2),
+      X = list2DF(columns[names]),
+      baseline = baseline[[k]],
+      S_inter = if (is_paired) pairs
+    )
   })
 }
 
@@ -73,8 +95,17 @@ yhat.histboost <- function(X.model, newdata, ...) {
 #' @exportS3Method DALEX::model_info
 model_info.histboost <- function(model, is_multiclass = FALSE, ...) {
   has_classes <- !is.null(model$response$classes)
-  type <- if (!has_classes) "regression" else if (is_multiclass) "multiclass" else "classification"
-  structure(list(package = "histboost", ver = format(utils::packageVersion("histboost")), type = type), class = "model_info")
+  type <- if (!has_classes) {
+    "regression"
+  } else if (is_multiclass) {
+    "multiclass"
+  } else {
+    "classification"
+  }
+  structure(
+    list(package = "histboost", ver = format(utils::packageVersion("histboost")), type = type),
+    class = "model_info"
+  )
 }
 
 #' @exportS3Method riskRegression::predictRisk
@@ -94,12 +125,16 @@ predictRisk.histboost <- function(object, newdata, times = NULL, cause = 1, ...)
   if (length(k) != 1 || is.na(k)) {
     abort(c("{.arg cause} must be one of {.val {response$causes}}.", x = "It is {describe(cause)}."), "argument")
   }
-  matrix(stats::predict(object, newdata, "incidence", times = times)[, , k], ncol = length(times))
+  matrix(stats::predict(object, newdata, "incidence", times = times)[,, k], ncol = length(times))
 }
 
 #' @exportS3Method marginaleffects::get_predict
 get_predict.histboost <- function(model, newdata, type = "response", ..., times = NULL, probs = NULL) {
-  type <- check_choice(type %||% "response", "type", setdiff(prediction_types(model$response), c("class", "leaf", "terms")))
+  type <- check_choice(
+    type %||% "response",
+    "type",
+    setdiff(prediction_types(model$response), c("class", "leaf", "terms"))
+  )
   values <- flat_forecast(stats::predict(model, as.data.frame(newdata), type, times = times, probs = probs))
   rows <- data.frame(rowid = rep(newdata[["rowid"]] %||% seq_len(nrow(values)), ncol(values)), estimate = c(values))
   rows$group <- if (ncol(values) > 1) factor(colnames(values), colnames(values))[col(values)]

@@ -79,7 +79,13 @@ with_fewer_rounds <- function(fit, rounds) {
   set <- suppressWarnings(evaluation_rows(fit, rows$data, given, has_weights = FALSE))
   targets <- as_targets(set, fit$response, by_query = FALSE)
   where <- choose_device("cpu", NULL, NULL)
-  hazard <- hazard_at(targets, score_rows(fit, set$source, targets$offset, where), fit$settings$objective, fit$response, where)
+  hazard <- hazard_at(
+    targets,
+    score_rows(fit, set$source, targets$offset, where),
+    fit$settings$objective,
+    fit$response,
+    where
+  )
   revise_model(fit, response = replace(fit$response, "hazard", list(hazard)))
 }
 
@@ -240,7 +246,11 @@ multi_predict_parsnip_fit <- function(object, new_data, type = NULL, trees = NUL
     object$spec$method$pred[[type]]$args$trees <- min(rounds, kept)
     object$fit <- with_fewer_rounds(object$fit, min(rounds, kept))
     predicted <- stats::predict(object, new_data, type = type, ...)
-    tibble::add_column(if (type == "survival") vctrs::vec_rbind(!!!predicted$.pred) else predicted, trees = rounds, .before = 1)
+    tibble::add_column(
+      if (type == "survival") vctrs::vec_rbind(!!!predicted$.pred) else predicted,
+      trees = rounds,
+      .before = 1
+    )
   })
   rows <- nrow(new_data)
   row <- rep(rep(seq_len(rows), each = nrow(by_trees[[1]]) %/% max(rows, 1)), length(trees))

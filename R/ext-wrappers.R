@@ -13,7 +13,9 @@ with_inner_model.model_fit <- function(fit, model) {
 #' @export
 inner_rows.model_fit <- function(fit, newdata) {
   name <- fit$preproc$y_var
-  if (is.data.frame(newdata) && length(name) == 1 && name %in% names(newdata)) newdata[["..y"]] <- newdata[[name]]
+  if (is.data.frame(newdata) && length(name) == 1 && name %in% names(newdata)) {
+    newdata[["..y"]] <- newdata[[name]]
+  }
   newdata
 }
 
@@ -43,8 +45,16 @@ inner_rows.workflow <- function(fit, newdata) {
   blueprint <- workflows::extract_mold(fit)$blueprint
   outcomes <- names(blueprint$ptypes$outcomes)
   has_outcomes <- length(outcomes) > 0 && all(outcomes %in% names(newdata))
-  forged <- attempt(hardhat::forge(newdata, blueprint, outcomes = has_outcomes), "The workflow's preprocessing", "workflow")
-  rows <- c(as.list(forged$predictors), as.list(forged$outcomes), if (length(forged$outcomes) == 1) list(..y = forged$outcomes[[1]]))
+  forged <- attempt(
+    hardhat::forge(newdata, blueprint, outcomes = has_outcomes),
+    "The workflow's preprocessing",
+    "workflow"
+  )
+  rows <- c(
+    as.list(forged$predictors),
+    as.list(forged$outcomes),
+    if (length(forged$outcomes) == 1) list(..y = forged$outcomes[[1]])
+  )
   others <- if (nrow(forged$predictors) == nrow(newdata)) as.list(newdata)[setdiff(names(newdata), names(rows))]
   vctrs::new_data_frame(c(rows, others), nrow(forged$predictors))
 }
@@ -53,7 +63,10 @@ inner_rows.workflow <- function(fit, newdata) {
 exported_model.workflow <- function(fit) {
   if ("recipe" %in% names(fit$pre$actions) || length(fit$post$actions) > 0) {
     warn(
-      c("Only the workflow's model is written, without its recipe or postprocessor.", i = "Give it rows that the recipe has prepared."),
+      c(
+        "Only the workflow's model is written, without its recipe or postprocessor.",
+        i = "Give it rows that the recipe has prepared."
+      ),
       "workflow"
     )
   }

@@ -49,7 +49,9 @@ release_bins <- function(binned, result) {
 
 expected_work <- function(request, task) {
   list(
-    trees = (request$settings$trees %||% 500) * as.double(task$response$outputs) * with_needed_bags(request$settings, task$response)$bags,
+    trees = (request$settings$trees %||% 500) *
+      as.double(task$response$outputs) *
+      with_needed_bags(request$settings, task$response)$bags,
     depth = typical_depth(request$settings)
   )
 }

@@ -14,7 +14,12 @@ with_derived <- function(problem, plan, use) {
   )
   splits <- plan_splits(plan)
   for (k in seq_along(splits)) {
-    problems[[k]] <- derived_problem(linear_problem(problem, splits[[k]]), plan$settings, plan$derived[[k]], splits[[k]])
+    problems[[k]] <- derived_problem(
+      linear_problem(problem, splits[[k]]),
+      plan$settings,
+      plan$derived[[k]],
+      splits[[k]]
+    )
   }
   use(problems)
 }

@@ -5,14 +5,25 @@ pooled_dispersion <- function(targets, margins, objective, response) {
   pooled <- lapply(c(labels = "labels", weights = "weights"), function(field) unlist(lapply(targets, `[[`, field)))
   metric <- list(measure = "dispersion", cutoff = Inf)
   objective <- engine_objective(objective, response)
-  value <- engine(engine_evaluate(pooled, unlist(margins), objective, metric, plain_rules(), choose_device("cpu", 1L, NULL)))
+  value <- engine(engine_evaluate(
+    pooled,
+    unlist(margins),
+    objective,
+    metric,
+    plain_rules(),
+    choose_device("cpu", 1L, NULL)
+  ))
   if (is.finite(value)) value
 }
 
 # Of a trial that has `grown` on folds, or NULL.
 trial_dispersion <- function(problem, plan, grown) {
   if (has_dispersion(problem$response) && !is.null(grown$margins)) {
-    margins <- Map(function(watch, k) fold_margins(problem, grown, k, watch$split), plan$watches, seq_along(plan$watches))
+    margins <- Map(
+      function(watch, k) fold_margins(problem, grown, k, watch$split),
+      plan$watches,
+      seq_along(plan$watches)
+    )
     pooled_dispersion(lapply(plan$watches, `[[`, "targets"), margins, problem$settings$objective, problem$response)
   }
 }

@@ -83,7 +83,10 @@ learn_linear <- function(problem, split) {
   columns <- c(own, utils::head(setdiff(seq_along(binned$features$name), own), linear_limits$controls))
   targets <- with_zero_weights(training_targets(problem, split))
   if (!is.null(problem$settings$class_weights)) {
-    targets <- with_class_weights(targets, weights_of_classes(problem$settings$class_weights, problem$response, targets))
+    targets <- with_class_weights(
+      targets,
+      weights_of_classes(problem$settings$class_weights, problem$response, targets)
+    )
   }
   is_used <- are_trained(binned$rows, split)
   parts <- ceiling(sum(is_used) / linear_limits$rows)

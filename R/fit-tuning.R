@@ -41,7 +41,16 @@ tuning <- list(
     whole_numbers(1L, special = list(NULL)),
     "The number of boosting rounds. A round grows one tree for each output and bag. `NULL` turns on
     [automatic mode][histboost-automatic], which chooses it and the other tuning arguments.",
-    c("nrounds", "num_round", "num_iterations", "n_estimators", "iterations", "n.trees", "num_boost_round", "num.trees"),
+    c(
+      "nrounds",
+      "num_round",
+      "num_iterations",
+      "n_estimators",
+      "iterations",
+      "n.trees",
+      "num_boost_round",
+      "num.trees"
+    ),
     tuned_by("trees", c(200L, 1000L), main = "trees", usual = TRUE)
   ),
   learning_rate = tuning_argument(

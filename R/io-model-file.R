@@ -24,8 +24,14 @@ hb_save <- function(fit, file) {
   require_uncompressed(file, "The scoring library")
   description <- describe_model(fit)
   is_used <- lengths(description$features) > 0
-  program <- finish_program(description$program, c(description$features[is_used], description$offsets, drop_nulls(description["stratum"])))
-  part <- rep(c("features", "offsets", "stratum"), c(sum(is_used), length(description$offsets), !is.null(description$stratum)))
+  program <- finish_program(
+    description$program,
+    c(description$features[is_used], description$offsets, drop_nulls(description["stratum"]))
+  )
+  part <- rep(
+    c("features", "offsets", "stratum"),
+    c(sum(is_used), length(description$offsets), !is.null(description$stratum))
+  )
   slots <- function(name) program$results[part == name] - 1L
   document <- c(
     description[c("columns", "forest", "unstored", "link", "thresholds", "probs", "response_names", "link_names")],
@@ -38,7 +44,10 @@ hb_save <- function(fit, file) {
   )
   if (is.null(distribution_obstacle(fit))) {
     names <- as.character(family_of(fit$response)$parameter_names)
-    document$distribution <- c(response_distribution(fit), list(parameter_names = names, stratum = c(slots("stratum"), -1L)[[1]]))
+    document$distribution <- c(
+      response_distribution(fit),
+      list(parameter_names = names, stratum = c(slots("stratum"), -1L)[[1]])
+    )
   }
   bytes <- engine(engine_write_document(document))
   write_pieces(file, function(write) write(bytes))

@@ -76,7 +76,14 @@ forecast <- function(margins, model, type, at = NULL, strata = NULL, rounds = mo
   margins <- matrix(margins, ncol = model$response$outputs)
   distribution <- response_distribution(model, rounds)
   quantity <- if (type == "time") "quantile" else type
-  values <- nan_to_na(engine(engine_forecast(margins, distribution, quantity, as.double(at), as.integer(strata), threads)))
+  values <- nan_to_na(engine(engine_forecast(
+    margins,
+    distribution,
+    quantity,
+    as.double(at),
+    as.integer(strata),
+    threads
+  )))
   names <- forecast_names(model$response, type, at)
   if (type == "time") values else array(values, c(nrow(margins), lengths(names)), c(list(NULL), names))
 }
@@ -86,7 +93,10 @@ flat_forecast <- function(values) {
   if (length(dim(values)) < 3) {
     return(as.matrix(values))
   }
-  as_named_columns(c(values), c(outer(dimnames(values)[[2]], dimnames(values)[[3]], function(at, of) paste(of, "by", at))))
+  as_named_columns(
+    c(values),
+    c(outer(dimnames(values)[[2]], dimnames(values)[[3]], function(at, of) paste(of, "by", at)))
+  )
 }
 
 # The stratum of each row, counted from 0, or -1 if it is missing. NULL if the model has no strata.
@@ -95,7 +105,10 @@ known_strata <- function(labels, response) {
   unseen <- unique(labels[codes >= length(response$strata) & !is.na(labels)])
   if (length(unseen) > 0) {
     abort(
-      c("The model has no baseline hazard for the strat{?um/a} {.val {unseen}}.", i = "It has {.val {response$strata}}."),
+      c(
+        "The model has no baseline hazard for the strat{?um/a} {.val {unseen}}.",
+        i = "It has {.val {response$strata}}."
+      ),
       "unseen_level"
     )
   }

@@ -51,7 +51,11 @@ first_rounds <- function(forest, rounds) {
   trees <- sum(forest$round < rounds)
   nodes <- c(forest$root, length(forest$feature))[[trees + 1]]
   sizes <- c(
-    root = trees, round = trees, output = trees, sets = c(0, forest$set_end)[[nodes + 1]], value = nodes * leaf_width(forest),
+    root = trees,
+    round = trees,
+    output = trees,
+    sets = c(0, forest$set_end)[[nodes + 1]],
+    value = nodes * leaf_width(forest),
     vapply(c("feature", "left", "threshold", "missing_left", "set_end", "cover", "gain"), function(name) nodes, 0)
   )
   replace(forest, names(sizes), Map(utils::head, forest[names(sizes)], sizes))

@@ -157,7 +157,8 @@ is_whole_response <- function(response, settings) {
     count == 0 || is_table(response$parameters, c(count, settings$trees + 1)),
     !family$has_hazard || is.list(hazard) && length(hazard$time) * response$outputs == length(hazard$cumulative),
     is.null(dispersion) || is_number(dispersion) && dispersion >= 0,
-    is.null(response$scores) || is_table(response$scores, c(NROW(response$scores), count_bands(family$response_width(response))))
+    is.null(response$scores) ||
+      is_table(response$scores, c(NROW(response$scores), count_bands(family$response_width(response))))
   )
 }
 

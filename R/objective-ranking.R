@@ -10,7 +10,7 @@ like_ranking <- utils::modifyList(
     takes = "number",
     several_outputs = FALSE,
     predicts = "score",
-  scale_names = c(link = "score", response = "score"),
+    scale_names = c(link = "score", response = "score"),
     metrics = function(response) ranking_metrics(),
     calibrations = function(response) NULL,
     ranks = TRUE,

@@ -48,7 +48,13 @@ define_family(
   encode = function(y, response, threads) {
     counts <- check_range(response_numbers(y, response, columns = 1), "y", "finite and not negative", from = 0)
     is_fractional <- counts != trunc(counts)
-    check_rows(any(is_fractional), is_fractional, counts, "y", "a whole number for \"negbin\"; \"tweedie\" takes others")
+    check_rows(
+      any(is_fractional),
+      is_fractional,
+      counts,
+      "y",
+      "a whole number for \"negbin\"; \"tweedie\" takes others"
+    )
     counts
   },
   scale_names = c(link = "log mean or log size", response = "prediction"),

@@ -72,7 +72,10 @@ summarise_groups <- function(members, rows, k) {
 plot_actual <- function(fit, rows, groups, output, is_lift = FALSE) {
   outcome <- rows$outcome
   if (!outcome$on_response_scale && (is_lift || !is.null(rows$by))) {
-    abort("This model's scores are not on its response's scale. Plot {.val actual} without a {.arg feature}.", "argument")
+    abort(
+      "This model's scores are not on its response's scale. Plot {.val actual} without a {.arg feature}.",
+      "argument"
+    )
   }
   names <- if (ncol(outcome$expected) > 1) colnames(outcome$expected)
   shown <- choose_outputs(output, names)
@@ -91,7 +94,10 @@ plot_actual <- function(fit, rows, groups, output, is_lift = FALSE) {
 
 actual_notes <- function(rows, ...) {
   notes <- showing(..., rows = c(sum(rows$is_drawn), length(rows$is_drawn)))
-  list(ggplot2::labs(caption = paste(c(notes, "Bars: two standard errors"), collapse = ". ")), plot_theme(legend.position = "top"))
+  list(
+    ggplot2::labs(caption = paste(c(notes, "Bars: two standard errors"), collapse = ". ")),
+    plot_theme(legend.position = "top")
+  )
 }
 
 actual_bars <- function(...) {
@@ -127,7 +133,9 @@ draw_groups <- function(points, rows, title_without_feature) {
     points$x <- stats::reorder(points$x, -points$expected)
   }
   is_curve <- !is.factor(points$x) && length(unique(points$x)) > 1
-  curve <- function(mapping) list(if (is_curve) ggplot2::geom_line(mapping, show.legend = FALSE), ggplot2::geom_point(mapping, size = 2))
+  curve <- function(mapping) {
+    list(if (is_curve) ggplot2::geom_line(mapping, show.legend = FALSE), ggplot2::geom_point(mapping, size = 2))
+  }
   ggplot2::ggplot(points, ggplot2::aes(.data$x)) +
     volume_bars(points, rows$outcome$volume_name) +
     actual_bars() +
@@ -152,7 +160,13 @@ volume_bars <- function(points, name) {
   unit <- 0.4 * (ends[[2]] - base + 1e-12) / max(points$volume)
   breaks <- pretty(c(0, max(points$volume)), 2)
   list(
-    ggplot2::geom_linerange(ggplot2::aes(ymin = base, ymax = base + unit * .data$volume), colour = "grey85", linewidth = 4),
-    ggplot2::scale_y_continuous(sec.axis = ggplot2::sec_axis(function(y) (y - base) / unit, name = name, breaks = breaks))
+    ggplot2::geom_linerange(
+      ggplot2::aes(ymin = base, ymax = base + unit * .data$volume),
+      colour = "grey85",
+      linewidth = 4
+    ),
+    ggplot2::scale_y_continuous(
+      sec.axis = ggplot2::sec_axis(function(y) (y - base) / unit, name = name, breaks = breaks)
+    )
   )
 }

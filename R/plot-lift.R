@@ -40,7 +40,10 @@ plot_lorenz <- function(rows, other, groups) {
     lorenz_curve(score[own], outcome$labels[own, 1], outcome$volume[own], rows$where)
   })
   if (!is.null(rows$by)) {
-    cases$group <- factor(cases$group, labels = make.unique(vapply(members, function(own) describe_group(rows$by[own]), "")))
+    cases$group <- factor(
+      cases$group,
+      labels = make.unique(vapply(members, function(own) describe_group(rows$by[own]), ""))
+    )
   }
   cases$gini <- vapply(curves, attr, 0, "gini")
   points <- cbind(cases[rep(seq_along(curves), vapply(curves, nrow, 0L)), ], do.call(rbind, unname(curves)))

@@ -80,7 +80,10 @@ plot.histboost <- function(
     lorenz = c(labelled, "against"),
     survival = c("newdata", "offset", "feature", "groups", "output", "times", "strata")
   )
-  implied <- c(if ("against" %in% given) "double_lift", names(Filter(function(arguments) any(arguments %in% given), uses)))
+  implied <- c(
+    if ("against" %in% given) "double_lift",
+    names(Filter(function(arguments) any(arguments %in% given), uses))
+  )
   type <- type %||% c(implied, if (nrow(x$history) > 0) "history" else "importance")[[1]]
   unused <- setdiff(given, uses[[check_choice(type, "type", names(uses))]])
   if (length(unused) > 0) {

@@ -18,7 +18,13 @@ describe_outcome <- function(fit, set, where, times = NULL) {
   } else {
     abort("{.arg times} is only for survival models. Leave it out.", "argument")
   }
-  volume_name <- if (!is.null(logs)) "Exposure" else if (!is.null(targets$weights)) "Weight" else "Rows"
+  volume_name <- if (!is.null(logs)) {
+    "Exposure"
+  } else if (!is.null(targets$weights)) {
+    "Weight"
+  } else {
+    "Rows"
+  }
   c(outcome, list(exposure = exposure, volume = row_volumes(targets, response), volume_name = volume_name))
 }
 
@@ -90,7 +96,10 @@ survival_outcome <- function(fit, labels, margins, time, strata) {
     }
     at <- summary(curve, times = time, extend = TRUE)
     error <- at$std.err[[k + has_causes]]
-    pmin(pmax((if (has_causes) at$pstate[[k + 1]] else at$surv) + c(0, -2, 2) * if (is.finite(error)) error else 0, 0), 1)
+    pmin(
+      pmax((if (has_causes) at$pstate[[k + 1]] else at$surv) + c(0, -2, 2) * if (is.finite(error)) error else 0, 0),
+      1
+    )
   }
   risks <- as_named_columns(c(predicted_risks(fit, margins, time, strata)), output_names(fit$response) %||% "")
   list(

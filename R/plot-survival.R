@@ -8,7 +8,9 @@ plot_survival <- function(fit, newdata, given, feature, times, groups, output) {
   }
   newdata <- collected(newdata, c(model_columns(fit, newdata), feature, quoted_columns(given)), "newdata")
   given <- Map(row_argument_values, given, names(given), list(newdata))
-  predict_at <- function(type, ...) stats::predict(fit, newdata, type, offset = given$offset, strata = given$strata, ...)
+  predict_at <- function(type, ...) {
+    stats::predict(fit, newdata, type, offset = given$offset, strata = given$strata, ...)
+  }
   table <- model_table(fit, newdata, "newdata")
   if (table$rows == 0) {
     abort("{.arg newdata} has no rows to plot.", "no_rows")
@@ -19,8 +21,16 @@ plot_survival <- function(fit, newdata, given, feature, times, groups, output) {
   shown <- choose_outputs(output, outputs)
   values <- predict_at(if (is.null(outputs)) "survival" else "incidence", times = times)
   members <- curve_members(fit, newdata, table, feature, groups)
-  means <- vapply(members, function(rows) colMeans(matrix(values, table$rows)[rows, , drop = FALSE]), numeric(length(values) / table$rows))
-  points <- expand.grid(time = times, output = factor(outputs %||% "", outputs %||% ""), curve = factor(names(members), names(members)))
+  means <- vapply(
+    members,
+    function(rows) colMeans(matrix(values, table$rows)[rows, , drop = FALSE]),
+    numeric(length(values) / table$rows)
+  )
+  points <- expand.grid(
+    time = times,
+    output = factor(outputs %||% "", outputs %||% ""),
+    curve = factor(names(members), names(members))
+  )
   points$value <- c(means)
   points <- points[as.integer(points$output) %in% shown & !is.na(points$value), ]
   colour <- if (length(members) <= 8) colour_by(points$curve, feature %||% "Row")
@@ -32,7 +42,10 @@ plot_survival <- function(fit, newdata, given, feature, times, groups, output) {
     ggplot2::expand_limits(y = c(0, if (is.null(outputs)) 1)) +
     ggplot2::labs(
       x = "Time",
-      y = capitalise(paste0(if (!is.null(feature)) "mean ", if (is.null(outputs)) "survival" else "cumulative incidence")),
+      y = capitalise(paste0(
+        if (!is.null(feature)) "mean ",
+        if (is.null(outputs)) "survival" else "cumulative incidence"
+      )),
       caption = showing(rows = c(drawn, table$rows))
     ) +
     plot_theme()

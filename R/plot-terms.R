@@ -11,7 +11,12 @@ plot_terms <- function(fit, feature, top, output) {
   }
   outputs <- output_names(fit$response)
   shown <- choose_outputs(output, outputs)
-  panels <- Map(term_panel, names, seq_along(names), MoreArgs = list(fit = fit, table = table[table$output %in% shown, ]))
+  panels <- Map(
+    term_panel,
+    names,
+    seq_along(names),
+    MoreArgs = list(fit = fit, table = table[table$output %in% shown, ])
+  )
   gather <- function(field) do.call(rbind, lapply(unname(panels), `[[`, field))
   points <- gather("points")
   points$feature <- factor(points$feature, names)

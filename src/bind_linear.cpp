@@ -9,7 +9,8 @@ Rcpp::List engine_linear_terms(const Rcpp::NumericMatrix& columns, const std::ve
   const hb::ObjectiveOptions options = hb::r::AsOptions(objective);
   const hb::TargetArrays arrays = hb::r::AsTargets(targets, options.outputs);
   if (arrays.rows == 0 || arrays.rows != columns.nrow()) hb::Fail("There must be a response for each row.");
-  const hb::LinearTerms terms = hb::FitLinearTerms({hb::Context::kCpu, threads}, {columns.begin(), arrays.rows, levels, linear},
-                                                   arrays, options.Text("name"), options);
+  const hb::LinearTerms terms =
+      hb::FitLinearTerms({hb::Context::kCpu, threads}, {columns.begin(), arrays.rows, levels, linear}, arrays,
+                         options.Text("name"), options);
   return Rcpp::List::create(Rcpp::_["centres"] = terms.centres, Rcpp::_["slopes"] = terms.slopes);
 }

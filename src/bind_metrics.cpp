@@ -65,7 +65,8 @@ Rcpp::NumericVector engine_row_losses(const Rcpp::List& target_list, SEXP margin
   hb::PredictionsBuilder predictions(host, options.Text("name"), options);
   const std::vector<hb::Metric> metrics{{measure}};
   Rcpp::NumericVector losses(targets.View().rows);
-  hb::EvaluateTogether(host, {{&metrics, &targets, predictions.Of(hb::r::DoublesOrNull(margins), options.parameters), losses.begin()}});
+  hb::EvaluateTogether(
+      host, {{&metrics, &targets, predictions.Of(hb::r::DoublesOrNull(margins), options.parameters), losses.begin()}});
   return losses;
 }
 

@@ -92,8 +92,8 @@ std::vector<double> engine_score_file(const std::string& path, const Rcpp::Numer
   const std::unique_ptr<histboost_model, void (*)(histboost_model*)> model(histboost_load(path.c_str()),
                                                                            histboost_free);
   if (model == nullptr) hb::Fail(histboost_error());
-  const std::unique_ptr<histboost_scorer, void (*)(histboost_scorer*)> scorer(histboost_scorer_new_at(model.get(), scale, at.data(), static_cast<int32_t>(at.size())),
-                                                                              histboost_scorer_free);
+  const std::unique_ptr<histboost_scorer, void (*)(histboost_scorer*)> scorer(
+      histboost_scorer_new_at(model.get(), scale, at.data(), static_cast<int32_t>(at.size())), histboost_scorer_free);
   if (scorer == nullptr) hb::Fail(histboost_error());
   std::vector<const char*> texts;
   for (SEXP label : labels) texts.push_back(label == NA_STRING ? nullptr : CHAR(label));

@@ -43,7 +43,8 @@ Rcpp::NumericVector engine_forecast(const Rcpp::NumericMatrix& margins, const Rc
                                                        {"quantile", hb::Quantity::kQuantiles},
                                                        {"survival", hb::Quantity::kSurvival},
                                                        {"incidence", hb::Quantity::kIncidence}};
-  const hb::ResponseModel model = hb::ResponseModel::Named(distribution["name"], margins.ncol(), distribution["spread"],
+  const hb::ResponseModel model = hb::ResponseModel::Named(
+      distribution["name"], margins.ncol(), distribution["spread"],
       {Rcpp::as<std::vector<double>>(distribution["times"]), Rcpp::as<std::vector<int32_t>>(distribution["strata"]),
        Rcpp::as<std::vector<double>>(distribution["cumulative"])});
   const hb::Forecast forecast(model, quantities.at(quantity), at);

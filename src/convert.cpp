@@ -58,7 +58,7 @@ TargetArrays AsTargets(const Rcpp::List& targets, int outputs, int bags) {
                                       {"unit_of_row", 1},
                                       {"positions", 1},
                                       {"gains", 1},
-{"log_exposure", 1}}) {
+                                      {"log_exposure", 1}}) {
     SEXP values = field(name);
     if (values != R_NilValue && Rf_xlength(values) != rows * per_row) {
       Fail("`", name, "` must have a value for each row.");

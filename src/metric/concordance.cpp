@@ -30,7 +30,9 @@ struct Items {
   HB_INLINE int64_t Count() const { return times.y.rows * (times.IsPlain() ? 1 : 2); }
   HB_INLINE bool IsEntry(int64_t item) const { return item >= times.y.rows; }
   HB_INLINE int64_t Row(int64_t item) const { return IsEntry(item) ? item - times.y.rows : item; }
-  HB_INLINE double Lower(int64_t item) const { return IsEntry(item) ? Max(times.Entry(Row(item)), 0.0) : times.Lower(item); }
+  HB_INLINE double Lower(int64_t item) const {
+    return IsEntry(item) ? Max(times.Entry(Row(item)), 0.0) : times.Lower(item);
+  }
   HB_INLINE double Upper(int64_t item) const { return IsEntry(item) ? double{kInfinity} : times.Upper(item); }
 
   HB_INLINE double Weight(int64_t item) const {
@@ -58,7 +60,8 @@ Buffer<uint32_t> SortItems(const Context& context, Items items) {
   if (items.times.IsPlain()) return order;
   key = keys.data();
   origin = order.data();
-  ForEach(context, items.Count(), [=] HB_HOST_DEVICE(int64_t i) { key[i] = items.times.Stratum(items.Row(origin[i])); });
+  ForEach(context, items.Count(),
+          [=] HB_HOST_DEVICE(int64_t i) { key[i] = items.times.Stratum(items.Row(origin[i])); });
   StableSort(context, &keys, &order, 0, 32);
   return order;
 }
@@ -78,9 +81,10 @@ Buffer<Timed> OrderByTime(const Context& context, Items items, const double* sco
     const uint64_t score = SortKey(scores[items.Row(order[i])]);
     const uint64_t upper = items.KeyOf(items.Upper(order[i]), false);
     const int64_t end = i + PartitionPoint(n - i, [&](int64_t k) { return stratum_at(i + k) == stratum_at(i); });
-    to[i] = {static_cast<uint32_t>(PartitionPoint(y.rows, [&](int64_t k) { return sorted_scores[k] < score; })),
-             static_cast<uint32_t>(i + PartitionPoint(end - i, [&](int64_t k) { return items.Key(order[i + k]) <= upper; })),
-             static_cast<uint32_t>(end), llrint(TimesPowerOfTwo(items.Weight(order[i]), exponent))};
+    to[i] = {
+        static_cast<uint32_t>(PartitionPoint(y.rows, [&](int64_t k) { return sorted_scores[k] < score; })),
+        static_cast<uint32_t>(i + PartitionPoint(end - i, [&](int64_t k) { return items.Key(order[i + k]) <= upper; })),
+        static_cast<uint32_t>(end), llrint(TimesPowerOfTwo(items.Weight(order[i]), exponent))};
   });
   return timed;
 }
@@ -93,7 +97,8 @@ double ComparablePairs(const Context& context, const Buffer<Timed>& items) {
   ForEach(context, n + 1, [=] HB_HOST_DEVICE(int64_t i) { before[i] = i == n ? 0 : timed[i].weight; });
   ExclusiveSum(context, before, n + 1);
   return Sum(context, n, [=] HB_HOST_DEVICE(int64_t i) {
-    return static_cast<double>(timed[i].weight) * static_cast<double>(before[timed[i].end] - before[timed[i].first_later]);
+    return static_cast<double>(timed[i].weight) *
+           static_cast<double>(before[timed[i].end] - before[timed[i].first_later]);
   });
 }
 
@@ -118,7 +123,8 @@ double NetPairs(const Context& context, const Buffer<Timed>& rows, int bit) {
     const auto weight_before = [&](uint64_t bound) {
       return before[PartitionPoint(n, [&](int64_t k) { return sorted[k] < bound; })];
     };
-    const int64_t later = weight_before(opposite << 32 | timed[i].end) - weight_before(opposite << 32 | timed[i].first_later);
+    const int64_t later =
+        weight_before(opposite << 32 | timed[i].end) - weight_before(opposite << 32 | timed[i].first_later);
     return static_cast<double>(timed[i].weight) * static_cast<double>((opposite & 1) != 0 ? later : -later);
   });
 }

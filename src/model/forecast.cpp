@@ -70,7 +70,8 @@ void Forecast::OfRow(const double* margins, int64_t margin_stride, int32_t strat
   bool is_known = stratum >= 0;
   for (int64_t k = 0; k < model_.outputs; ++k) is_known = is_known && !IsMissing(margins[k * margin_stride]);
   if (!is_known || model_.kind != Kind::kCox) {
-    for (int64_t k = 0; k < Columns(); ++k) out[k * out_stride] = is_known ? ValueAt(k, margins, margin_stride) : kMissing;
+    for (int64_t k = 0; k < Columns(); ++k)
+      out[k * out_stride] = is_known ? ValueAt(k, margins, margin_stride) : kMissing;
     return;
   }
   const CoxCurves curves(model_.hazards, stratum, margins, model_.outputs, margin_stride);
@@ -95,8 +96,10 @@ double Forecast::ValueAt(int64_t column, const double* margins, int64_t stride) 
     return is_quantile ? count.Quantile(at_[column]) : column == 0 ? count.mean : count.size;
   }
   if (!is_quantile) return column == 1 ? model_.spread : model_.kind == Kind::kFailureTime ? margin : Exp(margin);
-  if (model_.kind == Kind::kPoisson) return CountResponse::WithDispersion(Exp(margin), model_.spread).Quantile(at_[column]);
-  return model_.kind == Kind::kGamma ? Exp(margin) * standard_[column] : Exp(margin + model_.spread * standard_[column]);
+  if (model_.kind == Kind::kPoisson)
+    return CountResponse::WithDispersion(Exp(margin), model_.spread).Quantile(at_[column]);
+  return model_.kind == Kind::kGamma ? Exp(margin) * standard_[column]
+                                     : Exp(margin + model_.spread * standard_[column]);
 }
 
 }  // namespace hb

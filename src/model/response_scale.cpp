@@ -6,7 +6,8 @@
 namespace hb {
 namespace {
 
-constexpr const char* kLinkNames[] = {"identity", "logit", "softmax", "log", "sorted", "ordinal", "first", "log_of_first"};
+constexpr const char* kLinkNames[] = {"identity", "logit",   "softmax", "log",
+                                      "sorted",   "ordinal", "first",   "log_of_first"};
 
 }  // namespace
 

@@ -68,7 +68,8 @@ class Bagged final : public Objective {
     for (int32_t bag = 0; bag < bags_; ++bag)
       copies_[bag % copies_.size()]->Gradients(margins + bag * BagSize(), gradients + bag * BagSize());
     for (int32_t first = 0; first < bags_; first += kParts) {
-      ForEach(context_, rows_, LeaveOut{DealFrom(first), rows_, outputs_, bags_ - first, gradients + first * BagSize()});
+      ForEach(context_, rows_,
+              LeaveOut{DealFrom(first), rows_, outputs_, bags_ - first, gradients + first * BagSize()});
     }
   }
 

@@ -9,7 +9,10 @@ namespace {
 class Cox final : public Objective {
  public:
   Cox(const Context& context, const Targets& targets, const ObjectiveOptions& options)
-      : context_(context), targets_(targets.View()), causes_(options.outputs), likelihood_(context, targets_, causes_, UsesEfron(options)) {}
+      : context_(context),
+        targets_(targets.View()),
+        causes_(options.outputs),
+        likelihood_(context, targets_, causes_, UsesEfron(options)) {}
 
   // The partial likelihood does not depend on an intercept. This one keeps the risks near 1.
   std::vector<double> Baseline() override {
@@ -19,7 +22,9 @@ class Cox final : public Objective {
     return intercepts;
   }
 
-  void Gradients(const double* margins, Gradient* gradients) const override { likelihood_.Gradients(margins, gradients); }
+  void Gradients(const double* margins, Gradient* gradients) const override {
+    likelihood_.Gradients(margins, gradients);
+  }
   double StepLimit() const override { return kLongestLogStep; }
 
  private:

@@ -67,7 +67,17 @@ class Objective {
 };
 
 // The distribution of the response given the margin. It decides what the deviance and other metrics compute.
-enum class Distribution : uint8_t { kNormal, kQuantile, kClasses, kTweedie, kOrdinal, kCox, kFailureTime, kNormalWithSpread, kNegativeBinomial };
+enum class Distribution : uint8_t {
+  kNormal,
+  kQuantile,
+  kClasses,
+  kTweedie,
+  kOrdinal,
+  kCox,
+  kFailureTime,
+  kNormalWithSpread,
+  kNegativeBinomial
+};
 
 using ObjectiveMaker = std::unique_ptr<Objective>(const Context& context, const Targets& targets,
                                                   const ObjectiveOptions& options);

@@ -30,7 +30,8 @@ std::vector<uint32_t> SortRows(const Context& context, TimeView times) {
 }
 
 // For the stratum whose rows are order[0] to order[count - 1], and whose slots start at `slot`.
-void AddLateEntries(TimeView times, const uint32_t* order, uint32_t count, uint32_t slot, std::vector<LateEntry>* late) {
+void AddLateEntries(TimeView times, const uint32_t* order, uint32_t count, uint32_t slot,
+                    std::vector<LateEntry>* late) {
   std::vector<uint32_t> latest_first(count);
   std::iota(latest_first.begin(), latest_first.end(), 0);
   const auto entry_of = [&](uint32_t i) { return times.Entry(order[i]); };
@@ -70,7 +71,8 @@ RiskOrder::RiskOrder(const Context& context, TimeView on_device) {
       weight += times.y.Weight(order[end]);
     }
     const auto number = static_cast<uint32_t>(firsts.size() - 1);
-    for (uint32_t i = first; i < end; ++i) entries.push_back({order[i], number, first, events, weight / Max(events, 1U)});
+    for (uint32_t i = first; i < end; ++i)
+      entries.push_back({order[i], number, first, events, weight / Max(events, 1U)});
   }
   firsts.push_back(n);
   if (std::all_of(order.begin(), order.end(), [&](uint32_t row) { return times.Entry(row) < 0; })) return;

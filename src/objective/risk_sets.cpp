@@ -52,7 +52,8 @@ RiskSets::RiskSets(const Context& context, TimeView times, const RiskOrder& orde
       late_(context, order.late),
       firsts_(context, order.firsts),
       risks_(context, order.Slots(), order.Ends()),
-      waiting_(context, order.late.empty() ? 0 : order.Slots(), order.late.empty() ? std::vector<int64_t>() : order.Ends()),
+      waiting_(context, order.late.empty() ? 0 : order.Slots(),
+               order.late.empty() ? std::vector<int64_t>() : order.Ends()),
       hazards_(context, order.Slots(), order.Ends()),
       tied_hazards_(context, order.Slots(), order.Ends()) {}
 

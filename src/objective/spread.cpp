@@ -133,8 +133,10 @@ class MeanAndSpread final : public Objective {
     const auto differentiate = [=] HB_HOST_DEVICE(int64_t row) {
       const double spread = margins[y.rows + row];
       const double weight = y.Weight(row);
-      // In a bag, a row's own spread would reflect its own residual, and so give less weight to the rows that fit worst.
-      const Slopes in_mean = Family::InMean(y.labels[row], margins[row], out_of_bag[y.rows + row], progress->typical_spread);
+      // In a bag, a row's own spread would reflect its own residual, and so give less weight to the rows that fit
+      // worst.
+      const Slopes in_mean =
+          Family::InMean(y.labels[row], margins[row], out_of_bag[y.rows + row], progress->typical_spread);
       gradients[row] = Gradient::From(weight * in_mean.first, weight * in_mean.second);
       const Slopes in_spread = Family::InSpread(y.labels[row], out_of_bag[row], spread);
       const double of_level = -progress->level_step * in_spread.second;
@@ -169,8 +171,10 @@ class MeanAndSpread final : public Objective {
       slopes[row] = Family::InSpread(y.labels[row], margins[row], margins[y.rows + row]);
     };
     ForEach(context_, y.rows, differentiate, 1024);
-    const double first = Sum(context_, y.rows, [=] HB_HOST_DEVICE(int64_t row) { return slopes[row].first; }, y.weights);
-    const double second = Sum(context_, y.rows, [=] HB_HOST_DEVICE(int64_t row) { return slopes[row].second; }, y.weights);
+    const double first = Sum(
+        context_, y.rows, [=] HB_HOST_DEVICE(int64_t row) { return slopes[row].first; }, y.weights);
+    const double second = Sum(
+        context_, y.rows, [=] HB_HOST_DEVICE(int64_t row) { return slopes[row].second; }, y.weights);
     return Clamp(-first / second, -1.0, 1.0);
   }
 
@@ -183,7 +187,8 @@ class MeanAndSpread final : public Objective {
   Buffer<Slopes> slopes_;  // In the spread, at those.
 };
 
-const ObjectiveRegistration kNormal("normal", Make<MeanAndSpread<Normal>>, Link::kFirst, Distribution::kNormalWithSpread);
+const ObjectiveRegistration kNormal("normal", Make<MeanAndSpread<Normal>>, Link::kFirst,
+                                    Distribution::kNormalWithSpread);
 const ObjectiveRegistration kNegbin("negbin", Make<MeanAndSpread<NegativeBinomial>>, Link::kLogOfFirst,
                                     Distribution::kNegativeBinomial);
 

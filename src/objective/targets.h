@@ -22,7 +22,7 @@ struct TargetArrays {
   int32_t label_columns = 1;           // One for each output; or those of times, as in times.h.
   const int32_t* left_out = nullptr;   // Rows whose weight is 0, whatever `weights` says.
   int64_t n_left_out = 0;
-  const int32_t* units = nullptr;  // A bag leaves out the rows of one unit together. Null: each row is a unit.
+  const int32_t* units = nullptr;         // A bag leaves out the rows of one unit together. Null: each row is a unit.
   const double* log_exposures = nullptr;  // With them, Gini's index is that of the rates.
 };
 

@@ -22,7 +22,9 @@ struct TimeView {
   }
 
   HB_INLINE double Entry(int64_t row) const { return IsPlain() ? -kInfinity : y.Label(row, kEntry); }
-  HB_INLINE uint32_t Stratum(int64_t row) const { return IsPlain() ? 0 : static_cast<uint32_t>(y.Label(row, kStratum)); }
+  HB_INLINE uint32_t Stratum(int64_t row) const {
+    return IsPlain() ? 0 : static_cast<uint32_t>(y.Label(row, kStratum));
+  }
 };
 
 }  // namespace hb

@@ -166,7 +166,9 @@ histboost_scorer* histboost_scorer_new_at(const histboost_model* model, int scal
   });
 }
 
-int64_t histboost_scorer_outputs(const histboost_scorer* scorer) { return scorer == nullptr ? 0 : scorer->scorer.Width(); }
+int64_t histboost_scorer_outputs(const histboost_scorer* scorer) {
+  return scorer == nullptr ? 0 : scorer->scorer.Width();
+}
 
 void histboost_scorer_free(histboost_scorer* scorer) { delete scorer; }
 

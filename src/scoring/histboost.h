@@ -42,8 +42,8 @@ HISTBOOST_API histboost_model* histboost_load(const char* path);
 HISTBOOST_API histboost_model* histboost_load_bytes(const void* bytes, size_t size);
 HISTBOOST_API void histboost_free(histboost_model* model);
 
-/* The columns that a row has: the data's own, before any formula term, and then any offsets and strata. Indices count from 0, and
- * one that is out of range gives NULL or 0. */
+/* The columns that a row has: the data's own, before any formula term, and then any offsets and strata. Indices count
+ * from 0, and one that is out of range gives NULL or 0. */
 HISTBOOST_API int32_t histboost_column_count(const histboost_model* model);
 HISTBOOST_API const char* histboost_column_name(const histboost_model* model, int32_t column);
 
@@ -69,8 +69,8 @@ HISTBOOST_API const char* histboost_output_name(const histboost_model* model, in
 HISTBOOST_API histboost_scorer* histboost_scorer_new(const histboost_model* model, int scale);
 HISTBOOST_API void histboost_scorer_free(histboost_scorer* scorer);
 
-/* The same for the last three scales, at `count` probabilities or times. Incidence has all the times of the first cause,
- * and then those of the next. A row whose stratum the model does not know gets NaN. */
+/* The same for the last three scales, at `count` probabilities or times. Incidence has all the times of the first
+ * cause, and then those of the next. A row whose stratum the model does not know gets NaN. */
 HISTBOOST_API histboost_scorer* histboost_scorer_new_at(const histboost_model* model, int scale, const double* at,
                                                         int32_t count);
 

@@ -9,7 +9,9 @@ namespace hb {
 
 std::vector<double> SolvePositive(std::vector<double> matrix, std::vector<double> right) {
   const auto n = static_cast<int64_t>(right.size());
-  const auto dot = [](const double* a, const double* b, int64_t size) { return std::inner_product(a, a + size, b, 0.0); };
+  const auto dot = [](const double* a, const double* b, int64_t size) {
+    return std::inner_product(a, a + size, b, 0.0);
+  };
   for (int64_t i = 0; i < n; ++i) {
     double* row = &matrix[i * n];
     for (int64_t j = 0; j < i; ++j) row[j] = (row[j] - dot(row, &matrix[j * n], j)) / matrix[j * n + j];

@@ -19,7 +19,7 @@ class RunningSum {
 
  private:
   Context context_;
-  std::vector<Buffer<double>> tiers_;  // Each tier has the chunk totals of the previous one.
+  std::vector<Buffer<double>> tiers_;   // Each tier has the chunk totals of the previous one.
   std::vector<Buffer<uint32_t>> ends_;  // For each chunk of a tier, a bit for each place with an end; or empty.
 };
 

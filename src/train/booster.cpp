@@ -19,9 +19,9 @@ bool SortsToEvaluate(const BoostSettings& settings, const std::optional<EvalSet>
 
 bool SortsToStart(const BoostSettings& settings, const TargetArrays& arrays) {
   const Distribution distribution = DistributionOf(settings.objective);
-  return arrays.queries != nullptr ||
-         distribution == Distribution::kQuantile || distribution == Distribution::kOrdinal ||
-         distribution == Distribution::kCox || distribution == Distribution::kFailureTime;
+  return arrays.queries != nullptr || distribution == Distribution::kQuantile ||
+         distribution == Distribution::kOrdinal || distribution == Distribution::kCox ||
+         distribution == Distribution::kFailureTime;
 }
 
 }  // namespace

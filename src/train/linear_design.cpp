@@ -61,7 +61,8 @@ std::vector<int32_t> GroupsOf(const double* column, int64_t rows, int32_t levels
   for (int64_t row = 0; row < rows; ++row) {
     if (!std::isfinite(column[row])) continue;
     const auto is_above = [&](int32_t k) { return known[known.size() * (k + 1) / kIntervals] < column[row]; };
-    groups[row] = levels >= 0 ? group_of_level[static_cast<size_t>(column[row])] : 1 + PartitionPoint(kIntervals - 1, is_above);
+    groups[row] =
+        levels >= 0 ? group_of_level[static_cast<size_t>(column[row])] : 1 + PartitionPoint(kIntervals - 1, is_above);
   }
   return groups;
 }

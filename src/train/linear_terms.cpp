@@ -33,7 +33,8 @@ std::vector<double> NewtonStep(const LinearDesign& design, const Gradient* gradi
   }
   const double typical = products[0] / static_cast<double>(rows);
   for (int64_t term = 1; term < n; ++term) {
-    const double penalty = typical * (term <= static_cast<int64_t>(design.centres.size()) ? kSlopePenalty : kControlPenalty);
+    const double penalty =
+        typical * (term <= static_cast<int64_t>(design.centres.size()) ? kSlopePenalty : kControlPenalty);
     products[term * n + term] += penalty;
     descent[term] -= penalty * coefficients[term];
   }

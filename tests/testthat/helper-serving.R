@@ -56,7 +56,12 @@ serving_cases <- function(rows) {
         offsets("offset_low", "offset_mid", "offset_high")
       ),
       derived = case(with_every_derivation(d)),
-      linear = case(fit(claims ~ real + day + log(exposure) + offset(log(exposure)), d, objective = "poisson", linear = c("real", "day"))),
+      linear = case(fit(
+        claims ~ real + day + log(exposure) + offset(log(exposure)),
+        d,
+        objective = "poisson",
+        linear = c("real", "day")
+      )),
       linear_classes = case(fit(x, class, linear = "count"))
     ),
     forecast_cases(d, fit),
@@ -69,7 +74,9 @@ serving_cases <- function(rows) {
 
 # `only_library` marks those that ONNX and SQL refuse.
 forecast_cases <- function(d, fit) {
-  asking <- function(fit, type, ..., only_library = FALSE) list(fit = fit, asked = list(type = type, ...), only_library = only_library)
+  asking <- function(fit, type, ..., only_library = FALSE) {
+    list(fit = fit, asked = list(type = type, ...), only_library = only_library)
+  }
   probs <- c(0.9, 0.3)
   normal <- fit(y ~ real + town + offset(exposure), d, objective = "normal", linear = "real")
   negbin <- fit(claims ~ real + town + offset(log(exposure)), d, objective = "negbin")
@@ -83,7 +90,11 @@ forecast_cases <- function(d, fit) {
     negbin_quantiles = asking(negbin, "quantile", probs = probs, only_library = TRUE),
     poisson_parameters = asking(poisson, "parameters"),
     poisson_quantiles = asking(poisson, "quantile", probs = probs, only_library = TRUE),
-    gamma_quantiles = asking(fit(exposure ~ real + town, d, objective = "gamma", validation = 0.3), "quantile", probs = probs)
+    gamma_quantiles = asking(
+      fit(exposure ~ real + town, d, objective = "gamma", validation = 0.3),
+      "quantile",
+      probs = probs
+    )
   )
   if (!requireNamespace("survival", quietly = TRUE)) {
     return(cases)
@@ -93,18 +104,23 @@ forecast_cases <- function(d, fit) {
   d <- d[!is.na(d$flag) & !is.na(d$size), ]
   cox <- fit(survival::Surv(exposure, claims > 0) ~ real + town + strata(flag, size), d)
   causes <- fit(survival::Surv(exposure / 2, exposure, cause) ~ real + town + strata(size), d)
-  aft <- function(name) fit(survival::Surv(exposure, claims > 0) ~ real + town, d, objective = hb_objective("aft", distribution = name))
-  c(cases, list(
-    cox_survival = asking(cox, "survival", times = times),
-    cox_quantiles = asking(cox, "quantile", probs = probs),
-    causes = list(fit = causes),
-    causes_survival = asking(causes, "survival", times = times),
-    causes_incidence = asking(causes, "incidence", times = times, only_library = TRUE),
-    weibull_survival = asking(aft("weibull"), "survival", times = times),
-    loglogistic_survival = asking(aft("loglogistic"), "survival", times = times),
-    lognormal_survival = asking(aft("lognormal"), "survival", times = times, only_library = TRUE),
-    lognormal_quantiles = asking(aft("lognormal"), "quantile", probs = probs)
-  ))
+  aft <- function(name) {
+    fit(survival::Surv(exposure, claims > 0) ~ real + town, d, objective = hb_objective("aft", distribution = name))
+  }
+  c(
+    cases,
+    list(
+      cox_survival = asking(cox, "survival", times = times),
+      cox_quantiles = asking(cox, "quantile", probs = probs),
+      causes = list(fit = causes),
+      causes_survival = asking(causes, "survival", times = times),
+      causes_incidence = asking(causes, "incidence", times = times, only_library = TRUE),
+      weibull_survival = asking(aft("weibull"), "survival", times = times),
+      loglogistic_survival = asking(aft("loglogistic"), "survival", times = times),
+      lognormal_survival = asking(aft("lognormal"), "survival", times = times, only_library = TRUE),
+      lognormal_quantiles = asking(aft("lognormal"), "quantile", probs = probs)
+    )
+  )
 }
 
 portable_cases <- function(rows) Filter(function(case) !isTRUE(case$only_library), serving_cases(rows))

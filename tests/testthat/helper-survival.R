@@ -15,5 +15,8 @@ survival_frame <- function(rows = 500) {
 
 # coxph() finds its special terms only by their bare names.
 with_survival <- function(formula) {
-  `environment<-`(formula, list2env(mget(c("Surv", "strata", "cluster"), asNamespace("survival")), parent = environment(formula)))
+  `environment<-`(
+    formula,
+    list2env(mget(c("Surv", "strata", "cluster"), asNamespace("survival")), parent = environment(formula))
+  )
 }

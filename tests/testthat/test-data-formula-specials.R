@@ -4,7 +4,13 @@ d <- transform(survival_frame(), id = rep(1:100, 5))
 y <- survival::Surv(d$time, d$event)
 
 test_that("strata() and cluster() are the arguments `strata` and `group`", {
-  fit <- histboost(survival::Surv(time, event) ~ . + strata(site) + cluster(id), d[c("time", "event", "a", "b", "site", "id")], trees = 5, validation = 0.3, seed = 1)
+  fit <- histboost(
+    survival::Surv(time, event) ~ . + strata(site) + cluster(id),
+    d[c("time", "event", "a", "b", "site", "id")],
+    trees = 5,
+    validation = 0.3,
+    seed = 1
+  )
   plain <- histboost(d[c("a", "b")], y, strata = d$site, group = d$id, trees = 5, validation = 0.3, seed = 1)
   expect_identical(fit[c("forest", "response", "history")], plain[c("forest", "response", "history")])
   expect_identical(predict(plain, d, "time", strata = d$site), predict(fit, d, "time"))
@@ -28,7 +34,10 @@ test_that("the terms stay in the formula, where update() can remove them", {
 
 test_that("a stratum that is missing has no curve, and one that is unknown is refused", {
   fit <- histboost(survival::Surv(time, event) ~ a + strata(site), d, trees = 3)
-  expect_identical(is.na(c(predict(fit, data.frame(a = 1, site = c("west", NA)), "survival", times = 5))), c(FALSE, TRUE))
+  expect_identical(
+    is.na(c(predict(fit, data.frame(a = 1, site = c("west", NA)), "survival", times = 5))),
+    c(FALSE, TRUE)
+  )
   expect_refusal(predict(fit, data.frame(a = 1, site = "east"), "time"), "no baseline hazard for the stratum \"east\"")
   expect_length(predict(fit, data.frame(a = 1)), 1)
   expect_refusal(hb_refit(fit, d[d$site != "west", ]), "lacks the stratum")

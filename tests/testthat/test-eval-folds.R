@@ -21,7 +21,10 @@ test_that("they also give totals, a dispersion, whole intervals and probabilitie
   calibrated <- hb_calibrate(fit, validated)
   ratio <- sum(study$claims) / sum(validated$predictions)
   expect_equal(predict(calibrated, d), predict(fit, d) * ratio)
-  expect_equal(calibrated$response$dispersion, mean((study$claims - ratio * validated$predictions)^2 / (ratio * validated$predictions)))
+  expect_equal(
+    calibrated$response$dispersion,
+    mean((study$claims - ratio * validated$predictions)^2 / (ratio * validated$predictions))
+  )
   range <- predict(calibrated, d, interval = "prediction")
   expect_identical(range[, -1], round(range[, -1]))
   expect_gt(mean(d$claims >= range[, "lwr"] & d$claims <= range[, "upr"]), 0.88)

@@ -10,7 +10,15 @@ test_on_devices("the Brier score and AUC are riskRegression's, for one cause and
   times <- c(4, 10.5)
   scored <- function(fit, formula, ...) {
     environment(formula) <- asNamespace("riskRegression")
-    found <- riskRegression::Score(list(fit = fit), formula, test, times = times, null.model = FALSE, se.fit = FALSE, ...)
+    found <- riskRegression::Score(
+      list(fit = fit),
+      formula,
+      test,
+      times = times,
+      null.model = FALSE,
+      se.fit = FALSE,
+      ...
+    )
     c(found$Brier$score$Brier, found$AUC$score$AUC)
   }
   for (objective in c("cox", "aft")) {

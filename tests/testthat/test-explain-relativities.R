@@ -1,14 +1,32 @@
 set.seed(1)
-d <- data.frame(area = sample(letters[1:4], 4000, TRUE), age = sample(c(18:80, NA), 4000, TRUE), car = rbinom(4000, 1, 0.3), years = runif(4000))
+d <- data.frame(
+  area = sample(letters[1:4], 4000, TRUE),
+  age = sample(c(18:80, NA), 4000, TRUE),
+  car = rbinom(4000, 1, 0.3),
+  years = runif(4000)
+)
 d$claims <- rpois(4000, d$years * exp(match(d$area, letters) / 4 + 0.5 * d$car + (d$age %in% 18:30)))
 
 test_on_devices("an additive tariff converges to glm()'s relativities and terms", function(device) {
   formula <- claims ~ area + car + offset(log(years))
   linear <- glm(formula, poisson, d)
-  fit <- histboost(formula, d, objective = "poisson", interactions = FALSE, trees = 300, learning_rate = 0.5, l2 = 0, device = device)
+  fit <- histboost(
+    formula,
+    d,
+    objective = "poisson",
+    interactions = FALSE,
+    trees = 300,
+    learning_rate = 0.5,
+    l2 = 0,
+    device = device
+  )
   table <- hb_relativities(fit)
   expect_identical(table$level[1:4], letters[1:4])
-  expect_equal(table$relativity[c(2:4, 6)] / table$relativity[c(1, 1, 1, 5)], unname(exp(coef(linear)[-1])), tolerance = 1e-4)
+  expect_equal(
+    table$relativity[c(2:4, 6)] / table$relativity[c(1, 1, 1, 5)],
+    unname(exp(coef(linear)[-1])),
+    tolerance = 1e-4
+  )
   expect_equal(table$cover, c(tapply(d$years, d$area, sum), tapply(d$years, d$car, sum)), ignore_attr = TRUE)
   terms <- predict(fit, d, "terms", device = device)
   expect_equal(scale(terms, scale = FALSE), predict(linear, type = "terms"), tolerance = 1e-4, ignore_attr = TRUE)
@@ -16,7 +34,15 @@ test_on_devices("an additive tariff converges to glm()'s relativities and terms"
 })
 
 test_that("the table alone gives every prediction", {
-  fit <- histboost(claims ~ area + age + car + offset(log(years)), d, objective = "poisson", interactions = FALSE, linear = "age", bags = 3, trees = 40)
+  fit <- histboost(
+    claims ~ area + age + car + offset(log(years)),
+    d,
+    objective = "poisson",
+    interactions = FALSE,
+    linear = "age",
+    bags = 3,
+    trees = 40
+  )
   table <- hb_relativities(fit)
   age <- table[table$feature == "age" & !is.na(table$lower), ]
   slope <- table[startsWith(table$level, "per unit above") %in% TRUE, ]

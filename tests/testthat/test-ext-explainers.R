@@ -43,8 +43,14 @@ test_that("marginaleffects gives predictions and comparisons", {
   expect_equal(found$estimate[found$contrast == "8 - 4"], at(numeric_fit, cyl = "8") - at(numeric_fit, cyl = "4"))
   found <- marginaleffects::avg_predictions(binary_fit, newdata = cars, by = "cyl")
   expect_equal(found$estimate, c(tapply(predict(binary_fit, cars), cars$cyl, mean)), ignore_attr = TRUE)
-  expect_equal(marginaleffects::avg_predictions(class_fit, newdata = iris)$estimate, unname(colMeans(predict(class_fit, iris))))
-  expect_identical(nrow(marginaleffects::avg_slopes(histboost(cars[c("wt", "hp")], cars$mpg, trees = 3), newdata = cars)), 2L)
+  expect_equal(
+    marginaleffects::avg_predictions(class_fit, newdata = iris)$estimate,
+    unname(colMeans(predict(class_fit, iris)))
+  )
+  expect_identical(
+    nrow(marginaleffects::avg_slopes(histboost(cars[c("wt", "hp")], cars$mpg, trees = 3), newdata = cars)),
+    2L
+  )
 })
 
 test_that("riskRegression takes a model of two classes", {

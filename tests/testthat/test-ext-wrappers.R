@@ -6,9 +6,15 @@ test_that("the package's functions take a parsnip fit", {
   expect_identical(hb_shap(fit, mtcars), hb_shap(fit$fit, mtcars))
   expect_identical(hb_trees(fit), hb_trees(fit$fit))
   expect_identical(hb_sql(fit), hb_sql(fit$fit))
-  expect_identical(hb_evaluate(parsnip::fit_xy(spec, mtcars[c("wt", "hp")], mtcars["mpg"]), mtcars), hb_evaluate(fit, mtcars))
+  expect_identical(
+    hb_evaluate(parsnip::fit_xy(spec, mtcars[c("wt", "hp")], mtcars["mpg"]), mtcars),
+    hb_evaluate(fit, mtcars)
+  )
   expected <- predict(hb_calibrate(fit$fit, mtcars), mtcars, interval = "prediction", level = 0.8)
-  expect_identical(predict(hb_calibrate(fit, mtcars), mtcars, type = "pred_int", level = 0.8)$.pred_upper, expected[, "upr"])
+  expect_identical(
+    predict(hb_calibrate(fit, mtcars), mtcars, type = "pred_int", level = 0.8)$.pred_upper,
+    expected[, "upr"]
+  )
 })
 
 test_that("a workflow prepares the rows first", {
@@ -20,8 +26,15 @@ test_that("a workflow prepares the rows first", {
     predicted <- predict(fit, mtcars)$.pred
     shap <- hb_shap(fit, mtcars[c("wt", "hp")])
     expect_equal(rowSums(shap) + attr(shap, "baseline"), predicted)
-    expect_equal(hb_evaluate(fit, mtcars, weights = carb)[[1]], sqrt(weighted.mean((mtcars$mpg - predicted)^2, mtcars$carb)))
-    expect_equal(predict(hb_refit(fit, transform(mtcars, mpg = mpg + 5)), mtcars)$.pred, predicted + 5, tolerance = 1e-5)
+    expect_equal(
+      hb_evaluate(fit, mtcars, weights = carb)[[1]],
+      sqrt(weighted.mean((mtcars$mpg - predicted)^2, mtcars$carb))
+    )
+    expect_equal(
+      predict(hb_refit(fit, transform(mtcars, mpg = mpg + 5)), mtcars)$.pred,
+      predicted + 5,
+      tolerance = 1e-5
+    )
     expect_identical(nrow(hb_importance(fit)), 2L)
   }
   expect_warning(hb_sql(fit), "without its recipe")
@@ -54,6 +67,12 @@ test_that("tune can choose the rounds of a survival workflow", {
   set.seed(1)
   lung <- with(survival::lung, data.frame(age, sex, outcome = survival::Surv(time, status)))
   spec <- parsnip::set_engine(parsnip::boost_tree("censored regression", trees = parsnip::tune()), "histboost")
-  tuned <- tune::tune_grid(spec, outcome ~ ., rsample::vfold_cv(lung, 2), grid = data.frame(trees = c(2, 300)), eval_time = 300)
+  tuned <- tune::tune_grid(
+    spec,
+    outcome ~ .,
+    rsample::vfold_cv(lung, 2),
+    grid = data.frame(trees = c(2, 300)),
+    eval_time = 300
+  )
   expect_identical(tune::select_best(tuned, metric = "brier_survival", eval_time = 300)$trees, 2)
 })

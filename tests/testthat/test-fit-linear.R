@@ -9,19 +9,38 @@ d$x <- rnorm(2000) + as.integer(d$g) / 2
 link <- 0.4 * d$x - 0.5 * as.integer(d$g) + d$o
 
 test_on_devices("the slope is that of the GLM that also has the other columns", function(device) {
-  responses <- list(squared = rnorm(2000, link), poisson = rpois(2000, exp(link)), logistic = rbinom(2000, 1, plogis(link)), gamma = rgamma(2000, 2, 2 / exp(link)))
+  responses <- list(
+    squared = rnorm(2000, link),
+    poisson = rpois(2000, exp(link)),
+    logistic = rbinom(2000, 1, plogis(link)),
+    gamma = rgamma(2000, 2, 2 / exp(link))
+  )
   families <- list(squared = gaussian(), poisson = poisson(), logistic = quasibinomial(), gamma = Gamma("log"))
   for (objective in names(responses)) {
     d$y <- responses[[objective]]
-    fit <- histboost(y ~ x + g + offset(o), d, weights = w, linear = "x", objective = objective, trees = 5, device = device)
-    expect_equal(slope_beyond(fit, d), coef(glm(y ~ x + g + offset(o), families[[objective]], d, weights = w))[["x"]], tolerance = 1e-3)
+    fit <- histboost(
+      y ~ x + g + offset(o),
+      d,
+      weights = w,
+      linear = "x",
+      objective = objective,
+      trees = 5,
+      device = device
+    )
+    expect_equal(
+      slope_beyond(fit, d),
+      coef(glm(y ~ x + g + offset(o), families[[objective]], d, weights = w))[["x"]],
+      tolerance = 1e-3
+    )
   }
 })
 
 test_that("survival, ordered and several classes, and other losses have slopes too", {
   skip_if_not_installed("survival")
   skip_if_not_installed("MASS")
-  slope <- function(objective) c(slope_beyond(histboost(y ~ x + g, d, linear = "x", objective = objective, trees = 2), d))
+  slope <- function(objective) {
+    c(slope_beyond(histboost(y ~ x + g, d, linear = "x", objective = objective, trees = 2), d))
+  }
   d$y <- survival::Surv(rexp(2000, exp(link)), runif(2000) < 0.7)
   expect_equal(slope("cox"), coef(survival::coxph(y ~ x + g, d))[["x"]], tolerance = 1e-3)
   expect_equal(slope("aft"), coef(survival::survreg(y ~ x + g, d, dist = "lognormal"))[["x"]], tolerance = 1e-3)
@@ -40,17 +59,29 @@ test_that("survival, ordered and several classes, and other losses have slopes t
 test_on_devices("histories, folds, continued fits and explanations all include the terms", function(device) {
   d$y <- rpois(2000, exp(link))
   d$x[1:20] <- c(Inf, rep(NA, 19))
-  fit <- function(rows = d[1:1500, ], ...) histboost(y ~ x + g + offset(o), rows, linear = "x", objective = "poisson", seed = 1, device = device, ...)
+  fit <- function(rows = d[1:1500, ], ...) {
+    histboost(y ~ x + g + offset(o), rows, linear = "x", objective = "poisson", seed = 1, device = device, ...)
+  }
   new <- d[1501:2000, ]
   whole <- fit(trees = 10, validation = new, metrics = c("deviance", "gini"))
   expect_equal(whole$history$value[19:20], unname(hb_evaluate(whole, new, metrics = c("deviance", "gini"))))
   expect_identical(fit(trees = 6, init = fit(trees = 4))[c("forest", "features")], whole[c("forest", "features")])
-  expect_identical(histboost(y ~ x + g + offset(o), d[1:1500, ], settings = whole$settings, device = "cpu")[c("forest", "features")], whole[c("forest", "features")])
-  folds <- function(rows) hb_cv(y ~ x + g + offset(o), rows, settings = whole$settings, folds = list(1501:2000), device = device)$predictions
+  expect_identical(
+    histboost(y ~ x + g + offset(o), d[1:1500, ], settings = whole$settings, device = "cpu")[c("forest", "features")],
+    whole[c("forest", "features")]
+  )
+  folds <- function(rows) {
+    hb_cv(y ~ x + g + offset(o), rows, settings = whole$settings, folds = list(1501:2000), device = device)$predictions
+  }
   expect_identical(folds(transform(d, y = replace(y, 1501:2000, 50))), folds(d))
 
   expected <- predict(whole, d[10:40, ], "link", offset = 0)
-  for (shap in list(hb_shap(whole, d[10:40, ]), hb_shap(whole, d[10:40, ], interactions = TRUE), hb_shap(whole, d[10:40, ], background = new), hb_shap(whole, d[10:40, ], sparse = TRUE))) {
+  for (shap in list(
+    hb_shap(whole, d[10:40, ]),
+    hb_shap(whole, d[10:40, ], interactions = TRUE),
+    hb_shap(whole, d[10:40, ], background = new),
+    hb_shap(whole, d[10:40, ], sparse = TRUE)
+  )) {
     expect_equal(rowSums(if (is.array(shap)) shap else as.matrix(shap)) + attr(shap, "baseline"), expected)
   }
   expect_equal(predict(hb_refit(whole, d[1:1500, ]), new), predict(whole, new), tolerance = 1e-5)
@@ -64,7 +95,10 @@ test_that("a column that no tree uses still counts, and a year does not take a d
   days$y <- 0.01 * 0:1460 + 3 * sinpi(0:1460 / 182.625)
   fit <- without_splits(histboost(y ~ date + year, days, linear = "date", trees = 1, min_gain = 1e9))
   expect_equal(predict(fit, days), unname(fitted(lm(y ~ date, days))), tolerance = 1e-6)
-  expect_equal(hb_shap(fit, days, background = days[1:9, ])[, "date"], predict(fit, days) - mean(predict(fit, days[1:9, ])))
+  expect_equal(
+    hb_shap(fit, days, background = days[1:9, ])[, "date"],
+    predict(fit, days) - mean(predict(fit, days[1:9, ]))
+  )
   expect_identical(hb_importance(fit, days, "permutation")$change > 0, c(TRUE, FALSE))
   expect_output(print(fit), "Linear terms: date")
 })
@@ -83,7 +117,15 @@ test_that("a trend and the seasons forecast better than lm()", {
   skip_if_not_installed("modeldata")
   skip_if_not_installed("ggplot2")
   error_ratio <- function(formula, linear, rows, is_later) {
-    fit <- histboost(formula, rows[!is_later, ], linear = "date", derive = "calendar", time = date, effort = "low", seed = 1)
+    fit <- histboost(
+      formula,
+      rows[!is_later, ],
+      linear = "date",
+      derive = "calendar",
+      time = date,
+      effort = "low",
+      seed = 1
+    )
     error <- function(model) sqrt(mean((rows$y[is_later] - predict(model, rows[is_later, ]))^2))
     error(fit) / error(lm(linear, rows[!is_later, ]))
   }

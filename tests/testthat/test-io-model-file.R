@@ -5,11 +5,21 @@ cases <- serving_cases(rows)
 saved <- function(fit) hb_save(fit, tempfile(fileext = ".hbm"))
 
 library_scores <- function(file, columns, asked = NULL) {
-  scale <- match(c(asked$type, "response")[[1]], c("response", "link", "parameters", "quantile", "survival", "incidence")) - 1L
+  scale <- match(
+    c(asked$type, "response")[[1]],
+    c("response", "link", "parameters", "quantile", "survival", "incidence")
+  ) -
+    1L
   columns <- columns[histboost:::engine_read_document(file)$columns$name]
   by_row <- function(convert) do.call(rbind, lapply(columns, convert))
   numbers <- by_row(function(column) if (is.character(column)) numeric(length(column)) else column)
-  scores <- histboost:::engine_score_file(file, numbers, by_row(function(column) enc2utf8(as.character(column))), scale, as.double(c(asked$times, asked$probs)))
+  scores <- histboost:::engine_score_file(
+    file,
+    numbers,
+    by_row(function(column) enc2utf8(as.character(column))),
+    scale,
+    as.double(c(asked$times, asked$probs))
+  )
   matrix(histboost:::nan_to_na(scores), ncol(numbers), byrow = TRUE)
 }
 
@@ -21,8 +31,16 @@ test_that("a loaded model and the scoring library give the same bits as the mode
     expect_identical(expected_scores(replace(case, "fit", list(hb_load(file))), rows), expected, label = name)
     columns <- served_columns(case, rows)
     expect_identical(library_scores(file, columns, case$asked), expected, label = name)
-    expect_identical(library_scores(file, lapply(columns, head, 9), case$asked), expected[1:9, , drop = FALSE], label = name)
-    expect_identical(library_scores(file, columns, list(type = "link")), expected_scores(case, rows, list(type = "link")), label = name)
+    expect_identical(
+      library_scores(file, lapply(columns, head, 9), case$asked),
+      expected[1:9, , drop = FALSE],
+      label = name
+    )
+    expect_identical(
+      library_scores(file, columns, list(type = "link")),
+      expected_scores(case, rows, list(type = "link")),
+      label = name
+    )
   }
 })
 

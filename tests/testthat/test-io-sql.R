@@ -50,7 +50,11 @@ databases <- list(
 
 expect_same_in <- function(dialect, cases, rows) {
   statements <- Map(cases, paste0("t", seq_along(cases)), f = function(case, table) {
-    shown <- sprintf("SELECT id, %s FROM %s ORDER BY id;", do.call(hb_sql, c(list(case$fit, dialect), case$asked)), table)
+    shown <- sprintf(
+      "SELECT id, %s FROM %s ORDER BY id;",
+      do.call(hb_sql, c(list(case$fit, dialect), case$asked)),
+      table
+    )
     c(table_statements(table, c(rows, as.data.frame(case$offset)), dialect), shown)
   })
   printed <- suppressWarnings(as.double(sub(".*[|]", "", databases[[dialect]](unlist(statements)))))

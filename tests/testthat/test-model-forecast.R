@@ -1,6 +1,12 @@
 # A model whose link is its offset, with the given spread.
 with_spread <- function(objective, spread) {
-  fit <- without_splits(histboost(data.frame(x = rep(1, 9)), 1:9, objective = objective, trees = 1, offset = numeric(9))) # nolint: object_usage_linter.
+  fit <- without_splits(histboost(
+    data.frame(x = rep(1, 9)),
+    1:9,
+    objective = objective,
+    trees = 1,
+    offset = numeric(9)
+  )) # nolint: object_usage_linter.
   fit$forest$value[] <- 0
   fit$forest$baseline[] <- if (fit$response$outputs == 2) c(0, log(spread)) else 0
   fit$response$dispersion <- if (fit$response$outputs == 1) spread
@@ -11,11 +17,19 @@ with_spread <- function(objective, spread) {
 spread_cases <- function() {
   case <- function(objective, spread, name, arguments) {
     of <- function(prefix) function(at, mean) do.call(paste0(prefix, name), c(list(at), arguments(mean)))
-    list(fit = with_spread(objective, spread), quantile = of("q"), below = of("p"), is_count = objective %in% c("poisson", "negbin"), link = if (objective == "normal") identity else log)
+    list(
+      fit = with_spread(objective, spread),
+      quantile = of("q"),
+      below = of("p"),
+      is_count = objective %in% c("poisson", "negbin"),
+      link = if (objective == "normal") identity else log
+    )
   }
   c(
     lapply(c(0.05, 3, 5e4), function(size) case("negbin", size, "nbinom", function(mean) list(mu = mean, size = size))),
-    lapply(c(0.01, 0.6, 4), function(phi) case("gamma", phi, "gamma", function(mean) list(1 / phi, scale = mean * phi))),
+    lapply(c(0.01, 0.6, 4), function(phi) {
+      case("gamma", phi, "gamma", function(mean) list(1 / phi, scale = mean * phi))
+    }),
     list(
       case("normal", 2, "norm", function(mean) list(mean, 2)),
       case("poisson", 0.9, "pois", list),
@@ -45,7 +59,14 @@ test_on_devices("the CRPS is the integral of the squared error of the distributi
       } else {
         sum(mapply(function(from, to) integrate(error, from, to, rel.tol = 1e-9)$value, ends[-4], ends[-1]))
       }
-      found <- hb_evaluate(case$fit, data.frame(x = 1), pair[[2]], offset = case$link(pair[[1]]), metrics = "crps", device = device)
+      found <- hb_evaluate(
+        case$fit,
+        data.frame(x = 1),
+        pair[[2]],
+        offset = case$link(pair[[1]]),
+        metrics = "crps",
+        device = device
+      )
       expect_equal(found[[1]], expected, tolerance = 1e-6)
     }
   }
@@ -57,9 +78,18 @@ test_that("the quantiles of failure times are survreg()'s", {
   d <- survival_frame()
   for (distribution in c("lognormal", "loglogistic", "weibull")) {
     linear <- survival::survreg(survival::Surv(time, event) ~ a + b, d, dist = distribution)
-    fit <- converged(survival::Surv(time, event) ~ a + b, d, objective = hb_objective("aft", distribution = distribution))
+    fit <- converged(
+      survival::Surv(time, event) ~ a + b,
+      d,
+      objective = hb_objective("aft", distribution = distribution)
+    )
     expected <- predict(linear, d[1:5, ], type = "quantile", p = c(0.1, 0.5))
-    expect_equal(predict(fit, d[1:5, ], "quantile", probs = c(0.1, 0.5)), expected, tolerance = 1e-4, ignore_attr = TRUE)
+    expect_equal(
+      predict(fit, d[1:5, ], "quantile", probs = c(0.1, 0.5)),
+      expected,
+      tolerance = 1e-4,
+      ignore_attr = TRUE
+    )
     expect_equal(predict(fit, d[1:5, ], "time"), unname(expected[, 2]), tolerance = 1e-4)
     expect_equal(predict(fit, d[1, ], "parameters")[[1, "scale"]], linear$scale, tolerance = 1e-4)
   }

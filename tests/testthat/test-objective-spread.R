@@ -13,7 +13,10 @@ test_on_devices("the normal objective finds each group's mean and standard devia
   expect_equal(found[, "sd"] / c(tapply(d$y - d$o, d$g, sd)), rep(1, 3), tolerance = 0.01, ignore_attr = TRUE)
   all <- predict(fit, d, "parameters")
   expect_identical(predict(fit, d), all[, "mean"])
-  expect_equal(hb_evaluate(fit, d, metrics = "deviance", device = device)[[1]], -2 * mean(dnorm(d$y, all[, 1], all[, 2], log = TRUE)))
+  expect_equal(
+    hb_evaluate(fit, d, metrics = "deviance", device = device)[[1]],
+    -2 * mean(dnorm(d$y, all[, 1], all[, 2], log = TRUE))
+  )
   expect_equal(hb_evaluate(fit, d, metrics = "rmse", device = device)[[1]], sqrt(mean((d$y - all[, 1])^2)))
 })
 
@@ -23,7 +26,16 @@ test_on_devices("the negative binomial objective agrees with glm.nb()", function
   d <- additive_frame(8000)
   d$y <- rnbinom(8000, mu = exp(1 + d$a - 0.5 * d$b + d$o), size = 2)
   linear <- MASS::glm.nb(y ~ a + b + offset(o), d)
-  fit <- histboost(y ~ a + b + offset(o), d, objective = "negbin", trees = 300, depth = 1, learning_rate = 0.2, seed = 1, device = device)
+  fit <- histboost(
+    y ~ a + b + offset(o),
+    d,
+    objective = "negbin",
+    trees = 300,
+    depth = 1,
+    learning_rate = 0.2,
+    seed = 1,
+    device = device
+  )
   found <- predict(fit, d, "parameters")
   expect_equal(found[, "mean"], unname(fitted(linear)), tolerance = 0.005)
   expect_equal(exp(mean(log(found[, "size"]))), linear$theta, tolerance = 0.02)
@@ -43,7 +55,10 @@ test_that("more rounds do not make either overconfident", {
   set.seed(4)
   d <- data.frame(matrix(runif(5500 * 5), ncol = 5))
   mean <- 3 + sin(6 * d$X1) + d$X2
-  responses <- list(normal = rnorm(5500, mean, 0.2 + d$X3), negbin = rnbinom(5500, mu = exp(mean), size = 2 + 20 * d$X3))
+  responses <- list(
+    normal = rnorm(5500, mean, 0.2 + d$X3),
+    negbin = rnbinom(5500, mu = exp(mean), size = 2 + 20 * d$X3)
+  )
   for (objective in names(responses)) {
     d$y <- responses[[objective]]
     for (trees in c(40, 600)) {
@@ -59,12 +74,16 @@ test_on_devices("a fit goes on exactly, and is the same on every device", functi
   set.seed(5)
   d <- transform(additive_frame(), y = rnbinom(400, mu = exp(a + o), size = 1 + b))
   for (objective in c("normal", "negbin")) {
-    fit <- function(..., on = device) histboost(y ~ a + b + o, d, weights = w, objective = objective, seed = 1, device = on, ...)
+    fit <- function(..., on = device) {
+      histboost(y ~ a + b + o, d, weights = w, objective = objective, seed = 1, device = on, ...)
+    }
     whole <- fit(trees = 30, metrics = c("crps", "deviance"))
     expect_identical(fit(trees = 18, init = fit(trees = 12))[c("forest", "response")], whole[c("forest", "response")])
     kept <- c("forest", "response", "history")
     expect_identical(fit(trees = 30, metrics = c("crps", "deviance"), on = "cpu", threads = 1)[kept], whole[kept])
-    folds <- function(on) hb_cv(y ~ a + b + o, d, objective = objective, trees = 10, seed = 1, device = on)[c("history", "predictions")]
+    folds <- function(on) {
+      hb_cv(y ~ a + b + o, d, objective = objective, trees = 10, seed = 1, device = on)[c("history", "predictions")]
+    }
     expect_identical(folds(device), folds("cpu"))
   }
 })
@@ -76,11 +95,22 @@ test_that("they work with the rest of the package, or say why not", {
   expect_identical(colnames(predict(fit, quakes, "link")), c("mean", "log_sd"))
   expect_equal(predict(fit, quakes, offset = 2), predict(fit, quakes) + 2)
   expect_identical(predict(fit, quakes, "parameters", offset = 2)[, "sd"], predict(fit, quakes, "parameters")[, "sd"])
-  expect_equal(unname(predict(fit, quakes, interval = "prediction")[, -1]), unname(predict(fit, quakes, "quantile", probs = c(0.05, 0.95))))
+  expect_equal(
+    unname(predict(fit, quakes, interval = "prediction")[, -1]),
+    unname(predict(fit, quakes, "quantile", probs = c(0.05, 0.95)))
+  )
   shap <- hb_shap(fit, quakes[1:5, ])
   expect_equal(sweep(apply(shap, c(1, 3), sum), 2, -attr(shap, "baseline")), predict(fit, quakes[1:5, ], "link"))
-  expect_equal(predict(hb_refit(fit, transform(quakes, stations = stations + 9)), quakes), predict(fit, quakes) + 9, tolerance = 0.03)
-  expect_true(all(is.finite(predict(without_splits(histboost(quakes[1], rep(2, 1000), objective = "normal", trees = 50)), quakes, "parameters"))))
+  expect_equal(
+    predict(hb_refit(fit, transform(quakes, stations = stations + 9)), quakes),
+    predict(fit, quakes) + 9,
+    tolerance = 0.03
+  )
+  expect_true(all(is.finite(predict(
+    without_splits(histboost(quakes[1], rep(2, 1000), objective = "normal", trees = 50)),
+    quakes,
+    "parameters"
+  ))))
   expect_refusal(hb_write_xgboost(fit, tempfile()), "cannot hold a \"normal\" model")
   expect_refusal(histboost(mag ~ ., quakes, objective = "negbin"), "whole number")
   expect_refusal(histboost(mag ~ ., quakes, objective = "normal", vector_leaves = TRUE), "vector_leaves")
