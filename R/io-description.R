@@ -189,7 +189,8 @@ offset_steps <- function(fit, recipe, inputs) {
   outputs <- fit$response$outputs
   by_output <- function(values) {
     if (has_spread(fit$response)) {
-      list(values[[1]], 0)
+      # It applies only to the mean, but a row without one has no prediction at all.
+      list(values[[1]], if (is_step(values[[1]])) choose_step(missing_step(values[[1]]), NA, 0) else 0)
     } else if (length(values) == 1) {
       rep(values, outputs)
     } else {

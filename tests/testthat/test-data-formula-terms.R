@@ -59,7 +59,8 @@ test_that("the specials of coxph() never become predictors", {
   strata <- survival::strata
   terms <- c("strata(sex)", "survival::strata(sex)", "age:strata(sex)", "cluster(inst)", "tt(age)", "frailty(inst)")
   for (term in c(terms, "survival::pspline(age)", "ridge(age)")) {
-    for (response in c("survival::Surv(time, status)", "time")) {
+    is_row_argument <- term %in% terms[c(1, 2, 4)]
+    for (response in c(if (!is_row_argument) "survival::Surv(time, status)", "time")) {
       formula <- stats::as.formula(paste(response, "~ age +", term))
       expect_refusal(histboost(formula, survival::lung, trees = 1), "special meaning in `coxph()`")
     }

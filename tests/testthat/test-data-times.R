@@ -88,11 +88,9 @@ test_that("causes are matched by label, and splitting a row in time changes noth
   expect_refusal(hb_evaluate(fit, transform(d, status = factor(status, labels = c("none", "relapse", "lost")))), "lost")
   halves <- rbind(transform(d, start = 0, time = time / 2, event = FALSE), transform(d, start = time / 2))
   whole <- converged(survival::Surv(time, event) ~ a + b, d)
-  expect_equal(
-    predict(converged(survival::Surv(start, time, event) ~ a + b, halves), d),
-    predict(whole, d),
-    tolerance = 1e-5
-  )
+  # The partial likelihood does not fix the level of the link.
+  centred <- function(fit) drop(scale(predict(fit, d, "link"), scale = FALSE))
+  expect_equal(centred(converged(survival::Surv(start, time, event) ~ a + b, halves)), centred(whole), tolerance = 1e-5)
 })
 
 test_that("every survival form gives the same model on both devices", {

@@ -8,7 +8,11 @@ test_on_devices("it is the weighted mean prediction with the feature set", funct
   fit <- histboost(mpg ~ wt + hp + factor(cyl), mtcars, trees = 20)
   found <- hb_partial(fit, mtcars, "wt", c(2, 4, NA), weights = carb, device = device)
   expected <- vapply(c(2, 4, NA), function(wt) averaged(fit, mtcars, wt = wt, weights = mtcars$carb), 0)
-  expect_equal(as.data.frame(found), data.frame(wt = c(2, 4, NA), value = expected), ignore_attr = c("roles", "type"))
+  expect_equal(
+    as.data.frame(found),
+    data.frame(wt = c(2, 4, NA), value = expected),
+    ignore_attr = c("roles", "type", "scale_name")
+  )
   expect_identical(hb_partial(fit, mtcars, "wt", c(2, 4, NA), weights = "carb"), found)
 })
 

@@ -30,7 +30,7 @@ test_that("the frameworks know histboost whichever loads first, and again after 
       loadNamespace("histboost")
       cat(first, hooks, known())
     })
-    expect_identical(printed, "3 2 0 3 2")
+    expect_identical(printed, "4 2 0 4 2")
   }
 })
 

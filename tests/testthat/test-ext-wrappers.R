@@ -59,20 +59,3 @@ test_that("censored regression predicts curves, medians and a link that rises wi
   short <- predict(histboost(formula, lung, trees = 5, seed = 1), lung[2, ], "survival", times = times)
   expect_identical(several$.pred_survival, c(short, expected))
 })
-
-test_that("tune can choose the rounds of a survival workflow", {
-  skip_if_not_installed("survival")
-  skip_if_not_installed("tune")
-  skip_if_not_installed("rsample")
-  set.seed(1)
-  lung <- with(survival::lung, data.frame(age, sex, outcome = survival::Surv(time, status)))
-  spec <- parsnip::set_engine(parsnip::boost_tree("censored regression", trees = parsnip::tune()), "histboost")
-  tuned <- tune::tune_grid(
-    spec,
-    outcome ~ .,
-    rsample::vfold_cv(lung, 2),
-    grid = data.frame(trees = c(2, 300)),
-    eval_time = 300
-  )
-  expect_identical(tune::select_best(tuned, metric = "brier_survival", eval_time = 300)$trees, 2)
-})

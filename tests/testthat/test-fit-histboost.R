@@ -95,7 +95,7 @@ test_that("bad arguments are refused by name", {
     seed = 0.5,
     threads = 0,
     verbose = NA,
-    objective = "normal",
+    objective = "gaussian",
     validation = 1,
     metrics = "auc",
     patience = 0,

@@ -1,7 +1,7 @@
 test_that("a plain fit runs no code of any variant", {
   package <- asNamespace("histboost")
   pattern <- paste0("[.](", paste(histboost:::variant_classes, collapse = "|"), ")$")
-  helpers <- c("gather", "check_alike", "own_rows", "own_targets", "all_rows", "next_stage", "with_bias")
+  helpers <- c("gather", "check_alike", "own_rows", "all_rows", "next_stage", "with_bias")
   originals <- mget(c(grep(pattern, ls(package), value = TRUE), helpers), package)
   replace_all <- function(functions) {
     # Older versions of R look for each method's generic from the caller.

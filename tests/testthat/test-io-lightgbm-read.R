@@ -53,7 +53,10 @@ test_that("each objective and each rule for missing values predicts and explains
     expect_identical(predict(fit, Matrix::Matrix(new, sparse = TRUE)), predict(fit, new))
     file <- hb_save(fit, tempfile())
     expect_identical(predict(hb_load(file), new), predict(fit, new))
-    expect_identical(histboost:::engine_score_file(file, t(new), character(1500), 0L), c(t(predict(fit, new))))
+    expect_identical(
+      histboost:::engine_score_file(file, t(new), character(1500), 0L, double()),
+      c(t(predict(fit, new)))
+    )
   }
   for (booster in boosters[c(1, 16)]) {
     expect_equal(

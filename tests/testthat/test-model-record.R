@@ -125,3 +125,11 @@ test_that("saved models of format 3 predict as they did, with vector leaves, bag
     expect_identical(predict(case$fit, saved$data, type = "link"), case$link)
   }
 })
+
+test_that("saved models of format 4 predict as they did, with strata, causes, distributions and linear terms", {
+  saved <- readRDS(test_path("models", "format-4.rds"))
+  for (case in saved$cases) {
+    expect_identical(case$fit$format, 4L)
+    expect_identical(do.call(predict, c(list(case$fit, saved$data), case$arguments)), case$predictions)
+  }
+})

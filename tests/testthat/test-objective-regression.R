@@ -172,7 +172,8 @@ test_that("every objective continues, stops early, cross-validates and chooses i
       patience = 3,
       validation = list(x = problem$x[1:100, ], y = histboost:::pick_rows(y, c(2, 1, 4, 3, 5:50, 100:51)))
     )
-    expect_identical(stopped$response, fit(trees = stopped$settings$trees, learning_rate = 0.5)$response)
+    unvalidated <- fit(trees = stopped$settings$trees, learning_rate = 0.5)$response
+    expect_identical(stopped$response[names(stopped$response) != "dispersion"], unvalidated)
     validated <- hb_cv(problem$x, y, objective = objective, trees = 15, depth = 2, seed = 1, folds = 3)
     expect_identical(dim(validated$predictions), dim(predict(whole, problem$x)))
     expect_false(anyNA(validated$predictions))

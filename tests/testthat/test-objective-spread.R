@@ -38,7 +38,8 @@ test_on_devices("the negative binomial objective agrees with glm.nb()", function
   )
   found <- predict(fit, d, "parameters")
   expect_equal(found[, "mean"], unname(fitted(linear)), tolerance = 0.005)
-  expect_equal(exp(mean(log(found[, "size"]))), linear$theta, tolerance = 0.02)
+  # The trees let the size vary between rows, which glm.nb() does not.
+  expect_lt(abs(exp(mean(log(found[, "size"]))) - linear$theta), 2 * linear$SE.theta)
   expected <- -2 * mean(dnbinom(d$y, mu = found[, 1], size = found[, 2], log = TRUE))
   expect_equal(hb_evaluate(fit, d, device = device), c(deviance = expected))
 })

@@ -8,6 +8,10 @@ expect_as_released <- function(found, name) {
   if (grepl("^cox.* weighted$", name)) {
     expected[c("checksum", "curves")] <- NULL
   }
+  # With validation rows these now also get a dispersion, which the checksum covers.
+  if (grepl("^(poisson|gamma) (weighted|continued)$", name)) {
+    expected$checksum <- NULL
+  }
   # An automatic ranker's history now goes on to the model's last round.
   if (name == "automatic_ranker") {
     found$history <- found$history[seq_len(nrow(expected$history)), ]
@@ -38,7 +42,7 @@ expect_choice_repeats <- function(case, name, device) {
   found <- case$run(recorded$data, device, chosen = expected$settings)
   kept <- intersect(c("checksum", "predictions", "fold"), names(expected))
   expect_identical(found[kept], expected[kept], label = name)
-  expect_identical(case$run(recorded$data, device)$arguments, expected$arguments, label = name)
+  expect_identical(suppressMessages(case$run(recorded$data, device))$arguments, expected$arguments, label = name)
 }
 
 cases <- release_cases()

@@ -26,12 +26,18 @@ inline bool LoadAndScore(std::string_view body) {
   constexpr int64_t kRows = 200;
   std::vector<double> values(kRows * columns + 1);
   for (size_t i = 0; i < values.size(); ++i) values[i] = samples[i * i % 101 % 9];
-  std::vector<double> out(kRows * histboost_output_count(model, HISTBOOST_RESPONSE));
-  histboost_scorer* scorer = histboost_scorer_new(model, HISTBOOST_RESPONSE);
+  const double at[] = {0.1, 0.5, 0.999};
   int status = 0;
-  for (const int64_t rows : {int64_t{1}, int64_t{20}, kRows})
-    status |= histboost_score_dense(scorer, values.data(), rows, columns, out.data());
-  histboost_scorer_free(scorer);
+  for (int scale = HISTBOOST_RESPONSE; scale <= HISTBOOST_INCIDENCE; ++scale) {
+    histboost_scorer* scorer =
+        scale < HISTBOOST_QUANTILE ? histboost_scorer_new(model, scale) : histboost_scorer_new_at(model, scale, at, 3);
+    // Only some models have the later scales.
+    if (scorer == nullptr && scale > HISTBOOST_LINK) continue;
+    std::vector<double> out(kRows * histboost_scorer_outputs(scorer));
+    for (const int64_t rows : {int64_t{1}, int64_t{20}, kRows})
+      status |= histboost_score_dense(scorer, values.data(), rows, columns, out.data());
+    histboost_scorer_free(scorer);
+  }
   histboost_free(model);
   return status == 0;
 }

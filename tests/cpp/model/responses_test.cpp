@@ -1,6 +1,6 @@
+#include "model/forecast.h"
 #include "model/link.h"
 #include "model/ordinal.h"
-#include "model/survival.h"
 #include "runtime/error.h"
 #include "support.h"
 
@@ -57,14 +57,21 @@ TEST(OrdinalLogProbabilities, StayPreciseInTheTails) {
   EXPECT_THROW(OrdinalLogProbabilities({-1, 1}, margins.data(), classes.data(), 3, found.data()), Error);
 }
 
+std::vector<double> Foretell(const ResponseModel& model, Quantity quantity, const std::vector<double>& at,
+                             const std::vector<double>& margins) {
+  const Forecast forecast(model, quantity, at);
+  std::vector<double> found(forecast.Columns());
+  forecast.OfRow(margins.data(), 1, 0, found.data(), 1);
+  return found;
+}
+
 TEST(Survival, FollowsTheCLibraryForFailureTimes) {
   const double margin = 1;
   const double scale = 2;
   for (const double z : {-kInfinity, -30.0, -3.5, -1.0, 0.0, 2.9, 3.1, 5.0, 30.0, kInfinity}) {
     const auto survival = [&](const char* name) {
-      double found = 0;
-      FailureTimeSurvival(TimeDistributionNamed(name), scale, &margin, 1, {std::exp(margin + scale * z)}, 1, &found);
-      return found;
+      const ResponseModel model = ResponseModel::Named(name, 1, scale, {});
+      return Foretell(model, Quantity::kSurvival, {std::exp(margin + scale * z)}, {margin})[0];
     };
     ExpectClose({survival("lognormal"), survival("loglogistic"), survival("weibull")},
                 {std::erfc(z / std::sqrt(2.0)) / 2, 1 / (1 + std::exp(z)), std::exp(-std::exp(z))});
@@ -73,11 +80,21 @@ TEST(Survival, FollowsTheCLibraryForFailureTimes) {
 
 TEST(Survival, StepsDownAtEachEventOfACoxModel) {
   // By hand: baseline survival is 1/2 from time 2 and 1/4 from time 5, and twice the risk squares it.
-  const HazardCurve hazard{{2, 5}, {std::log(2.0), std::log(4.0)}};
-  const std::vector<double> margins = {0, std::log(2.0), 800};
-  std::vector<double> found(15);
-  CoxSurvival(hazard, margins.data(), 3, {0, 1.9, 2, 4, kInfinity}, 1, found.data());
-  ExpectClose(found, {1, 1, 1, 1, 1, 1, 0.5, 0.25, 0, 0.5, 0.25, 0, 0.25, 0.0625, 0});
+  BaselineHazards hazards;
+  hazards.times = {2, 5};
+  hazards.cumulative = {std::log(2.0), std::log(4.0)};
+  hazards.strata = {0, 0};
+  const ResponseModel model = ResponseModel::Named("cox", 1, kMissing, hazards);
+  const std::vector<double> times = {0, 1.9, 2, 4, kInfinity};
+  ExpectClose(Foretell(model, Quantity::kSurvival, times, {0}), {1, 1, 0.5, 0.5, 0.25});
+  ExpectClose(Foretell(model, Quantity::kSurvival, times, {std::log(2.0)}), {1, 1, 0.25, 0.25, 0.0625});
+  ExpectClose(Foretell(model, Quantity::kSurvival, times, {800}), {1, 1, 0, 0, 0});
+}
+
+TEST(Quantiles, OfAGammaWithUnitDispersionAreExponential) {
+  const ResponseModel model = ResponseModel::Named("gamma", 1, 1, {});
+  ExpectClose(Foretell(model, Quantity::kQuantiles, {0.1, 0.99}, {std::log(3.0)}),
+              {-3 * std::log(0.9), -3 * std::log(0.01)});
 }
 
 }  // namespace

@@ -14,6 +14,8 @@ namespace {
 // the checkout.
 constexpr const char* kModelFile = "tests/testthat/models/version-1.hbm";
 constexpr int32_t kColumns = 6;
+// A Cox model of two causes, with a linear term. Its columns are the numbers age and mspike, and the stratum sex.
+constexpr const char* kCausesFile = "tests/testthat/models/version-1-causes.hbm";
 
 class Scoring : public testing::Test {
  protected:
@@ -117,22 +119,38 @@ TEST_F(Scoring, MistakesGiveAStatusAndAMessage) {
   EXPECT_STREQ(histboost_error(), "The file 'absent.hbm' cannot be opened.");
 }
 
+TEST(ModelFile, GivesTheBitsThatRPredicted) {
+  histboost_model* model = histboost_load(kCausesFile);
+  ASSERT_NE(model, nullptr) << histboost_error();
+  const double row[] = {72, 1.2, histboost_label_code(model, 2, "M")};
+  const double times[] = {24, 120};
+  histboost_scorer* scorer = histboost_scorer_new_at(model, HISTBOOST_INCIDENCE, times, 2);
+  std::vector<double> out(histboost_scorer_outputs(scorer));
+  EXPECT_EQ(histboost_score_dense(scorer, row, 1, 3, out.data()), 0);
+  EXPECT_EQ(out, (std::vector<double> { 0x1.5749b0f9a2b1ep-7, 0x1.98e639777adfap-5, 0x1.65b6cf4686197p-3, 0x1.345b5e1cf6182p-1 }));
+  histboost_scorer_free(scorer);
+  histboost_free(model);
+}
+
 TEST(ModelFile, HasTheUsualChecksum) {
   EXPECT_EQ(Crc32("123456789"), 0xcbf43926);  // The check value that catalogues of CRCs give for CRC-32.
 }
 
 TEST(ModelFile, DamageThatPassesTheChecksumIsRefusedOrHarmless) {
-  std::ifstream file(kModelFile, std::ios::binary);
-  const std::string body = std::string(std::istreambuf_iterator<char>(file), {}).substr(kModelHeaderBytes);
-  EXPECT_TRUE(LoadAndScore(body));
-  Draws draws(2);
-  int refused = 0;
-  for (int trial = 0; trial < 300; ++trial) {
-    std::string damaged = body;
-    damaged[draws.Below(4000)] = static_cast<char>(draws.Below(256));
-    refused += LoadAndScore(damaged) ? 0 : 1;
+  for (const char* path : {kModelFile, kCausesFile}) {
+    std::ifstream file(path, std::ios::binary);
+    const std::string body = std::string(std::istreambuf_iterator<char>(file), {}).substr(kModelHeaderBytes);
+    EXPECT_TRUE(LoadAndScore(body));
+    Draws draws(2);
+    int refused = 0;
+    for (int trial = 0; trial < 300; ++trial) {
+      std::string damaged = body;
+      const int32_t at = draws.Below(Min<int64_t>(body.size(), 8000));
+      damaged[at] = static_cast<char>(draws.Below(256));
+      refused += LoadAndScore(damaged) ? 0 : 1;
+    }
+    EXPECT_GT(refused, 30);
   }
-  EXPECT_GT(refused, 30);
   const std::string list_of_one("\6\1\0\0\0\0\0\0\0\0", 10);
   std::string nested;
   for (int depth = 0; depth < 100000; ++depth) nested += list_of_one;
