@@ -74,6 +74,15 @@ apt_install() {
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "$@" >&2
 }
 
+# Installs those of these Debian packages that are missing.
+require_debian() {
+  local package missing=()
+  for package in "$@"; do
+    [ "$(dpkg-query --show --showformat '${db:Status-Status}' "$package" 2>/dev/null)" = installed ] || missing+=("$package")
+  done
+  [ ${#missing[@]} = 0 ] || apt_install "${missing[@]}"
+}
+
 use_debian() {
   export PATH=/usr/bin:$PATH
   [ -x /usr/bin/R ] && is_ready && return 0
