@@ -29,8 +29,12 @@ engine_mpi_start <- function(libraries) {
     .Call(`_histboost_engine_mpi_start`, libraries)
 }
 
-engine_mpi_is_running <- function() {
-    .Call(`_histboost_engine_mpi_is_running`)
+engine_mpi_obstacle <- function() {
+    .Call(`_histboost_engine_mpi_obstacle`)
+}
+
+engine_mpi_timeout <- function(seconds) {
+    invisible(.Call(`_histboost_engine_mpi_timeout`, seconds))
 }
 
 engine_mpi_leave <- function(complaint) {
@@ -125,6 +129,10 @@ engine_flush_file <- function(path) {
     .Call(`_histboost_engine_flush_file`, path)
 }
 
+engine_rename_over <- function(from, to, durable) {
+    .Call(`_histboost_engine_rename_over`, from, to, durable)
+}
+
 engine_bin <- function(source, bins, where) {
     .Call(`_histboost_engine_bin`, source, bins, where)
 }
@@ -157,8 +165,8 @@ engine_cross_validate <- function(binned, contenders, workspaces, threads, callb
     .Call(`_histboost_engine_cross_validate`, binned, contenders, workspaces, threads, callbacks)
 }
 
-engine_deal_rows <- function(unit_of_row, strata, sizes, taken, folds, seed, threads) {
-    .Call(`_histboost_engine_deal_rows`, unit_of_row, strata, sizes, taken, folds, seed, threads)
+engine_deal_rows <- function(unit_of_row, strata, sizes, taken, folds, seed, own_units, where) {
+    .Call(`_histboost_engine_deal_rows`, unit_of_row, strata, sizes, taken, folds, seed, own_units, where)
 }
 
 engine_join_folds <- function(tests, values, rows, columns, threads) {
@@ -261,8 +269,16 @@ engine_gpu_started <- function() {
     .Call(`_histboost_engine_gpu_started`)
 }
 
+engine_start_obstacle <- function(ordinal, keeps_it) {
+    .Call(`_histboost_engine_start_obstacle`, ordinal, keeps_it)
+}
+
 engine_cores <- function() {
     .Call(`_histboost_engine_cores`)
+}
+
+engine_allowed_cores <- function() {
+    .Call(`_histboost_engine_allowed_cores`)
 }
 
 engine_stop_threads <- function() {
@@ -315,6 +331,10 @@ engine_ranking_draws <- function(seed, round, sample, n) {
 
 engine_range <- function(doubles, threads = 1L) {
     .Call(`_histboost_engine_range`, doubles, threads)
+}
+
+engine_totals <- function(doubles, groups, count, where) {
+    .Call(`_histboost_engine_totals`, doubles, groups, count, where)
 }
 
 engine_lookup <- function(table, codes, threads = 1L) {

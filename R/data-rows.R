@@ -46,7 +46,7 @@ check_weights <- function(weights, rows) {
 }
 
 # The engine needs integer ids. Their values do not matter, as long as different queries get different ones.
-query_codes <- function(query, name = "query") {
+query_codes <- function(query, name = "query", cluster = NULL) {
   query <- as_values(query, argument_label(name))
   check_rows(has_missing(query), is.na(query), query, name, "free of missing values")
   if (typeof(query) == "integer") {
@@ -59,7 +59,17 @@ query_codes <- function(query, name = "query") {
   if (is.character(query)) {
     query <- as_utf8(query)
   }
-  match(unclass(query), unclass(query))
+  first_rows(unclass(query), cluster)
+}
+
+# For each value, the first row that has it among those of all processes.
+first_rows <- function(values, cluster) {
+  if (is.null(cluster)) {
+    return(match(values, values))
+  }
+  own <- which(!duplicated(values))
+  rows <- gather_numbers(cluster, own + as.integer(rows_before(cluster, length(values))))
+  rows[match(values, gather_numbers(cluster, values[own]))]
 }
 
 check_query_weights <- function(weights, query) {
@@ -67,11 +77,11 @@ check_query_weights <- function(weights, query) {
   check_rows(any(differs), differs, weights, "weights", "the same for all rows of a query")
 }
 
-rows_before_dropping <- function(set) if (is.null(set$kept)) set$rows else length(set$kept)
+rows_before_dropping <- function(set) if (is.null(set$kept)) own_count(set) else length(set$kept)
 
 # Checks a list of `table`, `y`, `query`, `weights` and `offset`, and drops the rows of weight 0 or with no response.
 # Measurements become plain numbers, and the set gains their `units`.
-usable_rows <- function(set, name) {
+usable_rows <- function(set, name, cluster = NULL) {
   rows <- set$table$rows
   for (field in c("y", "query", "weights", "offset")) {
     set[field] <- list(as_r_vector(set[[field]]))
@@ -91,13 +101,18 @@ usable_rows <- function(set, name) {
   if (!is.null(set$offset)) {
     set$offset <- check_offset_shape(set$offset, rows, set$units$offset)
   }
-  set <- drop_rows(set, name)
-  set[row_extra_names] <- check_row_extras(stats::setNames(set[row_extra_names], row_extra_names), rows, set$kept)
-  if (set$table$rows == 0) {
+  set <- drop_rows(set, name, cluster)
+  set[row_extra_names] <- check_row_extras(
+    stats::setNames(set[row_extra_names], row_extra_names),
+    rows,
+    set$kept,
+    cluster
+  )
+  if (total_count(cluster, set$table$rows) == 0) {
     abort("{.arg {name}} has no row with a response and a weight above 0.", "no_rows")
   }
   if (!is.null(set$query)) {
-    set$query <- in_kept_rows(set$kept, query_codes(set$query))
+    set$query <- in_kept_rows(set$kept, query_codes(set$query, "query", cluster))
   }
   if (!is.null(set$offset)) {
     in_kept_rows(set$kept, check_range(set$offset, "offset", "finite"))
@@ -106,7 +121,7 @@ usable_rows <- function(set, name) {
 }
 
 # Checks that `position` and the like each have `rows` values, and returns the values of the `kept` rows.
-check_row_extras <- function(extras, rows, kept) {
+check_row_extras <- function(extras, rows, kept, cluster = NULL) {
   Map(
     function(values, name) {
       if (is.null(values)) {
@@ -121,7 +136,7 @@ check_row_extras <- function(extras, rows, kept) {
       }
       switch(
         name,
-        group = as.integer(query_codes(values, name)),
+        group = as.integer(query_codes(values, name, cluster)),
         time = as.double(values),
         strata = stratum_labels(values),
         propensity = in_kept_rows(kept, check_range(as_numbers(values, name), name, "a chance from 0 to 1", 0, 1)),
@@ -133,16 +148,18 @@ check_row_extras <- function(extras, rows, kept) {
   )
 }
 
-drop_rows <- function(set, name) {
+drop_rows <- function(set, name, cluster) {
   if (is.factor(set$y) && anyNA(levels(set$y))) {
-    set$y <- factor(set$y, exclude = NA)
+    # The levels are those in use, in any process.
+    used <- sort(unique(gather_numbers(cluster, unique(as.integer(set$y)))))
+    set$y <- factor(set$y, levels(set$y)[used], exclude = NA)
   }
-  if (!has_missing(set$y) && min(set$weights, 1) > 0) {
+  if (total_count(cluster, has_missing(set$y) || min(set$weights, 1) == 0) == 0) {
     return(set)
   }
   weighted <- (set$weights %||% 1) > 0
   is_missing <- if (is.matrix(set$y)) rowSums(is.na(set$y)) > 0 else is.na(set$y)
-  unlabelled <- sum(is_missing & weighted)
+  unlabelled <- as.integer(total_count(cluster, sum(is_missing & weighted)))
   if (unlabelled > 0) {
     warn("Dropped {unlabelled} row{?s} of {.arg {name}} with a missing response.", "dropped_rows")
   }

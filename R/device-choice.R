@@ -1,10 +1,12 @@
 #' The GPUs that histboost can use
 #'
-#' Printing the result says how the package was built and, if there is no usable GPU, why and what to do.
+#' Printing the result says how the package was built and, for a GPU that cannot be used, why and what to do. Each GPU is
+#' started for a moment to find that out, since another process may be holding it in exclusive mode.
 #'
 #' Every function that computes takes a `device`: `"cpu"`, `"cuda"`, `"cuda:1"` for the second GPU, or `"auto"`, which
 #' estimates from the size of the job which is faster. The option `histboost.device` sets the default. The results are
-#' identical on every device. Asking for a GPU that cannot be used is an error.
+#' identical on every device. Asking for a GPU that cannot be used is an error, while `"auto"` takes another GPU or
+#' the CPU.
 #'
 #' `options(histboost.gpu_memory = bytes)` limits the GPU memory that the package allocates, not counting CUDA's own
 #' context. Binned data that exceed this limit or the GPU's memory stay in host memory, and are copied to the GPU for
@@ -17,14 +19,25 @@
 #' @export
 hb_devices <- function() {
   found <- engine(engine_devices())
+  obstacles <- vapply(found$ordinal, start_obstacle, "", keeps_it = FALSE)
+  usable <- lapply(found[c("ordinal", "name", "capability", "memory")], `[`, !nzchar(obstacles))
   devices <- data.frame(
-    device = sprintf("cuda:%d", found$ordinal),
-    name = found$name,
-    capability = found$capability / 10,
-    memory_gb = round(found$memory / 1e9, 1)
+    device = sprintf("cuda:%d", usable$ordinal),
+    name = usable$name,
+    capability = usable$capability / 10,
+    memory_gb = round(usable$memory / 1e9, 1)
   )
-  structure(devices, class = c("hb_devices", "data.frame"), toolkit = found$toolkit, obstacle = found$obstacle)
+  obstacle <- join_obstacles(c(found$obstacle, obstacles))
+  structure(devices, class = c("hb_devices", "data.frame"), toolkit = found$toolkit, obstacle = obstacle)
 }
+
+# Why a listed GPU cannot start now, or "".
+start_obstacle <- function(ordinal, keeps_it) {
+  obstacle <- engine(engine_start_obstacle(ordinal, keeps_it))
+  if (nzchar(obstacle)) paste0("cuda:", ordinal, " cannot start. ", obstacle) else ""
+}
+
+join_obstacles <- function(obstacles) paste(obstacles[nzchar(obstacles)], collapse = " ")
 
 #' @export
 print.hb_devices <- function(x, ...) {
@@ -101,10 +114,13 @@ choose_device <- function(device, threads, cost, home = NULL, turn = 0) {
     return(cpu)
   }
   found <- engine(engine_devices())
-  in_turn <- found$ordinal[turn %% max(length(found$ordinal), 1) + 1]
-  ordinal <- if (startsWith(device, "cuda:")) as.integer(substring(device, 6)) else in_turn
-  if (ordinal %in% found$ordinal) {
-    return(replace(cpu, c("name", "ordinal"), list(paste0("cuda:", ordinal), ordinal)))
+  obstacles <- found$obstacle
+  for (ordinal in gpus_to_try(device, found$ordinal, turn)) {
+    obstacle <- start_obstacle(ordinal, keeps_it = TRUE)
+    if (!nzchar(obstacle)) {
+      return(replace(cpu, c("name", "ordinal"), list(paste0("cuda:", ordinal), ordinal)))
+    }
+    obstacles <- join_obstacles(c(obstacles, obstacle))
   }
   if (device == "auto") {
     return(cpu)
@@ -112,9 +128,16 @@ choose_device <- function(device, threads, cost, home = NULL, turn = 0) {
   abort(
     c(
       "The {.arg device} {.val {device}} cannot be used.",
-      x = if (nzchar(found$obstacle)) "{found$obstacle}" else "{.run histboost::hb_devices()} lists the usable GPUs.",
+      x = if (nzchar(obstacles)) "{obstacles}" else "{.run histboost::hb_devices()} lists the usable GPUs.",
       i = "{.code device = \"cpu\"} gives the identical result."
     ),
     "device"
   )
+}
+
+gpus_to_try <- function(device, ordinals, turn) {
+  if (startsWith(device, "cuda:")) {
+    return(intersect(as.integer(substring(device, 6)), ordinals))
+  }
+  ordinals[(turn + seq_along(ordinals) - 1) %% length(ordinals) + 1]
 }

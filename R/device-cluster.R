@@ -4,9 +4,9 @@
 #' `cluster = hb_mpi()` to [histboost()], [hb_cv()] or [hb_data()]. Every process gets the model that a single one would
 #' fit on all the rows, taken in the order of the processes' ranks.
 #'
-#' The first call loads Open MPI's library. It looks at the path in the environment variable `HISTBOOST_MPI_LIBRARY`,
-#' or else in the installation of `mpirun`, and then in the system's folders. Outside `mpirun`, the cluster has only
-#' this process.
+#' The first call loads the library of Open MPI, or of MPICH or an MPI with its binary interface, as Intel's and Cray's
+#' have. It takes the file that the environment variable `HISTBOOST_MPI_LIBRARY` names; or else one that another package
+#' has loaded; or else that of the MPI that started the process. Outside `mpirun`, the cluster has only this process.
 #'
 #' * Every process makes the same calls with the same arguments, apart from the data, `device`, `threads` and `verbose`.
 #'   Without a `seed`, all use the seed that rank 0 draws.
@@ -15,7 +15,12 @@
 #'   query must be in one shard.
 #' * `"auto"` and `"cuda"` choose a GPU by the process's rank on its machine. Processes that are allowed the same cores
 #'   divide them equally. CPUs and GPUs can be mixed.
-#' * An error in one process is raised in all.
+#' * An error in one process is raised in all. A message about a value counts the rows of that process.
+#' * If MPI reports an error, or the others stop answering, each process raises an error and the cluster cannot be used
+#'   again. A process waits 5 minutes for an answer once the data are binned, and a day before that, when others may be
+#'   reading files. `options(histboost.mpi_timeout = seconds)` replaces both limits.
+#' * Another package, such as pbdMPI, may start MPI and finalise it after the last fit. If histboost started it and no
+#'   one has finalised it, that is done as R exits.
 #' * An objective or metric that is an R function is called with all the rows, in every process. It is an error
 #'   if the results differ, as when the function uses a variable that differs between processes.
 #' * The `"cox"` objective is not supported, because its risk sets span the shards.
@@ -33,7 +38,8 @@ hb_mpi <- function() {
   if (is.null(mpi$cluster)) {
     reg.finalizer(mpi, leave_cluster, onexit = TRUE)
     check_launch(found$size)
-    places <- gather(found, list(host = Sys.info()[["nodename"]], cores = parallel::mcaffinity()))
+    limit_waiting(found, "reading")
+    places <- gather(found, list(host = Sys.info()[["nodename"]], cores = engine_allowed_cores()))
     own <- places[[found$rank + 1]]
     is_near <- vapply(places, `[[`, "", "host") == own$host
     found$rank_on_host <- sum(is_near[seq_len(found$rank)])
@@ -45,20 +51,38 @@ hb_mpi <- function() {
 
 mpi <- new.env(parent = emptyenv())
 
-# The library must come from the same installation as mpirun.
+mpi_files <- list(
+  open_mpi = c("libmpi.so.40", "libmpi.40.dylib"),
+  mpich = c("libmpi.so.12", "libmpich.so.12", "libmpi.12.dylib")
+)
+
+# The library must come from the same installation as the launcher, whose variables show which kind that is.
 mpi_libraries <- function() {
   chosen <- Sys.getenv("HISTBOOST_MPI_LIBRARY")
   if (nzchar(chosen)) {
     return(chosen)
   }
+  is_mpich <- !nzchar(Sys.getenv("OMPI_COMM_WORLD_SIZE")) && nzchar(Sys.getenv("PMI_RANK"))
   launcher <- Sys.which("mpirun")
-  beside <- if (nzchar(launcher)) {
-    file.path(dirname(dirname(normalizePath(launcher))), c("lib", "lib64"), "libmpi.so.40")
+  folders <- if (nzchar(launcher)) {
+    file.path(dirname(dirname(normalizePath(launcher))), c("lib", "lib64", "lib/release"))
   }
-  c(Filter(file.exists, beside), "libmpi.so.40")
+  places <- function(files) c(Filter(file.exists, file.path(rep(folders, each = length(files)), files)), files)
+  unlist(lapply(if (is_mpich) rev(mpi_files) else mpi_files, places), use.names = FALSE)
 }
 
-# If another MPI's launcher started the processes, Open MPI silently gives each one a cluster of size 1.
+# While they read their data, one process may be hours behind another. After that they keep in step.
+mpi_timeouts <- c(reading = 86400, boosting = 300)
+
+limit_waiting <- function(cluster, stage) {
+  if (!is.null(cluster)) {
+    seconds <- getOption("histboost.mpi_timeout", mpi_timeouts[[stage]])
+    is_positive <- function(x) x > 0
+    engine_mpi_timeout(check_number(seconds, "options(histboost.mpi_timeout)", "seconds above 0", is_positive))
+  }
+}
+
+# If another MPI's launcher started the processes, each one silently gets a cluster of size 1.
 check_launch <- function(size) {
   launched <- Sys.getenv(c("OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"))
   launched <- suppressWarnings(as.integer(launched[nzchar(launched)][1]))
@@ -66,7 +90,7 @@ check_launch <- function(size) {
     abort(
       c(
         "{launched} processes were started, but MPI finds this one alone.",
-        i = "Start them with the {.code mpirun} of the Open MPI that is loaded, or with {.code srun --mpi=pmix}."
+        i = "Start them with the {.code mpirun} of the MPI that is loaded, or with {.code srun --mpi=pmix}."
       ),
       "cluster"
     )
@@ -85,7 +109,7 @@ print.hb_mpi <- function(x, ...) {
 }
 
 check_cluster <- function(cluster) {
-  if (!identical(cluster, mpi$cluster) || !engine_mpi_is_running()) {
+  if (!identical(cluster, mpi$cluster)) {
     abort(
       c(
         "{.arg cluster} must be the result of {.fn hb_mpi} in this process.",
@@ -94,6 +118,12 @@ check_cluster <- function(cluster) {
       "argument"
     )
   }
+  require_mpi()
+}
+
+require_mpi <- function() {
+  obstacle <- engine_mpi_obstacle()
+  if (nzchar(obstacle)) abort("{obstacle}", "cluster")
 }
 
 # Evaluates `code`, which every process is running. If it fails in any, it fails in all with the same error.
@@ -102,7 +132,9 @@ together <- function(cluster, code) {
     return(code)
   }
   check_cluster(cluster)
+  limit_waiting(cluster, "reading")
   end <- function(failure) {
+    require_mpi()
     engine(engine_end_shared_job(
       if (is.null(failure) || engine_stopped_by_others()) raw() else serialize(failure, NULL)
     ))
@@ -131,43 +163,4 @@ abort_together <- function(failures) {
     message <- paste0("The process of rank ", from[[1]] - 1, " failed. ", message)
   }
   rlang::abort(message, c(first$class, "histboost_error"), call = entry_call())
-}
-
-# In the functions below, a NULL `cluster` means a single process.
-
-is_first <- function(cluster) is.null(cluster) || cluster$rank == 0
-
-# A list of each process's value, by rank.
-gather <- function(cluster, value) {
-  if (is.null(cluster)) list(value) else lapply(engine(engine_gather(serialize(value, NULL, xdr = FALSE))), unserialize)
-}
-
-gather_numbers <- function(cluster, values) if (is.null(cluster)) values else unlist(gather(cluster, values))
-
-rows_before <- function(cluster, rows) {
-  if (is.null(cluster)) 0 else sum(gather_numbers(cluster, as.double(rows))[seq_len(cluster$rank)])
-}
-
-abort_unlike_processes <- function(rule, difference, remedy = NULL, .envir = parent.frame()) {
-  abort(c(rule, x = difference, i = remedy), "cluster", .envir = .envir)
-}
-
-check_alike <- function(cluster, arguments) {
-  if (is.null(cluster)) {
-    return(invisible())
-  }
-  by_rank <- gather(cluster, arguments)
-  for (rank in seq_along(by_rank)[-1] - 1) {
-    fields <- union(names(by_rank[[1]]), names(by_rank[[rank + 1]]))
-    odd <- Find(function(field) !identical(by_rank[[1]][[field]], by_rank[[rank + 1]][[field]]), fields)
-    if (!is.null(odd)) {
-      abort_unlike_processes(
-        "{.arg {odd}} must be the same in every process.",
-        "It differs between the ranks 0 and {rank}.",
-        if (odd == "formula") {
-          "A term such as {.code poly(x, 2)} depends on each process's rows. Write out its constants."
-        }
-      )
-    }
-  }
 }

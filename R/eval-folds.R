@@ -16,7 +16,7 @@ check_folds_suit <- function(fit, validated, given) {
   held_out <- validated[["held_out"]]
   fields <- setdiff(names(held_out$response), "parameters")
   fault <- if (is.null(held_out)) {
-    "It holds no responses, since it is of another objective or from an earlier version."
+    "It holds no responses, since it is of another objective, from a cluster, or from an earlier version."
   } else if (!identical(held_out$response[fields], fit$response[fields])) {
     "It has another objective or response."
   } else if (

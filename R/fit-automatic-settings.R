@@ -66,7 +66,7 @@ candidate_settings <- function(problem, count, tries_vector_leaves = FALSE) {
 # Each value of a range is used about equally often, and the ranges are shuffled apart: a Latin hypercube.
 drawn_shapes <- function(count, seed) {
   shuffled <- function(values, stream) {
-    places <- engine(engine_deal_rows(NULL, NULL, count, count, count, seed %% 2^52 + stream, 1L))
+    places <- engine(engine_deal_rows(NULL, NULL, count, count, count, seed %% 2^52 + stream, count, on_host(NULL)))
     values[(unlist(places) - 1) %% length(values) + 1]
   }
   list2DF(Map(shuffled, candidate_ranges, seq_along(candidate_ranges)))
@@ -125,12 +125,17 @@ ranking_settings <- function(problem, is_bagged = FALSE) {
 
 # A typical row's hessian. Penalties are scaled by it, so that they do not depend on the units of weights or amounts.
 hessian_unit <- function(problem) {
-  unit <- mean(problem$targets$weights %||% 1)
+  unit <- mean_weight(problem)
   power <- variance_power(problem$settings$objective)
   if (!is.null(power)) {
     labels <- problem$targets$labels
-    dispersion <- mean((labels - mean(labels))^2) / mean(labels)^power
+    centre <- exact_mean(problem$cluster, labels)
+    dispersion <- exact_mean(problem$cluster, (labels - centre)^2) / centre^power
     unit <- unit * if (dispersion > 0) dispersion else 1
   }
   signif(unit, 2)
+}
+
+mean_weight <- function(problem) {
+  if (is.null(problem$targets$weights)) 1 else exact_mean(problem$cluster, problem$targets$weights)
 }

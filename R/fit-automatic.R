@@ -56,7 +56,7 @@ automatic_watches <- function(problem) {
   } else {
     list(split_fraction(problem, 1 / automatic$folds))
   }
-  watches <- lapply(Filter(function(split) length(split$test) > 0, splits), watch_split, problem)
+  watches <- lapply(Filter(function(split) has_rows(problem, split$test), splits), watch_split, problem)
   usable <- Filter(function(watch) can_evaluate_on(watch, problem), watches)
   if (length(usable) == 0) {
     warn_of_no_holdout(problem, had_rows = length(watches) > 0)
@@ -72,8 +72,9 @@ effective_rows <- function(problem) {
     return(rows)
   }
   labels <- as.matrix(problem$targets$labels)[, 1]
-  largest <- max(abs(range(labels)))
-  squares <- (labels / largest - mean(labels) / largest)^2
-  kurtosis <- signif(mean(squares^2) / mean(squares)^2, 2)
+  average <- function(values) exact_mean(problem$cluster, values)
+  scaled <- labels / max(abs(range(representative_rows(problem$cluster, labels))))
+  squares <- (scaled - average(scaled))^2
+  kurtosis <- signif(average(squares^2) / average(squares)^2, 2)
   rows / max(kurtosis / 3, 1, na.rm = TRUE)
 }

@@ -32,7 +32,6 @@ new_binned <- function(pointer, set, features, bins, where, source = NULL) {
     "recipe",
     "kept",
     "shard",
-    "given_shard",
     "row_columns"
   ))
   rows <- as.integer(set$shard$all %||% set$table$rows)

@@ -19,7 +19,7 @@ check_class_weights <- function(value, name) {
 }
 
 # The weight of each class, in the order of the engine's labels. Balanced weights keep the total of the rows'.
-weights_of_classes <- function(class_weights, response, targets) {
+weights_of_classes <- function(class_weights, response, targets, cluster = NULL) {
   labels <- targets$labels
   if (is.null(response$classes) || any(labels != round(labels))) {
     abort("{.arg class_weights} is only for a response of classes. Use {.arg weights}.", "argument")
@@ -29,8 +29,9 @@ weights_of_classes <- function(class_weights, response, targets) {
     classes <- rev(classes)
   }
   if (is.character(class_weights)) {
-    totals <- vapply(split(targets$weights %||% rep(1, length(labels)), factor(labels, seq_along(classes) - 1)), sum, 0)
-    return(unname(ifelse(totals > 0, sum(totals) / (sum(totals > 0) * totals), 1)))
+    weights <- targets$weights %||% rep(1, length(labels))
+    totals <- exact_totals(cluster, weights, labels + 1, length(classes))
+    return(ifelse(totals > 0, exact_totals(NULL, totals) / (sum(totals > 0) * totals), 1))
   }
   unknown <- setdiff(names(class_weights), classes)
   if (length(unknown) > 0) {

@@ -1,9 +1,10 @@
 # The variant of a fit that runs in several processes. See fit-variants.R.
 #
-# Only the predictors stay sharded. Each process gets the responses of all the rows, so the R code makes the same
-# decisions as a single process would, and then passes only its own shard to the engine. Every process must make the
-# same collective calls in the same order. So such a call must not be conditional on a process's own rows or clock, and
-# must not be in a lazy argument that R might never evaluate.
+# Each process holds only its own rows, and a split numbers those. A decision about all the rows is made from totals or
+# extremes over the processes, so that it is the one that a single process would make.
+#
+# Every process must make the same collective calls in the same order. So such a call must not be conditional on a
+# process's own rows or clock, nor be in code that only the first runs, such as the saving of a checkpoint.
 
 #' @export
 complete_request.hb_distributed <- function(request) {
@@ -32,7 +33,7 @@ keep_usable_rows.hb_distributed <- function(fit, set, name) {
   if (!is.null(set$recipe)) {
     set$recipe <- agreed_recipe(fit$cluster, set$recipe, set$table$rows)
   }
-  pooled_rows(set, name, fit$cluster)
+  sharded_rows(set, name, fit$cluster)
 }
 
 #' @export
@@ -61,7 +62,9 @@ complete_problem.hb_distributed <- function(problem, validation) {
   form <- if (is.numeric(validation)) validation else is.null(validation)
   check_alike(problem$cluster, c(comparable_arguments(problem), list(validation = form)))
   check_alike(problem$cluster, list(init = deep_checksum(problem$init$recipe)))
-  NextMethod()
+  completed <- NextMethod()
+  limit_waiting(problem$cluster, "boosting")
+  completed
 }
 
 # Every process calls a user's function on the same rows, so all must get the same `result`. Equal code does not ensure
@@ -84,38 +87,22 @@ seconds_left.hb_distributed <- function(problem, deadline = problem$deadline) {
   min(gather_numbers(problem$cluster, deadline - seconds_now()))
 }
 
+# A metric that R computes is given all the rows, in every process.
 #' @export
 engine_inputs.hb_distributed <- function(problem, plan, watch) {
   inputs <- NextMethod()
-  leaves_out <- !is.null(inputs$targets$left_out)
-  inputs$targets$left_out <- NULL
-  inputs$targets <- own_targets(inputs$targets, problem$binned$shard)
-  if (!is.null(watch)) {
-    inputs$watched <- own_watched(problem, watch, inputs$watched)
-  }
-  if (leaves_out) {
-    inputs$targets$left_out <- inputs$watched$rows
-  }
-  inputs
-}
-
-# A metric that R computes is given all the rows, in every process.
-own_watched <- function(problem, watch, watched) {
-  training <- problem$binned$shard
-  shard <- if (is.null(watch$source)) shard_among(watch$split$test, training) else watch$shard
-  if (!is.null(watched$rows)) {
-    watched$rows <- own_rows(watched$rows, shard) - as.integer(training$before)
-  }
-  watched$targets <- own_targets(watched$targets, shard)
-  watched$metrics$custom <- lapply(watched$metrics$custom, function(fun) {
+  for_all_rows <- function(fun) {
     if (!is.null(fun)) {
       function(margins, parameters) {
-        value <- fun(all_rows(margins, shard, problem$response$outputs), parameters)
+        value <- fun(all_rows(margins, watch$shard, problem$response$outputs), parameters)
         agreed_result(problem$cluster, nan_to_na(value), "metrics")
       }
     }
-  })
-  watched
+  }
+  if (!is.null(watch)) {
+    inputs$watched$metrics$custom <- lapply(inputs$watched$metrics$custom, for_all_rows)
+  }
+  inputs
 }
 
 # An objective that R computes is also given all the rows.
@@ -142,18 +129,12 @@ read_folds.hb_distributed <- function(problem, folds) {
   # A process with one row has one label, which looks like a count.
   is_count <- all(gather_numbers(cluster, is_number(folds)))
   check_alike(cluster, list(folds = if (is_count) as.double(folds)))
-  pooled <- if (is_count) folds else pooled_values(cluster, folds, "folds", given_shard(problem$binned)$rows)
-  read_folds.default(problem, pooled)
+  if (is_count) {
+    return(counted_folds(problem, folds))
+  }
+  given_folds(agreed_values(cluster, folds, "folds", rows_before_dropping(problem$binned)), problem$binned)
 }
 
+# Each process has only its own held-out rows, which would calibrate its model differently from the others'.
 #' @export
-fold_margins.hb_distributed <- function(problem, grown, k, split) {
-  own <- NextMethod()
-  all_rows(own, problem$binned$shard, problem$response$outputs)
-}
-
-#' @export
-out_of_fold.hb_distributed <- function(problem, splits, grown) {
-  of_all <- NextMethod()
-  lapply(of_all, own_rows, given_shard(problem$binned))
-}
+kept_for_calibration.hb_distributed <- function(problem, plan, grown) NULL

@@ -31,7 +31,7 @@
 #'   * `fold_values`: a data frame of each `fold`, `metric` and `value` at the round that was kept;
 #'   * `se`: for each metric, the standard error of the folds' mean. The folds share training rows, so it is rough.
 #'
-#'   It also keeps the held-out responses, so that [hb_calibrate()] can use it in place of new rows.
+#'   Without a `cluster` it also keeps the held-out responses, so that [hb_calibrate()] can use it in place of new rows.
 #' @examples
 #' validated <- hb_cv(Species ~ ., iris, seed = 1)
 #' validated
@@ -80,7 +80,10 @@ cross_validate <- function(problem, folds) {
 }
 
 # What hb_calibrate() needs: the `response` and the `columns`, and each fold's held-out `targets` and `margins`.
-kept_for_calibration <- function(problem, plan, grown) {
+kept_for_calibration <- function(problem, plan, grown) UseMethod("kept_for_calibration")
+
+#' @export
+kept_for_calibration.default <- function(problem, plan, grown) {
   response <- problem$response
   if (length(family_of(response)$calibrations(response)) > 0) {
     list(
@@ -144,10 +147,7 @@ standard_error <- function(values) stats::sd(values, na.rm = TRUE) / sqrt(sum(!i
 describe_error <- function(se) ifelse(is.na(se), "", paste0(" (standard error ", signif(as.double(se), 2), ")"))
 
 # Each row's `fold` and its `predictions`, for the rows as they were given.
-out_of_fold <- function(problem, splits, grown) UseMethod("out_of_fold")
-
-#' @export
-out_of_fold.default <- function(problem, splits, grown) {
+out_of_fold <- function(problem, splits, grown) {
   response <- problem$response
   family <- family_of(response)
   original <- if (!is.null(problem$binned$kept)) which(problem$binned$kept)

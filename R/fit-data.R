@@ -67,8 +67,9 @@ carried_values.hb_data <- function(x, field) if (field == "bins") x$bins
 read_source_rows.hb_data <- function(x, request) {
   check_binned(x, request)
   extra <- request$inputs$row_values[row_extra_names]
-  extra[] <- Map(pooled_values, list(request$cluster), extra, names(extra), list(given_shard(x)$rows))
-  replace(x, names(extra), check_row_extras(extra, rows_before_dropping(x), x$kept))
+  rows <- rows_before_dropping(x)
+  extra[] <- Map(agreed_values, list(request$cluster), extra, names(extra), rows)
+  replace(x, names(extra), check_row_extras(extra, rows, x$kept, request$cluster))
 }
 
 #' @export

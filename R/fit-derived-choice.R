@@ -110,9 +110,8 @@ pilot_metrics <- function(problem) {
 }
 
 pilot_settings <- function(problem) {
-  weights <- problem$targets$weights %||% 1
   settings <- c(pilot$settings, problem$settings[c("objective", "seed", "monotone", "interactions", "class_weights")])
-  settings[c("l2", "smoothing")] <- lapply(settings[c("l2", "smoothing")], `*`, signif(mean(weights), 2))
+  settings[c("l2", "smoothing")] <- lapply(settings[c("l2", "smoothing")], `*`, signif(mean_weight(problem), 2))
   settings$vector_leaves <- problem$response$outputs > 2
   if (family_of(problem$response)$ranks) {
     settings$learning_rate <- pilot$ranking_rate
@@ -124,11 +123,12 @@ pilot_settings <- function(problem) {
 pilot_watches <- function(problem, split) {
   part <- deal_parts(problem, split, pilot$folds, stream = 2)
   trained <- split$train %||% which(part > 0)
-  count <- min(ceiling(pilot$held_out_rows / sum(part > 0) * pilot$folds), pilot$folds)
+  count <- min(ceiling(pilot$held_out_rows / total_count(problem$cluster, sum(part > 0)) * pilot$folds), pilot$folds)
   splits <- lapply(utils::tail(seq_len(pilot$folds), count), function(k) {
     is_used <- if (is.null(problem$binned$time)) part[trained] != k else part[trained] < k
     list(test = which(part == k), train = trained[is_used])
   })
-  watches <- lapply(Filter(function(split) all(lengths(split) > 0), splits), watch_split, problem)
+  is_usable <- function(split) has_rows(problem, split$test) && has_rows(problem, split$train)
+  watches <- lapply(Filter(is_usable, splits), watch_split, problem)
   Filter(function(watch) can_evaluate_on(watch, problem), watches)
 }

@@ -72,7 +72,7 @@ column_source <- function(problem) {
     return(binned$source)
   }
   values <- engine(engine_unbin(binned$pointer, problem$threads))
-  dim(values) <- c(binned$shard$rows %||% binned$rows, length(binned$features$name))
+  dim(values) <- c(own_count(binned), length(binned$features$name))
   matrix_source(values, level_counts(binned$features))
 }
 
@@ -102,11 +102,12 @@ learn_derived <- function(problem, predictors, split) {
   predictors
 }
 
+# Of the rows of all processes.
 baseline_residuals <- function(problem, split) {
   engine(engine_residuals(
-    training_targets(problem, split),
+    all_targets(training_targets(problem, split), problem$binned$shard),
     training_objective(problem),
-    deal_parts(problem, split, derived_parts, stream = 1),
+    gather_numbers(problem$cluster, deal_parts(problem, split, derived_parts, stream = 1)),
     !is.null(problem$binned$time),
     choose_device("cpu", problem$threads, NULL)
   ))
@@ -116,14 +117,13 @@ baseline_residuals <- function(problem, split) {
 # Each `stream` deals differently.
 deal_parts <- function(problem, split, parts, stream) {
   binned <- problem$binned
-  is_trained <- are_trained(binned$rows, split)
+  is_trained <- are_trained(own_count(binned), split)
   if (!is.null(binned$time)) {
     earlier <- fraction_earlier(binned)
-    return(as.integer(pmax(ceiling(earlier / max(earlier[is_trained], 1e-9) * parts), 1) * is_trained))
+    latest <- max(gather_numbers(problem$cluster, max(earlier[is_trained], 1e-9)))
+    return(as.integer(pmax(ceiling(earlier / latest * parts), 1) * is_trained))
   }
-  of_row <- row_units(binned)
-  units <- max(of_row)
-  seed <- problem$settings$seed %% 2^52 + stream
-  rows <- engine(engine_deal_rows(of_row, NULL, units, units, parts, seed, problem$threads))
-  replace(integer(binned$rows), unlist(rows), rep(seq_along(rows), lengths(rows))) * is_trained
+  units <- unstratified_units(binned)
+  rows <- assign_folds(problem, units, units$sizes, parts, problem$settings$seed %% 2^52 + stream)
+  replace(integer(own_count(binned)), unlist(rows), rep(seq_along(rows), lengths(rows))) * is_trained
 }

@@ -1,6 +1,6 @@
 # A problem and a plan in the form that the engine takes.
 
-# The training `targets`; the `watched` rows, with their `set` and `split`; the forest (`init`) and `parameters` to
+# The training `targets`; the `watched` rows, with their `set`, `split` and `trained_rows`; the forest (`init`) and `parameters` to
 # start from; and the problem's `own_bins` if it has derived predictors.
 engine_inputs <- function(problem, plan, watch) UseMethod("engine_inputs")
 
@@ -10,7 +10,7 @@ engine_inputs.default <- function(problem, plan, watch) {
   class_weights <- problem$settings$class_weights
   if (!is.null(class_weights)) {
     targets <- with_zero_weights(targets)
-    of_classes <- weights_of_classes(class_weights, problem$response, targets)
+    of_classes <- weights_of_classes(class_weights, problem$response, targets, problem$cluster)
     targets <- with_class_weights(targets, of_classes)
     if (!is.null(watch$split)) watch$targets <- with_class_weights(watch$targets, of_classes)
   }
@@ -23,6 +23,7 @@ engine_inputs.default <- function(problem, plan, watch) {
     watched = if (!is.null(watch)) engine_watch(problem, watch),
     set = watch$set,
     split = watch$split,
+    trained_rows = watch$trained_rows,
     init = problem$start$forest,
     parameters = as.double(starting_parameters(problem))
   )
@@ -33,7 +34,7 @@ engine_inputs.default <- function(problem, plan, watch) {
 training_targets <- function(problem, split) {
   targets <- problem$targets
   if (!is.null(split$train)) {
-    repeats <- tabulate(split$train, problem$binned$rows)
+    repeats <- tabulate(split$train, own_count(problem$binned))
     targets$weights <- (targets$weights %||% 1) * repeats
     if (!is.null(targets$query)) check_query_weights(repeats, targets$query)
   } else if (!is.null(split)) {
@@ -52,12 +53,14 @@ with_zero_weights <- function(targets) {
 }
 
 engine_watch <- function(problem, watch) {
+  # Only a metric that R computes evaluates this, since it needs all the rows.
+  delayedAssign("targets", all_targets(watch$targets, watch$shard))
   objective <- problem$settings$objective
   list(
     targets = watched_targets(problem, watch),
     source = watched_source(problem, watch),
     rows = if (!is.null(watch$split)) watch$split$test - 1L,
-    metrics = engine_metric_list(problem$metrics, watch$targets, objective, problem$response, problem$start$last_values)
+    metrics = engine_metric_list(problem$metrics, targets, objective, problem$response, problem$start$last_values)
   )
 }
 
@@ -95,11 +98,16 @@ engine_settings.default <- function(problem, plan) {
   replace(plan$settings, names(in_engine), in_engine)
 }
 
-training_objective <- function(problem, parameters = NULL) {
+# Only an objective that R computes evaluates `targets`.
+training_objective <- function(
+  problem,
+  parameters = NULL,
+  targets = all_targets(problem$targets, problem$binned$shard)
+) {
   options <- engine_objective(problem$settings$objective, problem$response, parameters)
   derivatives <- family_of(problem$response)$derivatives
   if (!is.null(derivatives)) {
-    options$differentiate <- derivatives(options, problem$targets, problem$response$outputs)
+    options$differentiate <- derivatives(options, targets, problem$response$outputs)
   }
   options
 }

@@ -39,7 +39,6 @@ comparable_arguments <- function(problem) {
     fixed = sort(setdiff(problem$fixed, c("seed", later_defaults(problem$settings))))
   )
   others$effort <- problem$effort
-  others$propensity <- problem$validation$propensity
   c(comparable_settings(problem$settings), comparable(others))
 }
 
@@ -50,17 +49,45 @@ problem_fingerprint <- function(problem) {
   features <- binned$features
   features$detail[features$kind == "number"] <- list(NULL)
   of_bins <- function(source) engine(engine_fingerprint(binned$pointer, source, problem$threads))
+  of_rows <- function(value) as_shards(value, problem$cluster)
   engine_checksum(list(
-    list(of_bins(NULL), features, problem$targets, unclass(binned)[c("query", "position", "group", "time")]),
-    list(if (!is.null(watch$source)) of_bins(watch$source), watch$targets, watch$split, watch$position),
-    comparable_arguments(problem)
+    list(
+      of_bins(NULL),
+      features,
+      of_rows(problem$targets),
+      of_rows(unclass(binned)[c("query", "position", "group", "time")])
+    ),
+    list(
+      if (!is.null(watch$source)) of_bins(watch$source),
+      of_rows(watch$targets),
+      joined_split(watch$split, problem),
+      of_rows(watch$position)
+    ),
+    c(comparable_arguments(problem), of_rows(comparable(drop_nulls(list(propensity = watch$propensity)))))
   ))
+}
+
+# A split, or a list of them, for a checksum that does not depend on how the rows are divided.
+joined_split <- function(split, problem, convert = identity) {
+  before <- as.integer(problem$binned$shard$before %||% 0)
+  renumber <- function(rows) {
+    if (is.list(rows)) {
+      lapply(rows, renumber)
+    } else if (!is.null(rows)) {
+      rows + before
+    }
+  }
+  as_shards(convert(renumber(split)), problem$cluster)
 }
 
 # `splits` is the split of the plan's watch, or for folds a list of them. `problems` has one for each.
 plan_fingerprint <- function(plan, splits, problems) {
   derived <- drop_nulls(lapply(problems, function(problem) problem$binned$features$derived))
-  of_plan <- list(comparable_settings(plan$settings), comparable(list(plan$rounds, plan$patience, splits)))
+  stopping <- comparable(list(plan$rounds, plan$patience))
+  of_plan <- list(
+    comparable_settings(plan$settings),
+    c(stopping, list(joined_split(splits, problems[[1]], comparable)))
+  )
   engine_checksum(c(of_plan, derived))
 }
 

@@ -1,7 +1,7 @@
 # What a finished model learns once besides its trees: a dispersion from held-out rows, and an additive model's volumes.
 
 # The mean squared Pearson residual. `targets` and `margins` have an element for each set of rows.
-pooled_dispersion <- function(targets, margins, objective, response) {
+pooled_dispersion <- function(targets, margins, objective, response, cluster = NULL) {
   pooled <- lapply(c(labels = "labels", weights = "weights"), function(field) unlist(lapply(targets, `[[`, field)))
   metric <- list(measure = "dispersion", cutoff = Inf)
   objective <- engine_objective(objective, response)
@@ -11,7 +11,7 @@ pooled_dispersion <- function(targets, margins, objective, response) {
     objective,
     metric,
     plain_rules(),
-    choose_device("cpu", 1L, NULL)
+    on_host(cluster)
   ))
   if (is.finite(value)) value
 }
@@ -24,7 +24,13 @@ trial_dispersion <- function(problem, plan, grown) {
       plan$watches,
       seq_along(plan$watches)
     )
-    pooled_dispersion(lapply(plan$watches, `[[`, "targets"), margins, problem$settings$objective, problem$response)
+    pooled_dispersion(
+      lapply(plan$watches, `[[`, "targets"),
+      margins,
+      problem$settings$objective,
+      problem$response,
+      problem$cluster
+    )
   }
 }
 
@@ -36,7 +42,7 @@ with_dispersion <- function(model, problem, plan) {
   response <- model$response
   response$dispersion <- if (identical(watch$set, "validation")) {
     margins <- watched_margins(problem, model$forest, watch)
-    pooled_dispersion(list(watch$targets), list(margins), problem$settings$objective, response)
+    pooled_dispersion(list(watch$targets), list(margins), problem$settings$objective, response, problem$cluster)
   } else {
     plan$search$dispersion
   }
@@ -45,9 +51,9 @@ with_dispersion <- function(model, problem, plan) {
 
 watched_margins <- function(problem, forest, watch) {
   if (is.null(watch$source)) {
-    pooled_margins(problem, forest, problem$binned$source, problem$targets, problem$binned$shard)[watch$split$test]
+    forest_margins(problem, forest, problem$binned$source, problem$targets)[watch$split$test]
   } else {
-    pooled_margins(problem, forest, watched_source(problem, watch), watched_targets(problem, watch), watch$shard)
+    forest_margins(problem, forest, watched_source(problem, watch), watched_targets(problem, watch))
   }
 }
 
@@ -58,7 +64,8 @@ with_volumes <- function(model, problem, split = NULL) {
   }
   binned <- problem$binned
   source <- replace(column_source(problem), "derived", list(model$features$derived))
-  is_trained <- are_trained(NROW(problem$targets$labels), split)
-  read <- function(j) all_rows(engine(engine_read_columns(source, j, binned$where)), binned$shard)[is_trained]
-  revise_model(model, volumes = feature_volumes(model, read, row_volumes(problem$targets, model$response)[is_trained]))
+  is_trained <- are_trained(own_count(binned), split)
+  of_all <- function(values) gather_numbers(problem$cluster, values[is_trained])
+  read <- function(j) of_all(engine(engine_read_columns(source, j, binned$where)))
+  revise_model(model, volumes = feature_volumes(model, read, of_all(row_volumes(problem$targets, model$response))))
 }

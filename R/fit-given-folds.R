@@ -2,12 +2,13 @@
 
 given_folds <- function(folds, set) {
   all_rows <- rows_before_dropping(set)
+  cluster <- set$shard$cluster
   is_labels <- is.atomic(folds)
   if (inherits(folds, "rset")) {
     folds <- lapply(folds$splits, rsample_split, all_rows)
   } else if (is_labels) {
     check_row_count(folds, "folds", all_rows)
-    folds <- lapply(distinct_in_order(folds), function(label) list(test = which(folds == label)))
+    folds <- lapply(distinct_across(cluster, folds), function(label) list(test = which(folds == label)))
   }
   if (!is.list(folds) || is.data.frame(folds) || length(folds) == 0) {
     abort_folds("It is {describe(folds)}.")
@@ -17,7 +18,7 @@ given_folds <- function(folds, set) {
   lapply(seq_along(folds), function(k) {
     split <- if (is_labels) folds[[k]] else listed_split(folds[[k]], k, all_rows)
     split <- lapply(split, function(rows) sort(if (is.null(renumbered)) as.integer(rows) else renumbered[rows]))
-    checked_split(split, k, set$rows, of_row)
+    checked_split(split, k, set, of_row)
   })
 }
 
@@ -38,24 +39,28 @@ listed_split <- function(fold, k, all_rows) {
 }
 
 # The split's rows must be sorted. `of_row` has each row's query or group, or is NULL if there are none.
-checked_split <- function(split, k, rows, of_row) {
+checked_split <- function(split, k, set, of_row) {
+  cluster <- set$shard$cluster
+  rows <- own_count(set)
   test <- if (is.unsorted(split$test, strictly = TRUE)) unique(split$test) else split$test
   train <- split$train
-  if (length(test) == 0 || if (is.null(train)) length(test) == rows else length(train) == 0) {
+  tested <- total_count(cluster, length(test))
+  if (tested == 0 || if (is.null(train)) tested == set$rows else length(train) == 0) {
     abort_folds("Fold {k} has no row to train on, or none to test.")
   }
-  if (trains_on_tested_unit(train, test, rows, of_row)) {
+  if (trains_on_tested_unit(train, test, rows, of_row, cluster)) {
     abort_folds("Fold {k} trains and tests on the same row, query or group.")
   }
   is_all_others <- length(train) + length(test) == rows && !is.unsorted(train, strictly = TRUE)
   list(test = test, train = if (!is_all_others) train)
 }
 
-trains_on_tested_unit <- function(train, test, rows, of_row) {
+trains_on_tested_unit <- function(train, test, rows, of_row, cluster) {
   if (is.null(of_row)) {
     return(!is.null(train) && max(tabulate(train, rows)[test]) > 0)
   }
-  is_tested <- replace(logical(max(of_row)), of_row[test], TRUE)
+  tested <- gather_numbers(cluster, unique(of_row[test]))
+  is_tested <- replace(logical(max(of_row, tested)), tested, TRUE)
   if (is.null(train)) sum(is_tested[of_row]) > length(test) else any(is_tested[of_row[train]])
 }
 

@@ -1,15 +1,24 @@
 # Which training rows are held out. A split has the `test` rows, and the `train` rows unless they are all the others.
+# Under MPI it numbers only this process's rows.
 
 are_trained <- function(rows, split) {
   if (is.null(split$train)) !seq_len(rows) %in% split$test else seq_len(rows) %in% split$train
 }
 
+count_trained_rows <- function(set, split) {
+  own <- if (is.null(split$train)) own_count(set) - length(split$test) else length(unique(split$train))
+  as.integer(total_count(set$shard$cluster, own))
+}
+
+has_rows <- function(problem, rows) total_count(problem$cluster, length(rows)) > 0
+
 has_larger_units <- function(set) !is.null(set$group %||% set$query)
 
-# The number of each row's unit. A unit is what is held out whole: a group, or else a query, or else a row.
+# The number of each row's unit, among those of all processes. A unit is what is held out whole: a group, or else a
+# query, or else a row.
 row_units <- function(set) {
   if (!has_larger_units(set)) {
-    return(seq_len(set$rows))
+    return(as.integer(set$shard$before %||% 0) + seq_len(own_count(set)))
   }
   whole <- set$group %||% set$query
   if (!is.null(set$group) && !is.null(set$query)) {
@@ -20,20 +29,30 @@ row_units <- function(set) {
       check_rows(
         any(parted),
         parted,
-        rep("unlike that of its query's first row", set$rows),
+        rep("unlike that of its query's first row", length(parted)),
         "group",
         "the same for all rows of a query"
       )
     )
   }
-  numbered(whole)
+  match(unclass(whole), unique(gather_numbers(set$shard$cluster, unique(unclass(whole)))))
 }
 
 # Gives each row's unit (`of_row`, NULL if the units are rows), each unit's stratum (`strata`, NULL if there is only
-# one) and the strata's `sizes`. Rows are stratified by class, by their event, or by being relevant. A larger unit
-# takes the highest stratum among its rows.
+# one) and the strata's `sizes`. A process has the strata of its own rows, or of all larger units.
+unstratified_units <- function(set) {
+  of_row <- if (has_larger_units(set)) row_units(set)
+  list(
+    of_row = of_row,
+    sizes = if (is.null(of_row)) set$rows else max(gather_numbers(set$shard$cluster, max(of_row, 0L)))
+  )
+}
+
+# Rows are stratified by class, by their event, or by being relevant. A larger unit takes the highest stratum among its
+# rows.
 stratified_units <- function(problem) {
-  of_row <- if (has_larger_units(problem$binned)) row_units(problem$binned)
+  cluster <- problem$cluster
+  units <- unstratified_units(problem$binned)
   labels <- problem$targets$labels
   of_label <- if (!is.null(problem$binned$query)) {
     labels > 0
@@ -45,30 +64,35 @@ stratified_units <- function(problem) {
     event_causes(labels)
   }
   if (is.null(of_label)) {
-    return(list(of_row = of_row, sizes = if (is.null(of_row)) problem$binned$rows else max(of_row)))
+    return(units)
   }
   strata <- as.integer(of_label) + 1L
-  if (!is.null(of_row)) {
-    strata <- greatest_in_unit(strata, of_row)
+  if (is.null(units$of_row)) {
+    own_sizes <- tabulate(strata)
+    groups <- seq_along(own_sizes)
+    sizes <- exact_totals(cluster, own_sizes, groups, max(gather_numbers(cluster, length(groups))))
+  } else {
+    strata <- greatest_in_unit(strata, units$of_row, cluster)
+    sizes <- tabulate(strata)
   }
-  list(of_row = of_row, strata = strata, sizes = tabulate(strata))
+  list(of_row = units$of_row, strata = strata, sizes = sizes)
 }
 
 # The test rows of each fold. `taken` says how many units of each stratum are drawn and spread over the folds.
-assign_folds <- function(problem, units, taken, folds) {
-  engine(engine_deal_rows(
-    units$of_row,
-    units$strata,
-    units$sizes,
-    taken,
-    folds,
-    problem$settings$seed,
-    problem$threads
-  ))
+assign_folds <- function(problem, units, taken, folds, seed = problem$settings$seed) {
+  are_rows <- is.null(units$of_row)
+  own_units <- if (are_rows) own_count(problem$binned) else sum(units$sizes)
+  where <- on_host(if (are_rows) problem$cluster, problem$threads)
+  engine(engine_deal_rows(units$of_row, units$strata, units$sizes, taken, folds, seed, own_units, where))
 }
 
-greatest_in_unit <- function(values, of_row) {
-  if (max(of_row) == length(of_row)) {
+# For each unit of all processes.
+greatest_in_unit <- function(values, of_row, cluster = NULL) {
+  if (!is.null(cluster)) {
+    own <- greatest_in_unit(values, numbered(of_row))
+    return(greatest_in_unit(gather_numbers(cluster, own), gather_numbers(cluster, unique(of_row))))
+  }
+  if (max(of_row, 0) == length(of_row)) {
     return(values)
   }
   rising <- order(values)
@@ -78,7 +102,7 @@ greatest_in_unit <- function(values, of_row) {
 # For each row, the fraction of the units that end before its own. Equal times get the same fraction.
 fraction_earlier <- function(set) {
   of_row <- row_units(set)
-  ends <- greatest_in_unit(set$time, of_row)
+  ends <- greatest_in_unit(set$time, of_row, set$shard$cluster)
   # rank() takes several times as long.
   rising <- order(ends, method = "radix")
   earlier <- replace(rising, rising, findInterval(ends[rising], ends[rising], left.open = TRUE))
@@ -88,8 +112,9 @@ fraction_earlier <- function(set) {
 split_fraction <- function(problem, fraction) {
   if (!is.null(problem$binned$time)) {
     earlier <- fraction_earlier(problem$binned)
-    starts <- setdiff(earlier, 0)
-    return(list(test = if (length(starts) > 0) which(earlier >= starts[which.min(abs(starts - (1 - fraction)))])))
+    nearest <- function(starts) starts[which.min(abs(starts - (1 - fraction)))]
+    start <- nearest(gather_numbers(problem$cluster, nearest(setdiff(earlier, 0))))
+    return(list(test = if (length(start) > 0) which(earlier >= start)))
   }
   units <- stratified_units(problem)
   taken <- pmin(pmax(round(fraction * units$sizes), 1), units$sizes - 1)
@@ -100,13 +125,14 @@ split_fraction <- function(problem, fraction) {
 split_folds <- function(problem, k) {
   if (!is.null(problem$binned$time)) {
     part <- floor(fraction_earlier(problem$binned) * (k + 1) + 1e-9)
-    return(lapply(sort(setdiff(part, 0)), function(j) list(test = which(part == j), train = which(part < j))))
+    tested <- setdiff(distinct_across(problem$cluster, part), 0)
+    return(lapply(tested, function(j) list(test = which(part == j), train = which(part < j))))
   }
   units <- stratified_units(problem)
   # A class with a single unit is never held out, or its fold could not learn that class.
   stays <- units$sizes == 1 & !is.null(problem$response$classes) | sum(units$sizes) == 1
   tests <- assign_folds(problem, units, replace(units$sizes, stays, 0), k)
-  lapply(tests[lengths(tests) > 0], function(rows) list(test = rows))
+  lapply(Filter(function(rows) has_rows(problem, rows), tests), function(rows) list(test = rows))
 }
 
 

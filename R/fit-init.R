@@ -86,12 +86,12 @@ complete_problem.hb_continued <- function(problem, validation) {
 #' @export
 engine_inputs.hb_continued <- function(problem, plan, watch) {
   inputs <- NextMethod()
-  margins <- function(source, targets, shard) {
-    pooled_margins(problem, problem$start$forest, source, targets, shard, by_bag = TRUE)
+  margins <- function(source, targets) {
+    forest_margins(problem, problem$start$forest, source, targets[names(targets) != "left_out"], by_bag = TRUE)
   }
-  inputs$targets$starts <- margins(problem$binned$source, inputs$targets, problem$binned$shard)
+  inputs$targets$starts <- margins(problem$binned$source, inputs$targets)
   if (!is.null(watch$source)) {
-    inputs$watched$targets$starts <- margins(inputs$watched$source, inputs$watched$targets, watch$shard)
+    inputs$watched$targets$starts <- margins(inputs$watched$source, inputs$watched$targets)
   }
   inputs
 }
@@ -116,7 +116,7 @@ derived_problem.hb_continued <- function(problem, settings, chosen, split) {
   if (identical(without_values(again), stored)) {
     return(widen_problem(problem, again))
   }
-  unseen <- rep(NA_real_, problem$binned$shard$rows %||% problem$binned$rows)
+  unseen <- rep(NA_real_, own_count(problem$binned))
   hide <- function(predictor) if (uses_responses(predictor)) c(predictor, list(values = unseen)) else predictor
   widen_problem(problem, stored, in_bins = lapply(stored, hide))
 }

@@ -45,15 +45,10 @@ linear_problem <- function(problem, split) {
   if (!is.null(linear)) {
     binned <- problem$binned
     problem$binned$features$linear <- linear
-    problem$linear_offset <- pooled_linear_offset(problem, binned$source, binned$shard)
+    problem$linear_offset <- linear_offset(linear, binned$source, binned$where)
     problem$targets$offset <- add_offsets(problem$targets$offset, problem$linear_offset)
   }
   problem
-}
-
-pooled_linear_offset <- function(problem, source, shard) {
-  own <- linear_offset(problem$binned$features$linear, source, problem$binned$where)
-  matrix(all_rows(own, shard, ncol(own)), ncol = ncol(own))
 }
 
 watched_linear_offset <- function(problem, watch) {
@@ -62,7 +57,7 @@ watched_linear_offset <- function(problem, watch) {
   } else if (is.null(watch$source)) {
     pick_rows(problem$linear_offset, watch$split$test %||% TRUE)
   } else {
-    pooled_linear_offset(problem, watch$source, watch$shard)
+    linear_offset(problem$binned$features$linear, watch$source, problem$binned$where)
   }
 }
 
@@ -72,7 +67,7 @@ choose_linear <- function(problem, split) UseMethod("choose_linear")
 #' @export
 choose_linear.default <- function(problem, split) {
   if (!is.null(problem$settings[["linear"]])) {
-    key <- sprintf("%a", engine_checksum(list(split$train, split$test)))
+    key <- sprintf("%a", engine_checksum(joined_split(split, problem)))
     rlang::env_cache(problem$learnt_slopes, key, learn_linear(problem, split))
   }
 }
@@ -83,26 +78,24 @@ learn_linear <- function(problem, split) {
   columns <- c(own, utils::head(setdiff(seq_along(binned$features$name), own), linear_limits$controls))
   targets <- with_zero_weights(training_targets(problem, split))
   if (!is.null(problem$settings$class_weights)) {
-    targets <- with_class_weights(
-      targets,
-      weights_of_classes(problem$settings$class_weights, problem$response, targets)
-    )
+    of_classes <- weights_of_classes(problem$settings$class_weights, problem$response, targets, problem$cluster)
+    targets <- with_class_weights(targets, of_classes)
   }
-  is_used <- are_trained(binned$rows, split)
-  parts <- ceiling(sum(is_used) / linear_limits$rows)
+  is_used <- are_trained(own_count(binned), split)
+  parts <- ceiling(total_count(problem$cluster, sum(is_used)) / linear_limits$rows)
   if (parts > 1) {
-    drawn <- engine(engine_deal_rows(NULL, NULL, binned$rows, binned$rows, parts, problem$settings$seed, 1L))[[1]]
-    is_used <- is_used & seq_along(is_used) %in% drawn
+    is_used <- is_used &
+      seq_along(is_used) %in% assign_folds(problem, list(sizes = binned$rows), binned$rows, parts)[[1]]
   }
-  source <- source_rows(binned$source, own_rows(is_used, binned$shard))
-  values <- engine(engine_read_columns(source, columns - 1L, binned$where))
-  fitted <- slope_problem(problem, lapply(targets[c("labels", "weights", "offset")], pick_rows, is_used))
+  values <- engine(engine_read_columns(source_rows(binned$source, is_used), columns - 1L, binned$where))
+  used <- lapply(targets[c("labels", "weights", "offset")], pick_rows, is_used)
+  fitted <- slope_problem(problem, all_targets(used, binned$shard))
   found <- engine(engine_linear_terms(
     matrix(all_rows(values, binned$shard, length(columns)), ncol = length(columns)),
     level_counts(binned$features)[columns],
     length(own),
     fitted$targets,
-    training_objective(fitted),
+    training_objective(fitted, targets = fitted$targets),
     problem$threads
   ))
   slopes <- matrix(found$slopes, length(own), problem$response$outputs)

@@ -61,7 +61,8 @@ plan_splits <- function(plan) if (length(plan$watches) == 0) list(NULL) else lap
 
 # Whether the first metric can have a value on the watch's rows, whatever the predictions.
 can_evaluate_on <- function(watch, problem) {
-  metric_record(problem$metrics$measure[[1]])$is_defined(watch$targets$labels, problem$response)
+  labels <- representative_rows(problem$cluster, watch$targets$labels)
+  metric_record(problem$metrics$measure[[1]])$is_defined(labels, problem$response)
 }
 
 require_defined_metric <- function(problem, watch) {

@@ -17,13 +17,12 @@ boost_aside <- function(problem, deadline, rounds, targets, ...) {
   settings$options <- list(..., outputs = 1L, classes = 0L)
   settings$objective <- settings$options$name
   settings$seconds <- settings$seconds / 2
-  targets <- own_targets(targets, problem$binned$shard)
   engine(engine_boost(problem$binned$pointer, targets, settings, NULL, problem$threads, engine_observers(), NULL))
 }
 
 # A data frame of each `position`, its `bias` and its `log_bias`, which is 0 for the first.
 estimate_bias <- function(problem, plan, targets) {
-  positions <- distinct_in_order(problem$position)
+  positions <- distinct_across(problem$cluster, problem$position)
   clicks <- c(targets[c("labels", "weights")], list(positions = match(problem$position, positions) - 1L))
   grown <- boost_aside(
     problem,
@@ -53,7 +52,7 @@ with_bias_intervals <- function(problem, bias) {
     )
   }
   weights <- problem$targets$weights %||% 1
-  totals <- function(values) group_totals(values * problem$targets$labels, place, nrow(bias))
+  totals <- function(values) exact_totals(problem$cluster, values * problem$targets$labels, place, nrow(bias))
   clicks <- totals(weights)^2 / totals(weights^2)
   variances <- 1 / replace(clicks, is.na(clicks), 0)
   errors <- c(0, sqrt((variances[-1] + variances[[1]]) / (1 - explained$share)))
@@ -65,20 +64,20 @@ with_bias_intervals <- function(problem, bias) {
 # between the two orders within a query.
 explain_positions <- function(problem, place) {
   test <- split_fraction(problem, 0.2)$test
-  if (length(test) < 2) {
+  if (total_count(problem$cluster, length(test)) < 2) {
     return(list(share = 0, correlation = NA))
   }
   targets <- list(labels = as.double(place), weights = replace(rep(1, length(place)), test, 0))
   forest <- boost_aside(problem, problem$deadline, bias_rules$order_rounds, targets, name = "squared")$forest
-  shard <- problem$binned$shard
-  predicted <- all_rows(forest_margins(problem, forest, NULL, own_targets(targets, shard)), shard)[test]
-  centred_ranks <- function(values) {
-    stats::ave(values, problem$targets$query[test], FUN = function(x) rank(x) - mean(rank(x)))
-  }
-  ranks <- cbind(centred_ranks(predicted), centred_ranks(targets$labels[test]))
+  of_all <- function(values) gather_numbers(problem$cluster, values[test])
+  predicted <- of_all(forest_margins(problem, forest, NULL, targets))
+  shown <- of_all(targets$labels)
+  query <- of_all(as.integer(problem$targets$query))
+  centred_ranks <- function(values) stats::ave(values, query, FUN = function(x) rank(x) - mean(rank(x)))
+  ranks <- cbind(centred_ranks(predicted), centred_ranks(shown))
   products <- crossprod(ranks)
   list(
-    share = min(max(1 - mean((predicted - place[test])^2) / stats::var(place[test]), 0, na.rm = TRUE), 0.99),
+    share = min(max(1 - mean((predicted - shown)^2) / stats::var(shown), 0, na.rm = TRUE), 0.99),
     correlation = products[1, 2] / sqrt(products[1, 1] * products[2, 2])
   )
 }

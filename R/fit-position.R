@@ -9,7 +9,7 @@ complete_problem.hb_clicks <- function(problem, validation) {
     abort(c("{.arg position} is only for ranking objectives.", i = "Give {.arg query}, or leave it out."), "argument")
   }
   check_clicks(problem$targets$labels, "position")
-  if (length(unique(problem$position)) < 2) {
+  if (length(distinct_across(problem$cluster, problem$position)) < 2) {
     abort(c("{.arg position} has a single value.", i = "Leave it out."), "value")
   }
   NextMethod()
@@ -43,7 +43,7 @@ train.hb_clicks <- function(problem) {
 fold_margins.hb_clicks <- function(problem, grown, k, split) {
   margins <- NextMethod()
   offset <- with_bias(list(), problem$position[split$test], grown$position_bias[[k]], problem$response)$offset
-  margins - (own_rows(offset, shard_among(split$test, problem$binned$shard)) %||% 0)
+  margins - (offset %||% 0)
 }
 
 with_bias <- function(targets, position, bias, response, name = "position") {

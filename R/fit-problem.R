@@ -46,7 +46,7 @@ complete_problem.default <- function(problem, validation) {
   check_ensemble(problem$settings, problem$response)
   require_inputs(problem, lapply(problem$settings$derive, function(kind) list(kind = kind)))
   linear_columns(problem)
-  check_gradient_range(problem$targets, problem$settings$objective)
+  check_gradient_range(problem$targets, problem$settings$objective, problem$cluster)
   replace(problem, "validation", list(read_validation(problem, validation)))
 }
 

@@ -47,7 +47,10 @@ read_response <- function(request, set) UseMethod("read_response")
 
 #' @export
 read_response.default <- function(request, set) {
-  response <- learn_response(set$y, request$settings$objective, request$positive, !is.null(set$query))
+  objective <- request$settings$objective
+  are_classes <- !is.numeric(set$y) || !is.null(objective) && "classes" %in% objective_family(objective)$takes
+  y <- representative_rows(request$cluster, set$y, are_classes)
+  response <- learn_response(y, objective, request$positive, !is.null(set$query))
   response$units <- set$units
   response$strata <- learn_strata(set[["strata"]], response)
   response

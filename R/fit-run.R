@@ -1,7 +1,7 @@
 # A run is what boosting has produced so far. A model is made from one.
 
 # `rounds` counts those kept, and `history` may go beyond them. `parameters` has a column for the start and one for
-# each round. `split` says which rows were not trained on. `last_values` has the metrics' values, by name, if the run
+# each round. `split` says which rows were not trained on, and `trained_rows` then counts the others. `last_values` has the metrics' values, by name, if the run
 # was cut off and `resumes`.
 new_run <- function(
   rounds = 0L,
@@ -10,6 +10,7 @@ new_run <- function(
   parameters = NULL,
   position_bias = NULL,
   split = NULL,
+  trained_rows = NULL,
   timed_out = FALSE,
   resumes = FALSE,
   last_values = NULL
@@ -21,6 +22,7 @@ new_run <- function(
     parameters = parameters,
     position_bias = position_bias,
     split = split,
+    trained_rows = trained_rows,
     timed_out = timed_out,
     resumes = resumes,
     last_values = last_values
@@ -39,7 +41,16 @@ extended_run <- function(problem, grown, inputs) {
     matrix(all_rounds[seq_len(count * (grown$rounds + 1))], count)
   }
   history <- extended_history(problem, grown, inputs$set)
-  new_run(grown$rounds, grown$forest, history, parameters, inputs$position_bias, inputs$split, grown$timed_out)
+  new_run(
+    grown$rounds,
+    grown$forest,
+    history,
+    parameters,
+    inputs$position_bias,
+    inputs$split,
+    inputs$trained_rows,
+    grown$timed_out
+  )
 }
 
 # The engine's `history` has each metric in turn for each round that was added. `scale` multiplies their numbers.
@@ -73,7 +84,7 @@ fitted_model <- function(problem, plan, run, history = run$history) {
     forest = run$forest,
     recipe = binned$recipe,
     has_offset = !is.null(binned$offset),
-    rows = count_trained_rows(binned$rows, run$split),
+    rows = run$trained_rows %||% binned$rows,
     training = describe_training(problem, plan, run),
     arguments = problem$arguments,
     position_bias = run$position_bias
@@ -111,10 +122,6 @@ hazard_at <- function(targets, margins, objective, response, where) {
   if (is.null(response$strata)) hazard[c("time", "cumulative")] else hazard
 }
 
-count_trained_rows <- function(rows, split) {
-  if (is.null(split$train)) rows - length(split$test) else length(unique(split$train))
-}
-
 # What print() says of how the model was fitted. docs/model-format.md describes the fields.
 describe_training <- function(problem, plan, run) {
   training <- list(
@@ -133,7 +140,7 @@ describe_holdout <- function(problem, watches) {
   if (length(watches) == 0) {
     return(NULL)
   }
-  rows <- sum(vapply(watches, function(watch) NROW(watch$targets$labels), 0L))
+  rows <- sum(vapply(watches, function(watch) as.integer(watch$shard$all %||% NROW(watch$targets$labels)), 0L))
   by <- if (is.null(watches[[1]]$split)) "data" else holdout_unit(problem$binned)
   list(by = by, folds = length(watches), rows = rows)
 }
@@ -151,10 +158,4 @@ forest_margins <- function(problem, forest, source, targets, by_bag = FALSE) {
   }
   prepared <- engine(engine_prepare_forest(forest))
   engine(engine_predict(prepared, source, .Machine$integer.max, targets$offset, NULL, problem$binned$where, by_bag))
-}
-
-# The same for the rows of all processes, of which `source` has this `shard`.
-pooled_margins <- function(problem, forest, source, targets, shard, by_bag = FALSE) {
-  own <- forest_margins(problem, forest, source, own_targets(targets[names(targets) != "left_out"], shard), by_bag)
-  all_rows(own, shard, if (by_bag) length(forest$baseline) else problem$response$outputs)
 }

@@ -34,10 +34,11 @@ why_no_split <- function(problem, settings, cover) {
   if (!engine_features_vary(problem$binned$pointer)) {
     return(c(x = "Every predictor is constant."))
   }
-  if (NROW(unique(labels)) == 1) {
+  if (NROW(unique(representative_rows(problem$cluster, labels))) == 1) {
     return(c(x = "The response is constant."))
   }
-  if (!is.null(problem$targets$query) && all(labels == labels[match(problem$targets$query, problem$targets$query)])) {
+  query <- problem$targets$query
+  if (!is.null(query) && total_count(problem$cluster, any(labels != labels[match(query, query)])) == 0) {
     return(c(x = "No query has rows of different relevance."))
   }
   if (cover < 2 * settings$min_leaf_weight) {
@@ -104,7 +105,7 @@ hint_at_counts <- function(set, response) {
     return(invisible())
   }
   y <- set$y
-  if (is.numeric(y) && min(y) >= 0 && all(y == trunc(y)) && is_log_offset(set)) {
+  if (is.numeric(y) && length(y) > 0 && min(y) >= 0 && all(y == trunc(y)) && is_log_offset(set)) {
     inform(c(
       "The response looks like counts with a log offset, but {.val {response$objective}} loss has no log link.",
       i = "For rates, use {.code objective = \"poisson\"}."

@@ -70,7 +70,7 @@ race <- function(problem, plans, time_share = 1, first = NULL) {
 # What a rival must get below to be preferred to a simpler choice that has this `loss`, or noise would often decide.
 loss_to_displace <- function(loss, watches) {
   units <- vapply(watches, function(watch) NROW(unique(watch$targets$query) %||% watch$targets$labels), 0L)
-  loss - abs(loss) * max(0.2 / sqrt(sum(units)), 0.002)
+  loss - abs(loss) * max(0.2 / sqrt(total_count(watches[[1]]$shard$cluster, sum(units))), 0.002)
 }
 
 is_out_of_time <- function(problem, trials) any(vapply(trials, `[[`, NA, "timed_out")) && is_timed(problem)

@@ -1,8 +1,8 @@
 # A watch is a set of rows that is evaluated after each round.
 
 # `set` is its name in the history. It covers separate validation data (`source`), the test rows of a `split` of the
-# training data, or, with neither, all the training rows. Only separate data have a `shard`, `kept`, `position` and
-# `propensity`.
+# training data, or, with neither, all the training rows. Only separate data have a `kept`, `position` and `propensity`, and
+# only a split counts its `trained_rows`.
 new_watch <- function(problem, rows, set, split = NULL, source = NULL) {
   targets <- as_targets(rows, problem$response, any(problem$metrics$by_query), problem$gain, problem$threads)
   in_kept_rows(rows$kept, check_metric_labels(problem$metrics, targets$labels))
@@ -11,7 +11,8 @@ new_watch <- function(problem, rows, set, split = NULL, source = NULL) {
     targets = targets,
     split = split,
     source = source,
-    shard = if (!is.null(source)) rows$shard,
+    shard = rows$shard,
+    trained_rows = if (!is.null(split)) count_trained_rows(problem$binned, split),
     kept = if (!is.null(source)) rows$kept,
     position = if (!is.null(source)) rows$position,
     propensity = if (!is.null(source)) rows$propensity
@@ -39,9 +40,10 @@ watch_split <- function(split, problem) {
   binned <- problem$binned
   held_out <- lapply(unclass(binned)[c("y", "query", "weights", "offset", "strata")], pick_rows, split$test)
   held_out$units <- binned$units
+  held_out$shard <- new_shard(problem$cluster, length(split$test))
   in_kept_rows(
     binned$kept,
-    in_picked_rows(split$test, binned$rows, new_watch(problem, held_out, "validation", split = split))
+    in_picked_rows(split$test, own_count(binned), new_watch(problem, held_out, "validation", split = split))
   )
 }
 
@@ -92,7 +94,7 @@ watch_data <- function(problem, data, given) {
 watch_fraction <- function(problem, fraction) {
   wanted <- "a fraction between 0 and 1, a data frame or a list"
   split <- split_fraction(problem, check_number(fraction, "validation", wanted, function(x) x > 0 && x < 1))
-  if (length(split$test) == 0) {
+  if (!has_rows(problem, split$test)) {
     abort(
       c("There are too few rows, queries, groups or times to hold any out.", i = "Leave out {.arg validation}."),
       "no_rows"

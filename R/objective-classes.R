@@ -4,10 +4,9 @@ NULL
 # Objectives for classes.
 
 check_whole_classes <- function(y, classes) {
-  if (is.numeric(classes)) {
-    check_rows(any(classes != trunc(classes)), y != trunc(y), y, "y", "classes, so a factor or whole numbers")
+  if (is.numeric(y) && is.numeric(classes) && any(classes != trunc(classes))) {
+    check_rows(any(y != trunc(y)), y != trunc(y), y, "y", "classes, so a factor or whole numbers")
   }
-  classes
 }
 
 class_metrics <- c("logloss", "error", "brier", "deviance")
@@ -24,6 +23,7 @@ likeliest_class <- function(by_class, response) {
 like_classes <- list(
   takes = "classes",
   encode = function(y, response, threads) {
+    check_whole_classes(y, response$classes)
     encode_classes(y, class_labels(response$classes), seq_along(response$classes) - 1, threads)
   },
   predicts = "probability",
@@ -92,7 +92,7 @@ define_family(
   several_outputs = TRUE,
   offset_per_class = TRUE,
   learn = function(y, options, classes) {
-    list(outputs = length(check_classes(classes)), classes = check_whole_classes(y, classes))
+    list(outputs = length(check_classes(classes)), classes = classes)
   },
   is_whole = function(response, options) length(response$classes) == response$outputs,
   shape = shape_classes,
@@ -112,7 +112,7 @@ learn_ordered_classes <- function(y, options, classes) {
       "response"
     )
   }
-  list(outputs = 1L, classes = check_whole_classes(y, classes), ordered = TRUE)
+  list(outputs = 1L, classes = classes, ordered = TRUE)
 }
 
 define_family(

@@ -41,8 +41,8 @@ with_propensities <- function(targets, propensity, least_propensity, normalise) 
   targets$gains <- targets$labels * click_weights(targets$labels, propensity, least_propensity)
   if (normalise) {
     query <- numbered(targets$query)
-    totals <- group_totals(targets$gains, query, max(query))[query]
-    targets$gains <- ifelse(totals > 0, targets$gains / totals, 0)
+    totals <- group_totals(targets$gains, query, max(query, 0))[query]
+    targets$gains <- replace(targets$gains / totals, totals == 0, 0)
     targets$weights <- (targets$weights %||% 1) * totals
   }
   targets

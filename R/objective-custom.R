@@ -39,6 +39,7 @@ as_links <- function(margins, outputs) if (outputs > 1) matrix(margins, ncol = o
 
 # Wraps the user's function for the engine. Held-out rows have weight 0, and are not passed to it.
 custom_derivatives <- function(options, targets, outputs) {
+  force(targets)
   function(margins, weights, is_trial) {
     rows <- if (length(weights) > 0) weights > 0 else TRUE
     links <- pick_rows(as_links(margins, outputs), rows)

@@ -14,10 +14,10 @@ as_model_rows <- function(set, response) {
   set$units <- NULL
   if (is_binomial(set$y, family_of(response))) {
     trials <- rowSums(check_range(set$y, "y", "counts of successes and failures, finite and not negative", from = 0))
-    if (max(trials) == 0) {
+    if (total_count(set$shard$cluster, any(trials > 0)) == 0) {
       abort(c("The response has no successes and no failures.", i = "Give some rows with trials."), "response")
     }
-    set$y <- ifelse(trials > 0, set$y[, 1] / trials, 0)
+    set$y <- replace(set$y[, 1] / trials, trials == 0, 0)
     set$weights <- (set$weights %||% 1) * trials
   }
   set
@@ -87,9 +87,10 @@ evaluated_targets <- function(targets, metrics, response) {
 }
 
 # Gradients are single-precision numbers. Within these bounds they neither overflow nor vanish.
-check_gradient_range <- function(targets, objective) {
-  weight <- max(targets$weights %||% 1)
-  spread <- objective_family(objective)$gradient_size(targets$labels, objective_options(objective))
+check_gradient_range <- function(targets, objective, cluster = NULL) {
+  weight <- max(gather_numbers(cluster, max(targets$weights %||% 1, 0)))
+  labels <- representative_rows(cluster, targets$labels)
+  spread <- objective_family(objective)$gradient_size(labels, objective_options(objective))
   sizes <- c(weight, if (spread > 0) spread * weight)
   if (any(sizes < 1e-30 | sizes > 1e30)) {
     abort(

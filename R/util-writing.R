@@ -121,7 +121,8 @@ rename_draft <- function(draft, target, durable) {
   if (durable && !engine_flush_file(draft)) {
     stop("It could not be flushed to the disk, which may be full.")
   }
-  file.rename(draft, target)
+  obstacle <- engine_rename_over(draft, path.expand(target), durable)
+  if (nzchar(obstacle)) stop(obstacle, ".")
 }
 
 send_draft <- function(draft, file) {

@@ -215,7 +215,7 @@ A list of class \code{hb_cv}:
 \item \code{se}: for each metric, the standard error of the folds' mean. The folds share training rows, so it is rough.
 }
 
-It also keeps the held-out responses, so that \code{\link[=hb_calibrate]{hb_calibrate()}} can use it in place of new rows.
+Without a \code{cluster} it also keeps the held-out responses, so that \code{\link[=hb_calibrate]{hb_calibrate()}} can use it in place of new rows.
 }
 \description{
 Bins the data once and fits each fold on the same bins. The bins come from all the rows' predictors, and nothing

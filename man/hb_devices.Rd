@@ -11,12 +11,14 @@ A data frame with a row for each usable GPU: \code{device} (to pass as \code{dev
 \code{memory_gb}.
 }
 \description{
-Printing the result says how the package was built and, if there is no usable GPU, why and what to do.
+Printing the result says how the package was built and, for a GPU that cannot be used, why and what to do. Each GPU is
+started for a moment to find that out, since another process may be holding it in exclusive mode.
 }
 \details{
 Every function that computes takes a \code{device}: \code{"cpu"}, \code{"cuda"}, \code{"cuda:1"} for the second GPU, or \code{"auto"}, which
 estimates from the size of the job which is faster. The option \code{histboost.device} sets the default. The results are
-identical on every device. Asking for a GPU that cannot be used is an error.
+identical on every device. Asking for a GPU that cannot be used is an error, while \code{"auto"} takes another GPU or
+the CPU.
 
 \code{options(histboost.gpu_memory = bytes)} limits the GPU memory that the package allocates, not counting CUDA's own
 context. Binned data that exceed this limit or the GPU's memory stay in host memory, and are copied to the GPU for

@@ -15,9 +15,9 @@ Start the script with \verb{mpirun -n 4 Rscript fit.R}, have each process read i
 fit on all the rows, taken in the order of the processes' ranks.
 }
 \details{
-The first call loads Open MPI's library. It looks at the path in the environment variable \code{HISTBOOST_MPI_LIBRARY},
-or else in the installation of \code{mpirun}, and then in the system's folders. Outside \code{mpirun}, the cluster has only
-this process.
+The first call loads the library of Open MPI, or of MPICH or an MPI with its binary interface, as Intel's and Cray's
+have. It takes the file that the environment variable \code{HISTBOOST_MPI_LIBRARY} names; or else one that another package
+has loaded; or else that of the MPI that started the process. Outside \code{mpirun}, the cluster has only this process.
 \itemize{
 \item Every process makes the same calls with the same arguments, apart from the data, \code{device}, \code{threads} and \code{verbose}.
 Without a \code{seed}, all use the seed that rank 0 draws.
@@ -26,7 +26,12 @@ and response classes may differ, and a shard may be empty. \code{validation} dat
 query must be in one shard.
 \item \code{"auto"} and \code{"cuda"} choose a GPU by the process's rank on its machine. Processes that are allowed the same cores
 divide them equally. CPUs and GPUs can be mixed.
-\item An error in one process is raised in all.
+\item An error in one process is raised in all. A message about a value counts the rows of that process.
+\item If MPI reports an error, or the others stop answering, each process raises an error and the cluster cannot be used
+again. A process waits 5 minutes for an answer once the data are binned, and a day before that, when others may be
+reading files. \code{options(histboost.mpi_timeout = seconds)} replaces both limits.
+\item Another package, such as pbdMPI, may start MPI and finalise it after the last fit. If histboost started it and no
+one has finalised it, that is done as R exits.
 \item An objective or metric that is an R function is called with all the rows, in every process. It is an error
 if the results differ, as when the function uses a variable that differs between processes.
 \item The \code{"cox"} objective is not supported, because its risk sets span the shards.

@@ -90,13 +90,22 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// engine_mpi_is_running
-bool engine_mpi_is_running();
-RcppExport SEXP _histboost_engine_mpi_is_running() {
+// engine_mpi_obstacle
+std::string engine_mpi_obstacle();
+RcppExport SEXP _histboost_engine_mpi_obstacle() {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
-    rcpp_result_gen = Rcpp::wrap(engine_mpi_is_running());
+    rcpp_result_gen = Rcpp::wrap(engine_mpi_obstacle());
     return rcpp_result_gen;
+END_RCPP
+}
+// engine_mpi_timeout
+void engine_mpi_timeout(double seconds);
+RcppExport SEXP _histboost_engine_mpi_timeout(SEXP secondsSEXP) {
+BEGIN_RCPP
+    Rcpp::traits::input_parameter< double >::type seconds(secondsSEXP);
+    engine_mpi_timeout(seconds);
+    return R_NilValue;
 END_RCPP
 }
 // engine_mpi_leave
@@ -350,6 +359,18 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// engine_rename_over
+std::string engine_rename_over(SEXP from, SEXP to, bool durable);
+RcppExport SEXP _histboost_engine_rename_over(SEXP fromSEXP, SEXP toSEXP, SEXP durableSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type from(fromSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type to(toSEXP);
+    Rcpp::traits::input_parameter< bool >::type durable(durableSEXP);
+    rcpp_result_gen = Rcpp::wrap(engine_rename_over(from, to, durable));
+    return rcpp_result_gen;
+END_RCPP
+}
 // engine_bin
 SEXP engine_bin(const Rcpp::List& source, int bins, const Rcpp::List& where);
 RcppExport SEXP _histboost_engine_bin(SEXP sourceSEXP, SEXP binsSEXP, SEXP whereSEXP) {
@@ -448,8 +469,8 @@ BEGIN_RCPP
 END_RCPP
 }
 // engine_deal_rows
-Rcpp::List engine_deal_rows(SEXP unit_of_row, SEXP strata, const std::vector<double>& sizes, const std::vector<double>& taken, int folds, double seed, int threads);
-RcppExport SEXP _histboost_engine_deal_rows(SEXP unit_of_rowSEXP, SEXP strataSEXP, SEXP sizesSEXP, SEXP takenSEXP, SEXP foldsSEXP, SEXP seedSEXP, SEXP threadsSEXP) {
+Rcpp::List engine_deal_rows(SEXP unit_of_row, SEXP strata, const std::vector<double>& sizes, const std::vector<double>& taken, int folds, double seed, double own_units, const Rcpp::List& where);
+RcppExport SEXP _histboost_engine_deal_rows(SEXP unit_of_rowSEXP, SEXP strataSEXP, SEXP sizesSEXP, SEXP takenSEXP, SEXP foldsSEXP, SEXP seedSEXP, SEXP own_unitsSEXP, SEXP whereSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type unit_of_row(unit_of_rowSEXP);
@@ -458,8 +479,9 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< const std::vector<double>& >::type taken(takenSEXP);
     Rcpp::traits::input_parameter< int >::type folds(foldsSEXP);
     Rcpp::traits::input_parameter< double >::type seed(seedSEXP);
-    Rcpp::traits::input_parameter< int >::type threads(threadsSEXP);
-    rcpp_result_gen = Rcpp::wrap(engine_deal_rows(unit_of_row, strata, sizes, taken, folds, seed, threads));
+    Rcpp::traits::input_parameter< double >::type own_units(own_unitsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type where(whereSEXP);
+    rcpp_result_gen = Rcpp::wrap(engine_deal_rows(unit_of_row, strata, sizes, taken, folds, seed, own_units, where));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -769,12 +791,32 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// engine_start_obstacle
+std::string engine_start_obstacle(int ordinal, bool keeps_it);
+RcppExport SEXP _histboost_engine_start_obstacle(SEXP ordinalSEXP, SEXP keeps_itSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< int >::type ordinal(ordinalSEXP);
+    Rcpp::traits::input_parameter< bool >::type keeps_it(keeps_itSEXP);
+    rcpp_result_gen = Rcpp::wrap(engine_start_obstacle(ordinal, keeps_it));
+    return rcpp_result_gen;
+END_RCPP
+}
 // engine_cores
 int engine_cores();
 RcppExport SEXP _histboost_engine_cores() {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     rcpp_result_gen = Rcpp::wrap(engine_cores());
+    return rcpp_result_gen;
+END_RCPP
+}
+// engine_allowed_cores
+std::vector<int> engine_allowed_cores();
+RcppExport SEXP _histboost_engine_allowed_cores() {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    rcpp_result_gen = Rcpp::wrap(engine_allowed_cores());
     return rcpp_result_gen;
 END_RCPP
 }
@@ -922,6 +964,19 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// engine_totals
+std::vector<double> engine_totals(SEXP doubles, SEXP groups, int count, const Rcpp::List& where);
+RcppExport SEXP _histboost_engine_totals(SEXP doublesSEXP, SEXP groupsSEXP, SEXP countSEXP, SEXP whereSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type doubles(doublesSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type groups(groupsSEXP);
+    Rcpp::traits::input_parameter< int >::type count(countSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type where(whereSEXP);
+    rcpp_result_gen = Rcpp::wrap(engine_totals(doubles, groups, count, where));
+    return rcpp_result_gen;
+END_RCPP
+}
 // engine_lookup
 Rcpp::NumericVector engine_lookup(const std::vector<double>& table, SEXP codes, int threads);
 RcppExport SEXP _histboost_engine_lookup(SEXP tableSEXP, SEXP codesSEXP, SEXP threadsSEXP) {
@@ -985,7 +1040,8 @@ static const R_CallMethodDef CallEntries[] = {
     {"_histboost_engine_bin_batch", (DL_FUNC) &_histboost_engine_bin_batch, 3},
     {"_histboost_engine_checksum", (DL_FUNC) &_histboost_engine_checksum, 1},
     {"_histboost_engine_mpi_start", (DL_FUNC) &_histboost_engine_mpi_start, 1},
-    {"_histboost_engine_mpi_is_running", (DL_FUNC) &_histboost_engine_mpi_is_running, 0},
+    {"_histboost_engine_mpi_obstacle", (DL_FUNC) &_histboost_engine_mpi_obstacle, 0},
+    {"_histboost_engine_mpi_timeout", (DL_FUNC) &_histboost_engine_mpi_timeout, 1},
     {"_histboost_engine_mpi_leave", (DL_FUNC) &_histboost_engine_mpi_leave, 1},
     {"_histboost_engine_gather", (DL_FUNC) &_histboost_engine_gather, 1},
     {"_histboost_engine_stopped_by_others", (DL_FUNC) &_histboost_engine_stopped_by_others, 0},
@@ -1009,6 +1065,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_histboost_engine_file_kind", (DL_FUNC) &_histboost_engine_file_kind, 1},
     {"_histboost_engine_truncate_file", (DL_FUNC) &_histboost_engine_truncate_file, 2},
     {"_histboost_engine_flush_file", (DL_FUNC) &_histboost_engine_flush_file, 1},
+    {"_histboost_engine_rename_over", (DL_FUNC) &_histboost_engine_rename_over, 3},
     {"_histboost_engine_bin", (DL_FUNC) &_histboost_engine_bin, 3},
     {"_histboost_engine_is_alive", (DL_FUNC) &_histboost_engine_is_alive, 1},
     {"_histboost_engine_release", (DL_FUNC) &_histboost_engine_release, 1},
@@ -1017,7 +1074,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_histboost_engine_fingerprint", (DL_FUNC) &_histboost_engine_fingerprint, 3},
     {"_histboost_engine_boost", (DL_FUNC) &_histboost_engine_boost, 7},
     {"_histboost_engine_cross_validate", (DL_FUNC) &_histboost_engine_cross_validate, 5},
-    {"_histboost_engine_deal_rows", (DL_FUNC) &_histboost_engine_deal_rows, 7},
+    {"_histboost_engine_deal_rows", (DL_FUNC) &_histboost_engine_deal_rows, 8},
     {"_histboost_engine_join_folds", (DL_FUNC) &_histboost_engine_join_folds, 5},
     {"_histboost_engine_linear_terms", (DL_FUNC) &_histboost_engine_linear_terms, 6},
     {"_histboost_engine_evaluate", (DL_FUNC) &_histboost_engine_evaluate, 6},
@@ -1043,7 +1100,9 @@ static const R_CallMethodDef CallEntries[] = {
     {"_histboost_engine_forecast", (DL_FUNC) &_histboost_engine_forecast, 6},
     {"_histboost_engine_devices", (DL_FUNC) &_histboost_engine_devices, 0},
     {"_histboost_engine_gpu_started", (DL_FUNC) &_histboost_engine_gpu_started, 0},
+    {"_histboost_engine_start_obstacle", (DL_FUNC) &_histboost_engine_start_obstacle, 2},
     {"_histboost_engine_cores", (DL_FUNC) &_histboost_engine_cores, 0},
+    {"_histboost_engine_allowed_cores", (DL_FUNC) &_histboost_engine_allowed_cores, 0},
     {"_histboost_engine_stop_threads", (DL_FUNC) &_histboost_engine_stop_threads, 0},
     {"_histboost_engine_cap_memory", (DL_FUNC) &_histboost_engine_cap_memory, 1},
     {"_histboost_engine_trim", (DL_FUNC) &_histboost_engine_trim, 1},
@@ -1057,6 +1116,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_histboost_engine_upload", (DL_FUNC) &_histboost_engine_upload, 2},
     {"_histboost_engine_ranking_draws", (DL_FUNC) &_histboost_engine_ranking_draws, 4},
     {"_histboost_engine_range", (DL_FUNC) &_histboost_engine_range, 2},
+    {"_histboost_engine_totals", (DL_FUNC) &_histboost_engine_totals, 4},
     {"_histboost_engine_lookup", (DL_FUNC) &_histboost_engine_lookup, 3},
     {"_histboost_engine_are_ascii", (DL_FUNC) &_histboost_engine_are_ascii, 1},
     {"_histboost_engine_find_labels", (DL_FUNC) &_histboost_engine_find_labels, 3},

@@ -19,7 +19,10 @@ Rcpp::List engine_mpi_start(const std::vector<std::string>& libraries) {
 }
 
 // [[Rcpp::export(rng = false)]]
-bool engine_mpi_is_running() { return hb::mpi::IsRunning(); }
+std::string engine_mpi_obstacle() { return hb::mpi::Obstacle(); }
+
+// [[Rcpp::export(rng = false)]]
+void engine_mpi_timeout(double seconds) { hb::mpi::SetTimeout(seconds); }
 
 // [[Rcpp::export(rng = false)]]
 void engine_mpi_leave(const Rcpp::RawVector& complaint) { hb::LeaveProcesses({complaint.begin(), complaint.end()}); }

@@ -1,13 +1,11 @@
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
+#include <filesystem>
 #include <fstream>
 
 #include "convert.h"
 #include "io/svmlight_reader.h"
 #include "io/svmlight_writer.h"
 #include "runtime/error.h"
+#include "runtime/system.h"
 
 namespace {
 
@@ -93,22 +91,26 @@ void engine_write_svmlight(const Rcpp::List& source, SEXP labels, const std::vec
 // R's own functions cannot tell a pipe or a device from a regular file.
 // [[Rcpp::export(rng = false)]]
 std::string engine_file_kind(SEXP path) {
-  struct stat status = {};
-  if (stat(NativePath(path), &status) != 0) return "absent";
-  if (S_ISREG(status.st_mode)) return "regular";
-  if (S_ISDIR(status.st_mode)) return "folder";
-  return S_ISFIFO(status.st_mode) ? "pipe" : "other";
+  using std::filesystem::file_type;
+  std::error_code error;
+  const file_type type = std::filesystem::status(NativePath(path), error).type();
+  if (error) return "absent";
+  if (type == file_type::regular) return "regular";
+  if (type == file_type::directory) return "folder";
+  return type == file_type::fifo ? "pipe" : "other";
 }
 
 // [[Rcpp::export(rng = false)]]
-bool engine_truncate_file(SEXP path, double size) { return truncate(NativePath(path), static_cast<off_t>(size)) == 0; }
+bool engine_truncate_file(SEXP path, double size) {
+  std::error_code error;
+  std::filesystem::resize_file(NativePath(path), static_cast<uintmax_t>(size), error);
+  return !error;
+}
 
-// Waits until the file is on the disk. False if it cannot be.
 // [[Rcpp::export(rng = false)]]
-bool engine_flush_file(SEXP path) {
-  const int file = open(NativePath(path), O_RDONLY | O_CLOEXEC);
-  if (file < 0) return false;
-  const bool flushed = fsync(file) == 0 || errno == EINVAL;
-  close(file);
-  return flushed;
+bool engine_flush_file(SEXP path) { return hb::os::FlushFile(NativePath(path)); }
+
+// [[Rcpp::export(rng = false)]]
+std::string engine_rename_over(SEXP from, SEXP to, bool durable) {
+  return hb::os::RenameOver(NativePath(from), NativePath(to), durable);
 }

@@ -1,26 +1,30 @@
 // Assigns rows to folds, and joins the folds' predictions. In R this would take longer than a GPU takes to fit the
 // folds.
+#include <numeric>
+
 #include "convert.h"
 #include "runtime/counting_sort.h"
 #include "train/assign_folds.h"
 
-// Returns each fold's held-out rows. `unit_of_row` is NULL if each row is a unit. FoldPlan describes the other
-// arguments.
+// Returns each fold's held-out rows. `unit_of_row` is NULL if each row is a unit. The units are divided among
+// processes if `where` is shared, and this one has `own_units`. FoldPlan describes the other arguments.
 // [[Rcpp::export(rng = false)]]
 Rcpp::List engine_deal_rows(SEXP unit_of_row, SEXP strata, const std::vector<double>& sizes,
-                            const std::vector<double>& taken, int folds, double seed, int threads) {
+                            const std::vector<double>& taken, int folds, double seed, double own_units,
+                            const Rcpp::List& where) {
   const hb::InterruptScope interruptible(hb::r::CheckInterrupt);
+  const hb::Context host = hb::r::AsContext(where);
   hb::FoldPlan plan;
   plan.strata = hb::r::IntegersOrNull(strata);
   plan.sizes = {sizes.begin(), sizes.end()};
   plan.taken = {taken.begin(), taken.end()};
   plan.folds = folds;
   plan.seed = static_cast<uint64_t>(static_cast<int64_t>(seed));
-  const hb::Buffer<int32_t> of_unit = hb::AssignFolds(plan, threads);
+  const hb::Buffer<int32_t> of_unit = hb::AssignFolds(host, plan, static_cast<int64_t>(own_units));
   const int32_t* units = hb::r::IntegersOrNull(unit_of_row);
   const int64_t rows = units == nullptr ? of_unit.size() : Rf_xlength(unit_of_row);
-  Rcpp::List tests(hb::Min<R_xlen_t>(folds, of_unit.size()));
-  hb::CountingSort by_fold(threads, rows, tests.size() + 1, [units, fold = of_unit.data()](int64_t row) {
+  Rcpp::List tests(hb::Min<R_xlen_t>(folds, std::accumulate(plan.sizes.begin(), plan.sizes.end(), int64_t{0})));
+  hb::CountingSort by_fold(host.threads, rows, tests.size() + 1, [units, fold = of_unit.data()](int64_t row) {
     return fold[units == nullptr ? row : units[row] - 1];
   });
   std::vector<int32_t*> rows_of(tests.size() + 1);

@@ -1,5 +1,6 @@
 #include "convert.h"
 #include "runtime/gpu.h"
+#include "runtime/system.h"
 
 // [[Rcpp::export(rng = false)]]
 Rcpp::List engine_devices() {
@@ -26,7 +27,16 @@ bool engine_gpu_started() {
 }
 
 // [[Rcpp::export(rng = false)]]
-int engine_cores() { return hb::AvailableCores(); }
+std::string engine_start_obstacle(int ordinal, bool keeps_it) {
+  if constexpr (hb::kWithCuda) return hb::gpu::StartObstacle(ordinal, keeps_it);
+  return hb::gpu::Survey().obstacle;
+}
+
+// [[Rcpp::export(rng = false)]]
+int engine_cores() { return hb::os::UsableCores(); }
+
+// [[Rcpp::export(rng = false)]]
+std::vector<int> engine_allowed_cores() { return hb::os::AllowedCores(); }
 
 // [[Rcpp::export(rng = false)]]
 void engine_stop_threads() { hb::StopThreads(); }

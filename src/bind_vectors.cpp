@@ -1,5 +1,6 @@
 // Single passes over long vectors, where base R would take two passes or make a copy.
 #include "convert.h"
+#include "stats/summaries.h"
 
 namespace {
 
@@ -34,6 +35,12 @@ Rcpp::NumericVector engine_range(SEXP doubles, int threads = 1) {
     all = {hb::Min(all.least, part.least), hb::Max(all.greatest, part.greatest)};
   }
   return {all.least, all.greatest};
+}
+
+// [[Rcpp::export(rng = false)]]
+std::vector<double> engine_totals(SEXP doubles, SEXP groups, int count, const Rcpp::List& where) {
+  return hb::GroupTotals(hb::r::AsContext(where), hb::r::DoublesOrNull(doubles), hb::r::IntegersOrNull(groups),
+                         Rf_xlength(doubles), count);
 }
 
 // table[codes], with NA for a code outside the table.

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 
+#include "io/decimal.h"
 #include "runtime/error.h"
 #include "runtime/portable.h"
 
@@ -92,9 +92,7 @@ class Fields {
 
   static double ParseAnyNumber(std::string_view text, const char* what) {
     const bool has_plus = text.size() > 1 && text[0] == '+' && text[1] != '-';
-    double number = 0;
-    const auto [end, status] = std::from_chars(text.data() + (has_plus ? 1 : 0), text.data() + text.size(), number);
-    if (status == std::errc() && end == text.data() + text.size()) return number;
+    if (const std::optional<double> number = ParseDecimal(text.substr(has_plus ? 1 : 0))) return *number;
     if (text == "NULL" || text == "null" || text == "NA") return kMissing;
     Fail("has the ", what, " ", Quoted(text),
          ", which is not a number in the range of doubles. Write decimals with a point, and missing values as NULL.");

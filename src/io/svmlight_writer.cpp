@@ -1,21 +1,13 @@
 #include "io/svmlight_writer.h"
 
-#include <array>
-#include <charconv>
-
 #include "data/csr.h"
+#include "io/decimal.h"
 
 namespace hb {
 namespace {
 
-template <class Number>
-void Append(Number number, std::string* text) {
-  std::array<char, 32> digits;
-  text->append(digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), number).ptr);
-}
-
 // R's NA is a NaN with its own sign and payload, and would print as -nan on some systems.
-void AppendValue(double value, std::string* text) { Append(IsMissing(value) ? kMissing : value, text); }
+void AppendValue(double value, std::string* text) { AppendDecimal(IsMissing(value) ? kMissing : value, text); }
 
 void AppendLine(const CsrBlock& block, int64_t row, const SvmlightFields& fields, std::string* text) {
   const int64_t line = block.first_row + row;
@@ -25,7 +17,7 @@ void AppendLine(const CsrBlock& block, int64_t row, const SvmlightFields& fields
     const bool shows_extent = line == 0 && (fields.indices[column] == 0 || column + 1 == block.columns);
     if (value == 0 && !shows_extent) return;
     text->push_back(' ');
-    Append(fields.indices[column], text);
+    text->append(std::to_string(fields.indices[column]));
     text->push_back(':');
     AppendValue(value, text);
   };

@@ -39,6 +39,12 @@ std::unique_ptr<Objective> MakeObjective(const Context& context, const std::stri
   return Find(name).make(context, targets, options);
 }
 
+std::vector<std::string> ObjectiveNames() {
+  std::vector<std::string> names;
+  for (const auto& [name, entry] : Registry()) names.push_back(name);
+  return names;
+}
+
 Link LinkOf(const std::string& objective) { return Find(objective).link; }
 
 Distribution DistributionOf(const std::string& objective) { return Find(objective).distribution; }

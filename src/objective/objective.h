@@ -97,6 +97,9 @@ struct ObjectiveRegistration {
 std::unique_ptr<Objective> MakeObjective(const Context& context, const std::string& name, const Targets& targets,
                                          const ObjectiveOptions& options);
 
+// In alphabetical order.
+std::vector<std::string> ObjectiveNames();
+
 Link LinkOf(const std::string& objective);
 Distribution DistributionOf(const std::string& objective);
 

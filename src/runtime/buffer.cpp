@@ -12,7 +12,7 @@ void FillInParallel(int threads, size_t offset, size_t bytes, void* out,
   const int64_t lines = DivideUp(static_cast<int64_t>(bytes), kLine);
   RunRanges(threads, lines, 2048, [&](int64_t first, int64_t last, int /*worker*/) {
     const size_t begin = first * kLine;
-    fill(offset + begin, std::min(bytes, last * kLine) - begin, static_cast<char*>(out) + begin);
+    fill(offset + begin, Min<size_t>(bytes, last * kLine) - begin, static_cast<char*>(out) + begin);
   });
 }
 

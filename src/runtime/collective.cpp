@@ -10,7 +10,7 @@
 namespace hb {
 namespace {
 
-enum class Operation : uint8_t { kSum, kMaximum, kGather, kEnd, kReportError, kLeave };
+enum class Operation : uint8_t { kSum, kMaximum, kUnion, kGather, kEnd, kReportError, kLeave };
 
 // Set when the processes disagree on an operation. Every process then exchanges errors next.
 bool stopped = false;
@@ -25,7 +25,6 @@ bool AllAgreeOn(Operation operation, int64_t count = 0) {
 }
 
 void CheckInStep(Operation operation, int64_t count = 0) {
-  if (!mpi::IsRunning()) Fail("MPI is not running in this process. Call hb_mpi() in it, and not in a forked one.");
   stopped = stopped || !AllAgreeOn(operation, count);
   if (stopped) Fail("The MPI processes made different calls. Each must make the same calls, in the same order.");
   ++traffic.exchanges;
@@ -60,6 +59,7 @@ std::vector<std::vector<uint8_t>> GatherErrors(const std::vector<uint8_t>& own) 
 
 // Each process's value, by rank.
 std::vector<int64_t> ValuesByRank(const Context& context, int64_t own) {
+  if (!mpi::IsRunning()) Fail(mpi::Obstacle());
   std::vector<int64_t> values(mpi::Size());
   values[mpi::Rank()] = own;
   SumAcrossProcesses(OnHost(context), values.data(), mpi::Size());
@@ -74,6 +74,27 @@ void SumAcrossProcesses(const Context& context, int64_t* values, int64_t count) 
 
 void MaxAcrossProcesses(const Context& context, uint64_t* values, int64_t count) {
   if (context.distributed) Reduce(context, values, count, Operation::kMaximum, mpi::Maximum);
+}
+
+// A long set is mostly empty words. So the processes first find which words any of them uses, in the same way.
+void UniteAcrossProcesses(const Context& context, std::vector<uint64_t>* bits) {
+  constexpr int64_t kFewWords = 4096;
+  if (!context.distributed) return;
+  std::vector<uint64_t>& words = *bits;
+  const auto count = static_cast<int64_t>(words.size());
+  if (count <= kFewWords) return Reduce(OnHost(context), words.data(), count, Operation::kUnion, mpi::BitwiseOr);
+  std::vector<uint64_t> in_use(DivideUp(count, 64));
+  for (int64_t i = 0; i < count; ++i) in_use[i / 64] |= static_cast<uint64_t>(words[i] != 0) << i % 64;
+  UniteAcrossProcesses(context, &in_use);
+  const auto for_each_used = [&](auto visit) {
+    for (int64_t i = 0; i < count; ++i) {
+      if ((in_use[i / 64] >> i % 64 & 1) != 0) visit(&words[i]);
+    }
+  };
+  std::vector<uint64_t> used;
+  for_each_used([&](const uint64_t* word) { used.push_back(*word); });
+  Reduce(OnHost(context), used.data(), static_cast<int64_t>(used.size()), Operation::kUnion, mpi::BitwiseOr);
+  for_each_used([next = used.begin()](uint64_t* word) mutable { *word = *next++; });
 }
 
 int64_t TotalAcrossProcesses(const Context& context, int64_t own) {
@@ -107,6 +128,7 @@ bool WasStoppedByOthers() { return stopped; }
 
 void LeaveProcesses(const std::vector<uint8_t>& error) {
   if (!mpi::IsRunning()) return;
+  mpi::SetTimeout(kInfinity);  // Another process may have hours of work of its own left.
   while (stopped || !AllAgreeOn(Operation::kLeave)) GatherErrors(error);
   mpi::Stop();
 }

@@ -25,6 +25,9 @@ inline Context Alone(Context context) {
 // Like SumAcrossProcesses(), but takes the maximum.
 void MaxAcrossProcesses(const Context& context, uint64_t* values, int64_t count);
 
+// Replaces a set of bits with the union of every process's.
+void UniteAcrossProcesses(const Context& context, std::vector<uint64_t>* bits);
+
 int64_t TotalAcrossProcesses(const Context& context, int64_t own);
 int64_t LeastAcrossProcesses(const Context& context, int64_t own);
 // The global number of this process's first row.

@@ -1,4 +1,5 @@
 // The CUDA runtime, for code that nvcc does not compile. Work on a device runs in the order it is given.
+// No function changes the thread's current device.
 // Only Survey() exists in a build without CUDA, so call the rest under `if constexpr (kWithCuda)`.
 #pragma once
 
@@ -27,6 +28,10 @@ struct Inventory {
 // Lists the GPUs. It initialises the driver, but no device.
 Inventory Survey();
 
+// Why a listed GPU cannot start now, or an empty string. Unless it has started already, this takes a few tenths of a
+// second. It is left started only if `keeps_it`.
+std::string StartObstacle(int device, bool keeps_it);
+
 // Whether this process has already initialised a device, which is slow.
 bool Started();
 
@@ -36,6 +41,8 @@ void Free(int device, void* pointer, size_t bytes) noexcept;
 // Pinned memory on the host, which kernels can also read and write in place. Null if there is too little.
 void* AllocateOnHost(int device, size_t bytes);
 void FreeOnHost(int device, void* pointer) noexcept;
+// For tests: treats cards as if they had no memory pools. No memory may be allocated at the time.
+void PretendNoPools(bool pretend);
 // Whether the process may cache freed memory for reuse.
 void KeepFreedMemory(bool keep);
 size_t FreeBytes(int device);

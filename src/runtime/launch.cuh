@@ -5,6 +5,8 @@
 
 #include <cstdint>
 
+#include "runtime/gpu_driver.h"
+
 namespace hb::gpu {
 
 struct Device {
@@ -14,8 +16,14 @@ struct Device {
   bool overlaps_launches = false;  // A kernel may start before the one before it has finished.
 };
 
-// Makes the device current, starting it if need be.
-const Device& Use(int device);
+// A device that is the thread's current one for as long as this exists. It is started if need be.
+class Use : public Device {
+ public:
+  explicit Use(int device);
+
+ private:
+  ContextKeeper keeper_;
+};
 
 // Throws an Error that names `action`, unless the call succeeded.
 void Check(cudaError_t status, const char* action);

@@ -1,20 +1,15 @@
 #include "runtime/memory.h"
 
-#include <sys/mman.h>
-#include <sys/resource.h>
-
 #include <array>
 #include <cmath>
-#include <cstdlib>
-#include <fstream>
 #include <memory>
 #include <mutex>
-#include <optional>
 #include <set>
 
 #include "runtime/atomics.h"
 #include "runtime/error.h"
 #include "runtime/gpu.h"
+#include "runtime/system.h"
 
 namespace hb {
 namespace {
@@ -47,40 +42,6 @@ Account& AccountOf(const Context& context) { return accounts[context.OnGpu() ? 1
 
 int64_t BytesHeld(const Context& context) { return static_cast<int64_t>(RelaxedLoad(&AccountOf(context).bytes)); }
 
-// The number after the word `key`, or the file's first if the key is empty.
-std::optional<int64_t> NumberIn(const std::string& path, const std::string& key = "") {
-  std::ifstream file(path);
-  for (std::string word; word != key && file >> word;) {
-  }
-  int64_t number = 0;
-  return file >> number ? std::optional(number) : std::nullopt;
-}
-
-// A container's usage includes its file cache, which the kernel frees on demand.
-int64_t LeftInContainer(const std::string& folder, const char* limit, const char* used, const char* cached) {
-  const std::optional<int64_t> most = NumberIn(folder + limit);
-  if (!most || *most >= int64_t{1} << 62) return std::numeric_limits<int64_t>::max();
-  const std::string statistics = folder + "memory.stat";
-  return *most - NumberIn(folder + used).value_or(0) + NumberIn(statistics, cached).value_or(0) -
-         NumberIn(statistics, "shmem").value_or(0);
-}
-
-int64_t AvailableOnHost() {
-  int64_t available =
-      Min(LeftInContainer("/sys/fs/cgroup/", "memory.max", "memory.current", "file"),
-          LeftInContainer("/sys/fs/cgroup/memory/", "memory.limit_in_bytes", "memory.usage_in_bytes", "total_cache"));
-  if (const std::optional<int64_t> kib = NumberIn("/proc/meminfo", "MemAvailable:")) {
-    available = Min(available, 1024 * (*kib + NumberIn("/proc/meminfo", "SwapFree:").value_or(0)));
-  }
-  for (const auto& [resource, used] : {std::pair{RLIMIT_AS, "VmSize:"}, {RLIMIT_DATA, "VmData:"}}) {
-    if (rlimit limit{}; getrlimit(resource, &limit) == 0 && limit.rlim_cur < rlim_t{1} << 62) {
-      available =
-          Min(available, static_cast<int64_t>(limit.rlim_cur) - 1024 * NumberIn("/proc/self/status", used).value_or(0));
-    }
-  }
-  return available;
-}
-
 int64_t LeftUnderCap(const Context& context) { return Max<int64_t>(cap - BytesHeld(context), 0); }
 
 [[noreturn]] void FailForMemory(const Context& context, double bytes, const char* purpose) {
@@ -101,9 +62,8 @@ void* TryToAllocate(const Context& context, size_t bytes) {
   if constexpr (kWithCuda) {
     if (context.OnGpu()) return gpu::Allocate(context.device, bytes);
   }
-  void* pointer = nullptr;
-  if (posix_memalign(&pointer, bytes >= 2 * kHugePage ? kHugePage : 64, bytes) != 0) return nullptr;
-  PreferHugePages(pointer, bytes);
+  void* pointer = os::AllocateAligned(bytes >= 2 * kHugePage ? kHugePage : 64, bytes);
+  if (pointer != nullptr) PreferHugePages(pointer, bytes);
   return pointer;
 }
 
@@ -116,7 +76,7 @@ int64_t AvailableWithoutCap(const Context& context) {
   if constexpr (kWithCuda) {
     if (context.OnGpu()) return static_cast<int64_t>(gpu::FreeBytes(context.device));
   }
-  return Max<int64_t>(AvailableOnHost(), 0);
+  return os::AvailableMemory();
 }
 
 bool MovesToHost(const Context& context, int64_t bytes, Place place) {
@@ -130,11 +90,11 @@ bool MovesToHost(const Context& context, int64_t bytes, Place place) {
 
 void* AllocateOnHost(const Context& context, size_t bytes) {
   void* pointer = nullptr;
-  if (bytes < kMiB || static_cast<int64_t>(bytes) <= AvailableOnHost()) {
+  if (bytes < kMiB || static_cast<int64_t>(bytes) <= os::AvailableMemory()) {
     if constexpr (kWithCuda) {
       if (context.OnGpu()) pointer = gpu::AllocateOnHost(context.device, bytes);
     }
-    if (!context.OnGpu() && posix_memalign(&pointer, 64, bytes) != 0) pointer = nullptr;
+    if (!context.OnGpu()) pointer = os::AllocateAligned(64, bytes);
   }
   if (pointer == nullptr) FailForMemory(Context{}, static_cast<double>(bytes), "the data that do not fit on the GPU");
   const std::lock_guard<std::mutex> lock(moved_mutex);
@@ -151,7 +111,7 @@ bool FreeIfOnHost(const Context& context, void* pointer) {
   if constexpr (kWithCuda) {
     if (context.OnGpu()) gpu::FreeOnHost(context.device, pointer);
   }
-  if (!context.OnGpu()) std::free(pointer);
+  if (!context.OnGpu()) os::FreeAligned(pointer);
   return true;
 }
 
@@ -211,12 +171,9 @@ void PretendMemoryIs(int64_t bytes) { pretended_bytes = bytes; }
 
 void FailAllocationNumber(int64_t from_now) { allocations_to_failure = from_now; }
 
-void PreferHugePages([[maybe_unused]] void* pointer, [[maybe_unused]] size_t bytes) {
-#ifdef MADV_HUGEPAGE
-  if (bytes >= 2 * kHugePage && std::align(kHugePage, kHugePage, pointer, bytes) != nullptr) {
-    madvise(pointer, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
-  }
-#endif
+void PreferHugePages(void* pointer, size_t bytes) {
+  if (bytes >= 2 * kHugePage && std::align(kHugePage, kHugePage, pointer, bytes) != nullptr)
+    os::AdviseHugePages(pointer, bytes / kHugePage * kHugePage);
 }
 
 bool HasArraysOnHost() { return RelaxedLoad(&moved_count) > 0; }
@@ -237,7 +194,7 @@ void FreeBytes(const Context& context, void* pointer, size_t bytes) noexcept {
   if constexpr (kWithCuda) {
     if (context.OnGpu()) return gpu::Free(context.device, pointer, bytes);
   }
-  std::free(pointer);
+  os::FreeAligned(pointer);
 }
 
 }  // namespace hb

@@ -15,7 +15,7 @@ struct MemoryUse {
 
 MemoryUse TakeMemoryUse(const Context& context);
 
-// On the host, the least of the system's free memory and what a container's limit and `ulimit -v` allow.
+// On the host, the least of the system's free memory and what its control groups and `ulimit -v` allow.
 int64_t AvailableBytes(const Context& context);
 
 // The most that the buffers on all GPUs may hold, or a negative number for no cap. Tests can cap the CPU's instead.

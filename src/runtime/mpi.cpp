@@ -1,135 +1,146 @@
 #include "runtime/mpi.h"
 
-#include <dlfcn.h>
-#include <unistd.h>
-
-#include <array>
 #include <chrono>
+#include <cstdlib>
 #include <thread>
 
 #include "runtime/error.h"
+#include "runtime/mpi_library.h"
 #include "runtime/portable.h"
+#include "runtime/system.h"
 
 namespace hb::mpi {
 namespace {
 
-// This is the binary interface of libmpi.so.40, which Open MPI has kept since version 3. A handle is a pointer, and a
-// predefined one is the address of a symbol.
-using Handle = void*;
-constexpr int kThreadFunneled = 1;
-constexpr int kLongestErrorText = 256;
-void* const kInPlace = BitCast<void*>(uintptr_t{1});
+using Seconds = std::chrono::duration<double>;
 
-// MPI's counts are ints, so longer arrays are sent in pieces.
-constexpr int64_t kMostInOneCall = int64_t{1} << 27;
+// Long arrays are sent in pieces of so many words, each with a timeout of its own.
+constexpr int64_t kPieceWords = int64_t{1} << 20;
 
-void* library = nullptr;
-pid_t owner = 0;
-bool started_here = false;
-Handle processes = nullptr;
-int rank = 0;
-int size = 1;
+// MPI makes progress only while it is polled. So a process spins while data move, and sleeps when it waits for others.
+constexpr Seconds kSpinForData{1};
+constexpr Seconds kSpinForOthers{0.005};
 
-Handle Symbol(const char* name) {
-  void* found = dlsym(library, name);
-  if (found == nullptr) Fail("The MPI library has no ", name, ", so it is not Open MPI's. Use Open MPI 4 or 5.");
-  return found;
-}
+struct Session {
+  std::unique_ptr<Library> library;
+  int64_t owner = os::ProcessId();
+  bool started_here = false;
+  int rank = 0;
+  int size = 1;
+  std::string why_ended;
+  // An operation that is given up cannot be cancelled, so MPI never sees a buffer that could be freed.
+  std::vector<int64_t> piece = std::vector<int64_t>(kPieceWords);
+};
 
-template <class... Arguments>
-void Call(const char* name, Arguments... arguments) {
-  const int status = reinterpret_cast<int (*)(Arguments...)>(Symbol(name))(arguments...);
-  if (status == 0) return;
-  std::array<char, kLongestErrorText> text{};
-  int length = 0;
-  reinterpret_cast<int (*)(int, char*, int*)>(Symbol("MPI_Error_string"))(status, text.data(), &length);
-  Fail(name, " failed: ", text.data(), ".");
-}
+// Never destroyed, for the same reason.
+Session* session = nullptr;
+double timeout = kInfinity;
 
-void Load(const std::vector<std::string>& libraries) {
-  std::string obstacle;
-  for (const std::string& file : libraries) {
-    // Open MPI's plugins look for its symbols in the global scope.
-    library = dlopen(file.c_str(), RTLD_NOW | RTLD_GLOBAL);
-    if (library != nullptr) return;
-    obstacle = dlerror();
+void Await(Seconds spin) {
+  const auto start = std::chrono::steady_clock::now();
+  while (!session->library->IsDone()) {
+    const Seconds waited = std::chrono::steady_clock::now() - start;
+    if (waited.count() > timeout) {
+      Fail("The other MPI processes did not answer for ", timeout, " seconds, so one has died or lost its link. ",
+           "If it was only slow, raise options(histboost.mpi_timeout).");
+    }
+    if (waited < spin) {
+      std::this_thread::yield();
+    } else {
+      std::this_thread::sleep_for(Min(waited / 64, Seconds(0.01)));
+    }
   }
-  Fail("Open MPI could not be loaded (", obstacle, "). Install it, as with `apt-get install openmpi-bin`, ",
-       "`conda install -c conda-forge openmpi` or `module load openmpi`, or set HISTBOOST_MPI_LIBRARY to its ",
-       "libmpi.so.40. histboost need not be reinstalled.");
 }
 
-template <class T>
-void Reduce(T* values, int64_t count, const char* type, const char* operation) {
-  for (int64_t first = 0; first < count; first += kMostInOneCall) {
-    Call("MPI_Allreduce", kInPlace, static_cast<void*>(values + first),
-         static_cast<int>(Min(kMostInOneCall, count - first)), Symbol(type), Symbol(operation), processes);
+// start(piece, bytes) begins the operation on each piece in turn.
+template <class Start>
+void Exchange(void* data, int64_t bytes, Seconds spin, Start start) {
+  if (!IsRunning()) Fail(Obstacle());
+  try {
+    for (int64_t first = 0; first < bytes; first += 8 * kPieceWords) {
+      const int64_t length = Min(8 * kPieceWords, bytes - first);
+      memcpy(session->piece.data(), static_cast<char*>(data) + first, length);
+      start(session->piece.data(), static_cast<int>(length));
+      Await(spin);
+      memcpy(static_cast<char*>(data) + first, session->piece.data(), length);
+    }
+  } catch (const Error& error) {
+    session->why_ended = std::string(error.what()) + " Start the job again; it resumes from any checkpoint.";
+    Fail(session->why_ended);
+  }
+}
+
+void Reduce(Reduction reduction, void* words, int64_t count, Seconds spin = kSpinForData) {
+  Exchange(words, 8 * count, spin,
+           [&](int64_t* piece, int bytes) { session->library->StartReduction(reduction, piece, bytes / 8); });
+}
+
+// Only signed words are sent. Flipping the top bit gives them the order of the unsigned ones.
+void UnsignedMaximum(uint64_t* values, int64_t count, Seconds spin) {
+  const auto flip = [&] {
+    for (int64_t i = 0; i < count; ++i) values[i] ^= uint64_t{1} << 63;
+  };
+  flip();
+  Reduce(Reduction::kMaximum, values, count, spin);
+  flip();
+}
+
+// It runs as the process exits, after every other package has had its turn to use or finalise MPI.
+void FinaliseIfStillRunning() {
+  try {
+    if (session->owner == os::ProcessId() && !session->library->WasFinalised()) session->library->Finalise();
+  } catch (const Error&) {  // There is no one left to tell.
   }
 }
 
 }  // namespace
 
 void Start(const std::vector<std::string>& libraries) {
-  if (IsRunning()) return;
-  if (owner != 0) Fail("MPI cannot be used in a forked process, or once it has ended.");
-  Load(libraries);
-  Handle world = Symbol("ompi_mpi_comm_world");
-  int was_started = 0;
-  Call("MPI_Initialized", &was_started);
-  if (was_started == 0) {
-    int provided = 0;
-    Call("MPI_Init_thread", static_cast<int*>(nullptr), static_cast<char***>(nullptr), kThreadFunneled, &provided);
-    started_here = true;
+  if (session == nullptr) {
+    auto started = std::make_unique<Session>();
+    Library& library = *(started->library = Library::Load(libraries));
+    if (!library.WasFinalised()) {
+      started->started_here = !library.WasInitialised();
+      if (started->started_here) library.Initialise();
+      library.Join(&started->rank, &started->size);
+    }
+    session = started.release();
   }
-  // A communicator of our own keeps these calls apart from another package's.
-  Call("MPI_Comm_dup", world, &processes);
-  Call("MPI_Comm_rank", processes, &rank);
-  Call("MPI_Comm_size", processes, &size);
-  owner = getpid();
+  if (!IsRunning()) Fail(Obstacle());
 }
 
-bool IsRunning() {
-  if (processes == nullptr || owner != getpid()) return false;
-  int has_ended = 0;
-  if (!started_here) Call("MPI_Finalized", &has_ended);
-  return has_ended == 0;
+std::string Obstacle() {
+  if (session == nullptr) return "MPI is not running in this process. Call hb_mpi() first.";
+  if (session->owner != os::ProcessId()) return "MPI cannot be used in a forked process.";
+  if (!session->why_ended.empty()) return session->why_ended;
+  if (session->library->WasFinalised())
+    return "Another package has finalised MPI, which cannot start twice in one process. Let it do so after the last "
+           "fit.";
+  return "";
 }
 
 void Stop() {
-  processes = nullptr;
-  if (started_here) Call("MPI_Finalize");
+  session->why_ended = "MPI has ended.";
+  if (session->started_here) std::atexit(FinaliseIfStillRunning);
 }
 
-int Rank() { return rank; }
+int Rank() { return session->rank; }
 
-int Size() { return size; }
+int Size() { return session->size; }
 
-void Sum(int64_t* values, int64_t count) { Reduce(values, count, "ompi_mpi_int64_t", "ompi_mpi_op_sum"); }
+void SetTimeout(double seconds) { timeout = seconds; }
 
-void Maximum(uint64_t* values, int64_t count) { Reduce(values, count, "ompi_mpi_uint64_t", "ompi_mpi_op_max"); }
+void Sum(int64_t* values, int64_t count) { Reduce(Reduction::kSum, values, count); }
 
-void MaximumWithBackoff(uint64_t* values, int count) {
-  Handle request = nullptr;
-  Call("MPI_Iallreduce", kInPlace, static_cast<void*>(values), count, Symbol("ompi_mpi_uint64_t"),
-       Symbol("ompi_mpi_op_max"), processes, &request);
-  const auto start = std::chrono::steady_clock::now();
-  for (int is_done = 0;;) {
-    Call("MPI_Test", &request, &is_done, static_cast<void*>(nullptr));
-    if (is_done != 0) return;
-    const auto waited = std::chrono::steady_clock::now() - start;
-    if (waited < std::chrono::milliseconds(5)) {
-      std::this_thread::yield();
-    } else {
-      std::this_thread::sleep_for(Min<std::chrono::nanoseconds>(waited / 64, std::chrono::milliseconds(10)));
-    }
-  }
-}
+void Maximum(uint64_t* values, int64_t count) { UnsignedMaximum(values, count, kSpinForData); }
+
+void BitwiseOr(uint64_t* values, int64_t count) { Reduce(Reduction::kBitwiseOr, values, count); }
+
+void MaximumWithBackoff(uint64_t* values, int count) { UnsignedMaximum(values, count, kSpinForOthers); }
 
 void Broadcast(void* bytes, int64_t count, int from_rank) {
-  for (int64_t first = 0; first < count; first += kMostInOneCall) {
-    Call("MPI_Bcast", static_cast<void*>(static_cast<char*>(bytes) + first),
-         static_cast<int>(Min(kMostInOneCall, count - first)), Symbol("ompi_mpi_byte"), from_rank, processes);
-  }
+  Exchange(bytes, count, kSpinForData,
+           [&](int64_t* piece, int length) { session->library->StartBroadcast(piece, length, from_rank); });
 }
 
 }  // namespace hb::mpi

@@ -10,11 +10,11 @@ namespace {
 // CUB's first call asks how much scratch it needs, and the second runs.
 template <class Call>
 void WithScratch(const Context& context, const char* action, Call call) {
-  const cudaStream_t stream = Use(context.device).stream;
+  const Use device(context.device);
   size_t bytes = 0;
-  Check(call(nullptr, bytes, stream), action);
+  Check(call(nullptr, bytes, device.stream), action);
   const Buffer<uint8_t> scratch(context, static_cast<int64_t>(bytes) + 1);
-  Check(call(scratch.data(), bytes, stream), action);
+  Check(call(scratch.data(), bytes, device.stream), action);
 }
 
 }  // namespace

@@ -238,7 +238,7 @@ void ForEachTeam(const Context& context, int64_t n, const TeamOptions& options, 
 #ifdef __CUDACC__
   if (context.OnGpu()) {
     constexpr int kTeams = TeamType::kBlockThreads / TeamType::kWidth;
-    const gpu::Device& device = gpu::Use(context.device);
+    const gpu::Use device(context.device);
     uint8_t* overflow = options.overflow != nullptr ? options.overflow->data() : nullptr;
     const int64_t most_blocks = overflow != nullptr ? options.overflow->size() / bytes : device.multiprocessors * 128;
     const gpu::LaunchShape shape{Min(DivideUp(n, kTeams), most_blocks), TeamType::kBlockThreads,

@@ -1,14 +1,10 @@
 #include "runtime/thread_pool.h"
 
-#include <sched.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
 #include <deque>
-#include <fstream>
 #include <mutex>
 #include <thread>
 #include <utility>
@@ -18,6 +14,7 @@
 #include "runtime/interrupt.h"
 #include "runtime/long_task.h"
 #include "runtime/portable.h"
+#include "runtime/system.h"
 
 namespace hb {
 namespace {
@@ -153,7 +150,7 @@ class Pool {
     for (Worker& worker : workers_) worker.thread.join();
   }
 
-  bool BelongsToThisProcess() const { return owner_ == getpid(); }
+  bool BelongsToThisProcess() const { return owner_ == os::ProcessId(); }
 
   bool IsBusy() const { return job_.IsBusy(); }
 
@@ -208,7 +205,7 @@ class Pool {
   Job job_;
   std::atomic<bool> stopping_{false};
   std::deque<Worker> workers_;
-  pid_t owner_ = getpid();
+  int64_t owner_ = os::ProcessId();
 };
 
 // Never destroyed in a forked child, which has the parent's pool in memory but none of its threads.
@@ -260,26 +257,7 @@ class SideBySide {
   std::atomic<int> leaders_{0};
 };
 
-int QuotaCores() {
-  int64_t quota = 0;
-  int64_t period = 0;
-  if (!(std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period)) {
-    std::ifstream("/sys/fs/cgroup/cpu/cpu.cfs_quota_us") >> quota;
-    std::ifstream("/sys/fs/cgroup/cpu/cpu.cfs_period_us") >> period;
-  }
-  return quota > 0 && period > 0 ? static_cast<int>(DivideUp(quota, period)) : std::numeric_limits<int>::max();
-}
-
 }  // namespace
-
-int AvailableCores() {
-  static const int quota = QuotaCores();
-#ifdef __linux__
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof(allowed), &allowed) == 0) return Clamp(CPU_COUNT(&allowed), 1, quota);
-#endif
-  return Clamp(static_cast<int>(std::thread::hardware_concurrency()), 1, quota);
-}
 
 void PollTask() {
   if (running_job != nullptr && running_job->HasFailed()) throw Abandoned();

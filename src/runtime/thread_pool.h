@@ -6,9 +6,6 @@
 
 namespace hb {
 
-// The cores that this process may use, under its CPU affinity and its container's quota.
-int AvailableCores();
-
 // Calls body(task, worker) for each task in [0, tasks), with worker in [0, threads), and rethrows the first exception.
 // Only one thread may call it at a time. The exception is a body of RunSideBySide(), whose tasks go to the spare
 // threads. A nested call runs its tasks on the calling thread.

@@ -5,6 +5,14 @@
 
 #include "runtime/portable.h"
 
+// GCC on Windows aligns the stack to only 16 bytes, yet stores wider vectors there with aligned moves (its bug 54412).
+// These assembler macros put the unaligned moves in their place, which are as fast.
+#if defined(_WIN32) && defined(__x86_64__) && !defined(__clang__)
+#define HB_RENAME_MOVE(aligned, unaligned) ".macro " #aligned " operands:vararg\n" #unaligned " \\operands\n.endm\n"
+asm(HB_RENAME_MOVE(vmovaps, vmovups) HB_RENAME_MOVE(vmovapd, vmovupd) HB_RENAME_MOVE(vmovdqa, vmovdqu)
+        HB_RENAME_MOVE(vmovdqa32, vmovdqu32) HB_RENAME_MOVE(vmovdqa64, vmovdqu64));
+#endif
+
 namespace hb {
 
 // For tests: wider vectors than this are not used.

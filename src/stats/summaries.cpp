@@ -18,6 +18,17 @@ double TotalWeight(const Context& context, const double* weights, int64_t n) {
   return Sum(context, n, [=] HB_HOST_DEVICE(int64_t i) { return weights[i]; });
 }
 
+std::vector<double> GroupTotals(const Context& host, const double* values, const int32_t* groups, int64_t n,
+                                int32_t count) {
+  if (groups == nullptr) return {Sum(host, n, [=] HB_HOST_DEVICE(int64_t i) { return values[i]; })};
+  std::vector<ExactSum> sums(count);
+  for (int64_t i = 0; i < n; ++i) sums.at(groups[i] - 1).Add(values[i]);
+  SumAcrossProcesses(host, reinterpret_cast<int64_t*>(sums.data()), int64_t{count} * ExactSum::kWords);
+  std::vector<double> totals(count);
+  std::transform(sums.begin(), sums.end(), totals.begin(), std::mem_fn(&ExactSum::ToDouble));
+  return totals;
+}
+
 double Mean(const Context& context, const double* values, int64_t n, const double* weights) {
   const double sum = Sum(
       context, n, [=] HB_HOST_DEVICE(int64_t i) { return values[i]; }, weights);

@@ -9,6 +9,11 @@ namespace hb {
 
 double TotalWeight(const Context& context, const double* weights, int64_t n);
 
+// The exact total of each of `count` groups, which are numbered from 1, or of all the values if `groups` is null. The
+// arrays are on the host.
+std::vector<double> GroupTotals(const Context& host, const double* values, const int32_t* groups, int64_t n,
+                                int32_t count);
+
 // NaN if there are no values.
 double Mean(const Context& context, const double* values, int64_t n, const double* weights = nullptr);
 

@@ -310,7 +310,7 @@ auto KernelFor(const HistogramJob& job) {
 }  // namespace
 
 void CountBytes(const Context& context, const HistogramJob& job) {
-  const Device& device = Use(context.device);
+  const Use device(context.device);
   const int resident = device.multiprocessors * (device.shared_bytes_per_block > 2 * kSharedBytes ? 2 : 1);
   const int group_bytes = BytesPerGroup(job);
   const auto groups = static_cast<int>(DivideUp(job.n_bytes, group_bytes));

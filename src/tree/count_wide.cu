@@ -159,7 +159,7 @@ void GroupWideCells(const BinnedData& data, WideCells* wide) {
 }
 
 void CountWideCells(const Context& context, const HistogramJob& job, const WideCells& wide) {
-  const Device& device = Use(context.device);
+  const Use device(context.device);
   const auto groups = static_cast<int>(wide.groups.size());
   const int64_t blocks = int64_t{groups} * SlicesPerGroup(device.multiprocessors, groups);
   Launch(device, CountWideKernel, {blocks, kThreads, int64_t{wide.most_slots} * kBytesPerSlot}, job,

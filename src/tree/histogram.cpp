@@ -2,6 +2,7 @@
 
 #include "runtime/assert.h"
 #include "runtime/team.h"
+#include "tree/exchange.h"
 
 namespace hb {
 namespace {
@@ -87,43 +88,6 @@ void FillZeroBins(const Context& context, const Growth& growth, const Batch& bat
     listed = team.Reduce(listed);
     if (team.Rank() == 0) histogram[feature.zero_bin] = growth.nodes[batch.FirstNode(growth) + i].sums - listed;
   });
-}
-
-struct PackHistogram {
-  Batch batch;
-  const int32_t* nodes;
-  Sums* packed;
-  bool packs;  // Or unpacks.
-
-  HB_INLINE void operator()(const Block& team, int64_t k) const {
-    const Sums* from = packs ? batch.Histogram(nodes[k]) : packed + k * batch.slots;
-    Sums* to = packs ? packed + k * batch.slots : batch.Histogram(nodes[k]);
-    for (int64_t slot = team.Rank(); slot < batch.slots; slot += team.Size()) to[slot] = from[slot];
-  }
-};
-
-// Only the built histograms are exchanged. The other half are derived by subtraction.
-void SumBuiltAcrossProcesses(const Context& context, const Growth& growth, const Batch& batch) {
-  const Buffer<uint8_t> flags(context, batch.limit);
-  uint8_t* flag = flags.data();
-  ForEach(context, batch.limit,
-          [=] HB_HOST_DEVICE(int64_t i) { flag[i] = batch.IsBuilt(growth, static_cast<int32_t>(i)) ? 1 : 0; });
-  const std::vector<uint8_t> is_built = flags.ToHost();
-  std::vector<int32_t> built;
-  for (int32_t i = 0; i < batch.limit; ++i) {
-    if (is_built[i] != 0) built.push_back(i);
-  }
-  if (built.empty()) return;
-  const Buffer<int32_t> nodes(context, built);
-  const Buffer<Sums> packed(context, nodes.size() * batch.slots);
-  const int32_t* node = nodes.data();
-  Sums* sums = packed.data();
-  const auto copy = [&](bool packs) {
-    ForEachTeam<Block>(context, nodes.size(), {}, PackHistogram{batch, node, sums, packs});
-  };
-  copy(true);
-  SumAcrossProcesses(context, &sums->gradient, 2 * packed.size());
-  copy(false);
 }
 
 void CountCells(const Context& context, const HistogramJob& job, const WideCells& wide) {

@@ -235,7 +235,7 @@ bool RouteTiles(const Device& device, const Growth& growth, const PartitionView&
 
 void RouteAndList(const Context& context, const Growth& growth, const PartitionView& partition, int depth,
                   int32_t node_limit, bool routes) {
-  const Device& device = Use(context.device);
+  const Use device(context.device);
   const int parents = Min(node_limit, 1 << Min(depth, 30));
   const auto route_tiles = growth.sets != nullptr ? RouteTiles<true> : RouteTiles<false>;
   if (routes && route_tiles(device, growth, partition, depth, parents)) return;

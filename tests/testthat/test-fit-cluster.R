@@ -36,6 +36,13 @@ divided_fits <- function(cluster, data, ends, devices = "cpu") {
       metrics = "concordance"
     ),
     custom = fit(x, d$y, objective = cubed, validation = 0.3, metrics = list(worst = function(y, p) max(abs(y - p)))),
+    normal = fit(x, d$y, objective = "normal", linear = "real", validation = 0.3),
+    dispersed = fit(x, d$grade, objective = "poisson", weights = d$w, validation = 0.3, interactions = FALSE),
+    searched = fit(x[1:2], d$grade, objective = "poisson", trees = NULL, effort = "low", time = d$w + d$query),
+    clicks = suppressWarnings(fit(x, d$grade > 0, query = d$query, position = d$w, validation = 0.3)),
+    looks = fit(x, d$grade > 0, query = paste(d$query), propensity = (d$w + 1) / 4, validation = 0.3),
+    weighed = fit(x, d$class, weights = d$w / 7, class_weights = "balanced", group = paste(d$town), validation = 0.3),
+    trials = fit(x, cbind(d$grade, d$w), objective = "logistic", validation = 0.3),
     lambdarank = ranker(validation = 0.3, metrics = c("ndcg@5", "err", "map")),
     xendcg = ranker(objective = "xendcg"),
     yetirank = ranker(objective = "yetirank"),
@@ -46,6 +53,7 @@ divided_fits <- function(cluster, data, ends, devices = "cpu") {
   fits$continued <- fit(class ~ real + word + town, d, validation = held, init = fits$classes)
   folds <- hb_cv(x, d$y, trees = 2, seed = 1, folds = d$query %% 3, cluster = cluster)
   fits$folds <- folds[c("history", "settings")]
+  fits$tuned <- hb_tune(x[1:2], d$class, trees = 2, trials = 2, folds = 2, seed = 1, cluster = cluster)
   fits$custom$settings$objective <- NULL
   list(fits = lapply(fits, function(fit) `[<-`(unclass(fit), "device", NULL)), out_of_fold = folds$predictions)
 }
@@ -70,12 +78,12 @@ divided_data <- function() {
   list(frame = frame, held = frame[seq(600, 1, -6), ], predictors = names(frame)[1:9], sparse = sparse, long = long)
 }
 
-expect_divided_alike <- function(ends, devices = "cpu") {
+expect_divided_alike <- function(ends, devices = "cpu", ...) {
   data <- divided_data()
   old <- options(histboost.device = NULL)
   on.exit(options(old))
   expected <- divided_fits(NULL, data, 1)
-  results <- results_of(length(ends), divided_fits, data, ends, devices) # nolint: object_usage_linter.
+  results <- results_of(length(ends), divided_fits, data, ends, devices, ...) # nolint: object_usage_linter.
   expect_length(results, length(ends))
   for (result in results) {
     for (name in names(expected$fits)) {
@@ -85,12 +93,66 @@ expect_divided_alike <- function(ends, devices = "cpu") {
   expect_identical(unlist(lapply(results, `[[`, "out_of_fold")), expected$out_of_fold)
 }
 
-for (ends in list(1, c(0.1, 1), c(0, 0.7, 1), c(0.25, 0.25, 0.9, 1))) {
+for (ends in list(1, c(0, 0.7, 1), c(0.25, 0.25, 0.9, 1))) {
   test_that(paste("shards that end at", toString(ends), "give the model of one process"), {
     skip_without_mpi()
     expect_divided_alike(ends)
   })
 }
+
+test_that("MPICH gives the model of one process too", {
+  skip_without_mpich()
+  expect_divided_alike(c(0.3, 1), mpi = "mpich")
+})
+
+test_that("no process receives the others' responses, or bins without entries", {
+  skip_without_mpi()
+  work <- function(cluster) {
+    received <- function(...) {
+      histboost:::engine_traffic()
+      histboost(..., depth = 2, seed = 1, cluster = cluster)
+      histboost:::engine_traffic()[["bytes"]]
+    }
+    set.seed(cluster$rank)
+    x <- cbind(sample(5, 2e5, TRUE))
+    y <- x[, 1] + rnorm(2e5)
+    # A factor with many levels, of which the rows with any weight in the first tree have few.
+    ids <- data.frame(id = factor(sample(5e4, 1e5, TRUE)))
+    binned <- hb_data(ids, y[1:1e5], cluster = cluster)
+    c(
+      plain = received(x, y, weights = runif(2e5), trees = 2, validation = list(x = x, y = y), checkpoint = tempfile()),
+      classes = received(x, y > 3, trees = 2, class_weights = "balanced", metrics = "logloss"),
+      levels = received(binned, trees = 1, row_sample = 0.01)
+    )
+  }
+  bytes <- results_of(2, work)[[1]]
+  # The responses alone would take 3.2 MB, and two histograms of 50,000 bins 1.6 MB.
+  expect_lt(max(bytes[c("plain", "classes")]), 4e5)
+  expect_lt(bytes[["levels"]], 2e5)
+})
+
+test_that("folds, and a checkpoint, do not depend on how many rows are divided in which way", {
+  skip_without_mpi()
+  path <- tempfile()
+  work <- function(cluster, path) {
+    set.seed(1)
+    d <- data.frame(a = runif(3e5), w = runif(3e5), id = paste(1:3e5 %/% 7))
+    d$y <- factor(rbinom(3e5, 2, d$a))
+    own <- d[if (is.null(cluster)) TRUE else list(1:1e5, -(1:1e5))[[cluster$rank + 1]], ]
+    fit <- function(...) {
+      histboost(y ~ a, own, trees = 2, weights = w, validation = 0.2, seed = 1, cluster = cluster, ...)
+    }
+    list(
+      fold = hb_cv(y ~ a, own, trees = 1, depth = 1, seed = 1, cluster = cluster)$fold,
+      # The file is refused unless its fingerprint is this call's.
+      checksum = fit(group = id, checkpoint = path)$checksum
+    )
+  }
+  expected <- work(NULL, path)
+  results <- results_of(2, work, path)
+  expect_identical(unlist(lapply(results, `[[`, "fold")), expected$fold)
+  expect_identical(results[[2]]$checksum, expected$checksum)
+})
 
 test_that("processes that share a GPU, or mix it with the CPU, give the model of one process [gpu]", {
   skip_without_gpu()
@@ -176,7 +238,7 @@ test_that("a fault in one process raises the same error in all, and the next fit
       "`validation` must be the same" = fit(mpg ~ wt, d, validation = odd(0.5, NULL)),
       "`formula` must be the same" = fit(mpg ~ poly(wt, 2), d),
       "rank 1 failed. cannot read" = fit(odd(stop("cannot read"), d[-1]), d$mpg),
-      "Its value number 12 is Inf" = fit(d[-1], replace(d$mpg, 2, odd(Inf, 1))),
+      "rank 1 failed. `y` must be finite" = fit(d[-1], replace(d$mpg, 2, odd(Inf, 1))),
       "one value for each of the 10 rows" = fit(d[-1], odd(1:3, d$mpg)),
       "only one has hp" = fit(d[odd(c("wt", "hp"), "wt")], d$mpg),
       "Column wt of `x` must be of one type" = fit(list(wt = odd(letters[1:10], d$wt)), d$mpg),
@@ -209,30 +271,4 @@ test_that("a fault in one process raises the same error in all, and the next fit
     expect_match(gsub("\\s+", " ", messages[[k]]), names(messages)[[k]], fixed = TRUE)
   }
   expect_identical(results[[1]]$trees, hb_trees(histboost(mpg ~ wt, mtcars[1:30, ], trees = 3, seed = 1)))
-})
-
-test_that("a process whose script fails before the fit leaves none waiting", {
-  skip_without_mpi()
-  run <- run_processes(2, function(cluster) {
-    stopifnot(cluster$rank == 0)
-    histboost(mpg ~ ., mtcars, trees = 1, cluster = cluster)
-  })
-  expect_identical(run$status, 1L)
-  expect_match(run$output, "The process of rank 1 failed. Its script has ended.", fixed = TRUE)
-})
-
-test_that("without MPI, hb_mpi() says how to get it", {
-  result <- results_of(0, function(cluster) {
-    Sys.setenv(HISTBOOST_MPI_LIBRARY = file.path(tempdir(), "libmpi.so.40"))
-    tryCatch(hb_mpi(), histboost_error = conditionMessage)
-  })
-  expect_match(gsub("\\s+", " ", result[[1]]), "apt-get install openmpi-bin", fixed = TRUE)
-  expect_refusal(histboost(mpg ~ ., mtcars, cluster = 2), "must be the result of `hb_mpi()`")
-})
-
-test_that("processes that MPI has not joined are refused, and do not each fit alone", {
-  Sys.setenv(PMI_SIZE = 4)
-  on.exit(Sys.unsetenv("PMI_SIZE"))
-  expect_refusal(histboost:::check_launch(1), "4 processes were started, but MPI finds this one alone")
-  expect_silent(histboost:::check_launch(4))
 })

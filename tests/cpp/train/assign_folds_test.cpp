@@ -31,12 +31,13 @@ std::vector<int32_t> AssignedPlainly(const FoldPlan& plan, const std::vector<int
 TEST(FoldAssignment, AssignsEachStratumInTheOrderOfItsDraws) {
   std::vector<int32_t> strata(300001, 1);
   const FoldPlan whole{nullptr, {300001}, {300001}, 5, 7};
-  EXPECT_EQ(AssignFolds(whole, 3).ToHost(), AssignedPlainly(whole, strata));
+  EXPECT_EQ(AssignFolds({Context::kCpu, 3}, whole, 300001).ToHost(), AssignedPlainly(whole, strata));
 
   for (size_t unit = 0; unit < strata.size(); unit += 3) strata[unit] = 4;
   strata[0] = 2;
   const FoldPlan uneven{strata.data(), {200000, 1, 0, 100000}, {40000, 0, 0, 100000}, 3, 8};
-  for (const int threads : {1, 4}) EXPECT_EQ(AssignFolds(uneven, threads).ToHost(), AssignedPlainly(uneven, strata));
+  for (const int threads : {1, 4})
+    EXPECT_EQ(AssignFolds({Context::kCpu, threads}, uneven, 300001).ToHost(), AssignedPlainly(uneven, strata));
 }
 
 }  // namespace

@@ -1,28 +1,20 @@
-# Under MPI, the responses and other row values of all the processes, joined in the order of their ranks.
+# Under MPI, each process keeps the responses and other row values of its own rows, in a type that all agree on.
 
-# Every process gets the response, weights and so on of all the rows, so it makes the same decisions as a single process
-# would. Only the predictors in `table` stay sharded. `shard` locates this process's rows among the usable rows.
-pooled_rows <- function(set, name, cluster) {
-  table <- set$table
-  counts <- gather_numbers(cluster, as.double(table$rows))
-  check_limit(sum(counts), "rows", name)
+# Like usable_rows(), and the set gains its `shard`.
+sharded_rows <- function(set, name, cluster) {
+  rows <- set$table$rows
+  check_limit(total_count(cluster, rows), "rows", name)
   for (field in c("y", row_argument_names)) {
-    set[field] <- list(pooled_values(cluster, set[[field]], field, table$rows))
+    set[field] <- list(agreed_values(cluster, set[[field]], field, rows))
   }
   ids <- set$query
-  set$table <- list(rows = as.integer(sum(counts)))
-  set <- usable_rows(set, name)
-  if (!is.null(set$kept)) {
-    ids <- ids[set$kept]
-    set$given_shard <- new_shard(cluster, counts)
-    table <- table_rows(table, own_rows(set$kept, set$given_shard))
-    counts <- gather_numbers(cluster, table$rows)
-  }
-  check_whole_queries(set$query, ids, counts)
-  replace(set, c("table", "shard"), list(table, new_shard(cluster, counts)))
+  set <- usable_rows(set, name, cluster)
+  check_whole_queries(cluster, set$query, if (is.null(set$kept)) ids else ids[set$kept])
+  replace(set, "shard", list(new_shard(cluster, set$table$rows)))
 }
 
-pooled_values <- function(cluster, values, name, rows) {
+# The values as they would be if those of all processes were joined. One row from each is enough to find that type.
+agreed_values <- function(cluster, values, name, rows) {
   if (is.null(cluster)) {
     return(values)
   }
@@ -35,9 +27,12 @@ pooled_values <- function(cluster, values, name, rows) {
       check_row_count(values, name, rows)
     )
   }
-  shards <- gather(cluster, list(values = if (is.matrix(values)) values else unname(values), is_empty = rows == 0))
+  values <- if (is.matrix(values)) values else unname(values)
+  example <- if (rows > 0) pick_rows(values, if (is.matrix(values)) 1 else which.min(is.na(values))) else values
+  shards <- gather(cluster, list(example = example, is_empty = rows == 0))
   filled <- Filter(function(shard) !shard$is_empty, shards)
-  join_shards(lapply(if (length(filled) > 0) filled else shards[1], `[[`, "values"), name)
+  examples <- lapply(if (length(filled) > 0) filled else shards[1], `[[`, "example")
+  pick_rows(join_shards(c(examples, if (rows > 0) list(values)), name), length(filled) + seq_len(rows))
 }
 
 join_shards <- function(shards, name) {
@@ -89,17 +84,20 @@ join_levels <- function(shards, is_ordered, name) {
     )
 }
 
-check_whole_queries <- function(query, ids, counts) {
+check_whole_queries <- function(cluster, query, ids) {
   if (is.null(query)) {
     return(invisible())
   }
-  rank <- rep(seq_along(counts) - 1L, counts)
-  first_rank <- rank[match(query, query)]
-  row <- which(rank != first_rank)[1]
-  if (!is.na(row)) {
+  is_first_row <- !duplicated(query)
+  by_rank <- gather(cluster, query[is_first_row])
+  queries <- unlist(by_rank)
+  again <- anyDuplicated(queries)
+  if (again > 0) {
+    ranks <- rep(seq_along(by_rank) - 1L, lengths(by_rank))[queries == queries[[again]]] # nolint: object_usage_linter.
+    id <- gather_numbers(cluster, id_texts(ids[is_first_row & query == queries[[again]]]))[[1]] # nolint: object_usage_linter.
     abort_unlike_processes(
       "Each query must lie wholly in one process.",
-      "The query {.val {id_texts(ids[row])}} has rows in the ranks {first_rank[row]} and {rank[row]}.",
+      "The query {.val {id}} has rows in the ranks {ranks[1]} and {ranks[2]}.",
       "Divide the rows by query, and give different queries different ids."
     )
   }
