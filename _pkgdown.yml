@@ -16,6 +16,9 @@ reference:
       - histboost-automatic
       - histboost-ensembles
       - histboost-derived
+      - histboost-survival
+      - histboost-distributions
+      - histboost-trends
       - histboost-clicks
       - histboost-checkpoints
   - title: Predict
@@ -39,6 +42,7 @@ reference:
       - hb_importance
       - hb_shap
       - hb_partial
+      - hb_relativities
       - hb_trees
       - starts_with("plot.")
   - title: Data and files
@@ -62,6 +66,7 @@ reference:
       - histboost-parsnip
       - histboost-mlr3
       - histboost-tidiers
+      - histboost-integrations
   - title: Devices and limits
     contents:
       - hb_devices
