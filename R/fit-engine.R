@@ -14,8 +14,8 @@ engine_inputs.default <- function(problem, plan, watch) {
     targets <- with_class_weights(targets, of_classes)
     if (!is.null(watch$split)) watch$targets <- with_class_weights(watch$targets, of_classes)
   }
-  if (plan$settings$bags > 1 && has_larger_units(problem$binned)) {
-    targets$unit_of_row <- row_units(problem$binned)
+  if (plan$settings$bags > 1) {
+    targets$unit_of_row <- bag_units(problem, watch$split)
   }
   list(
     targets = targets,

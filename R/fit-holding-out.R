@@ -109,6 +109,22 @@ fraction_earlier <- function(set) {
   (earlier / length(ends))[of_row]
 }
 
+# What a bag leaves out whole, or NULL for single rows. A spread that was learnt on rows lying between training rows
+# would be far too narrow for a forecast, so with `time` its bags leave out periods, if there are enough of them.
+bag_units <- function(problem, split, wanted_periods = 20) {
+  set <- problem$binned
+  if (has_spread(problem$response) && !is.null(set$time)) {
+    earlier <- fraction_earlier(set)
+    is_trained <- are_trained(own_count(set), split)
+    latest <- max(gather_numbers(problem$cluster, max(earlier[is_trained], 1e-9)))
+    periods <- as.integer(pmax(ceiling(pmin(earlier / latest, 1) * wanted_periods), 1))
+    if (length(distinct_across(problem$cluster, periods[is_trained])) >= wanted_periods / 2) {
+      return(periods)
+    }
+  }
+  if (has_larger_units(set)) row_units(set)
+}
+
 split_fraction <- function(problem, fraction) {
   if (!is.null(problem$binned$time)) {
     earlier <- fraction_earlier(problem$binned)
@@ -134,7 +150,6 @@ split_folds <- function(problem, k) {
   tests <- assign_folds(problem, units, replace(units$sizes, stays, 0), k)
   lapply(Filter(function(rows) has_rows(problem, rows), tests), function(rows) list(test = rows))
 }
-
 
 # What decides which rows are held out together.
 holdout_unit <- function(set) c(names(drop_nulls(unclass(set)[c("time", "group", "query")])), "row")[[1]]

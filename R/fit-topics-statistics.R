@@ -62,7 +62,9 @@ NULL
 #' costs ten trees. One bag errs more than the average of all, so the spread is a little wide where the noise is small;
 #' `bags = 10` narrows that gap.
 #'
-#' The left-out rows are drawn at random, by `group` if there is one. For forecasts, calibrate on later rows.
+#' The left-out rows are drawn at random, by `group` if there is one. With `time` they are whole periods, each a twentieth
+#' of the training rows, so that the spread allows for drift. It cannot foresee a change of a new kind, so check a
+#' forecast's bands on later rows.
 #'
 #' @section A dispersion:
 #' It is the mean squared Pearson residual of rows that the model was not fitted on. Automatic mode, `validation` and

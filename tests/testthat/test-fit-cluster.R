@@ -37,6 +37,7 @@ divided_fits <- function(cluster, data, ends, devices = "cpu") {
     ),
     custom = fit(x, d$y, objective = cubed, validation = 0.3, metrics = list(worst = function(y, p) max(abs(y - p)))),
     normal = fit(x, d$y, objective = "normal", linear = "real", validation = 0.3),
+    forecast = fit(x, d$y, objective = "normal", time = d$w + d$query, validation = 0.3),
     dispersed = fit(x, d$grade, objective = "poisson", weights = d$w, validation = 0.3, interactions = FALSE),
     searched = fit(x[1:2], d$grade, objective = "poisson", trees = NULL, effort = "low", time = d$w + d$query),
     clicks = suppressWarnings(fit(x, d$grade > 0, query = d$query, position = d$w, validation = 0.3)),

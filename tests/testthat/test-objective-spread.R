@@ -89,6 +89,19 @@ test_on_devices("a fit goes on exactly, and is the same on every device", functi
   }
 })
 
+test_that("with `time`, the spread allows for a level that drifts", {
+  set.seed(1)
+  # The level holds for 50 days at a time, so only a day within a known stretch can be predicted to within the noise.
+  days <- data.frame(day = 1:2000, y = rep(rnorm(40), each = 50) + rnorm(2000, sd = 0.1))
+  spread <- function(...) {
+    fit <- histboost(y ~ day, days, objective = "normal", trees = 100, depth = 4, seed = 1, ...)
+    stats::median(predict(fit, days, "parameters")[, "sd"])
+  }
+  expect_lt(spread(), 0.3)
+  expect_gt(spread(time = days$day), 0.7)
+  expect_identical(spread(time = days$day %/% 1000), spread())
+})
+
 test_that("they work with the rest of the package, or say why not", {
   fit <- histboost(stations ~ ., quakes, objective = "normal", effort = "low", seed = 1)
   expect_identical(fit$settings$bags, 5L)
