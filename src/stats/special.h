@@ -117,10 +117,19 @@ HB_INLINE double BetaBelow(double a, double b, double p, double q) {
 }
 
 // The least number from 0 up that has reached(x), which must then hold for all larger ones.
+// It bisects the bits, which sort as the numbers do. nvcc would not let PartitionPoint() call a lambda of the host.
 template <class Reached>
 double LeastReaching(Reached reached) {
-  const auto is_short = [&](int64_t bits) { return !reached(BitCast<double>(bits)); };
-  return BitCast<double>(PartitionPoint(BitCast<int64_t>(1e300), is_short));
+  int64_t low = 0;
+  for (auto high = BitCast<int64_t>(1e300); low < high;) {
+    const int64_t middle = low + (high - low) / 2;
+    if (reached(BitCast<double>(middle))) {
+      high = middle;
+    } else {
+      low = middle + 1;
+    }
+  }
+  return BitCast<double>(low);
 }
 
 // Needs 0 < prob < 1.

@@ -62,7 +62,9 @@ test_that("the specials of coxph() never become predictors", {
     is_row_argument <- term %in% terms[c(1, 2, 4)]
     for (response in c(if (!is_row_argument) "survival::Surv(time, status)", "time")) {
       formula <- stats::as.formula(paste(response, "~ age +", term))
-      expect_refusal(histboost(formula, survival::lung, trees = 1), "special meaning in `coxph()`")
+      is_interaction <- term == "age:strata(sex)" && response != "time"
+      why <- if (is_interaction) "add their column as a predictor" else "special meaning in `coxph()`"
+      expect_refusal(histboost(formula, survival::lung, trees = 1), why)
     }
   }
   cluster <- function(x) x > 60

@@ -89,7 +89,7 @@ test_that("causes are matched by label, and splitting a row in time changes noth
   halves <- rbind(transform(d, start = 0, time = time / 2, event = FALSE), transform(d, start = time / 2))
   whole <- converged(survival::Surv(time, event) ~ a + b, d)
   # The partial likelihood does not fix the level of the link.
-  centred <- function(fit) drop(scale(predict(fit, d, "link"), scale = FALSE))
+  centred <- function(fit) c(scale(predict(fit, d, "link"), scale = FALSE))
   expect_equal(centred(converged(survival::Surv(start, time, event) ~ a + b, halves)), centred(whole), tolerance = 1e-5)
 })
 
