@@ -88,7 +88,7 @@ struct CountResponse {
     const double bound = mean + std::sqrt(Variance() * prob / (1 - prob)) + 1;
     if (!(bound < 0x1p62)) return kMissing;
     const auto is_short = [&](int64_t count) { return Below(static_cast<double>(count)) < prob * (1 - 1e-14); };
-    return static_cast<double>(PartitionPoint(static_cast<int64_t>(bound), is_short));
+    return static_cast<double>(HostPartitionPoint(static_cast<int64_t>(bound), is_short));
   }
 
   HB_INLINE double Crps(double y) const {

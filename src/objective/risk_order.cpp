@@ -4,6 +4,7 @@
 
 #include "runtime/for_each.h"
 #include "runtime/sort.h"
+#include "stats/special.h"
 
 namespace hb {
 namespace {
@@ -43,8 +44,8 @@ void AddLateEntries(TimeView times, const uint32_t* order, uint32_t count, uint3
     const uint32_t i = latest_first[place];
     const auto is_waiting = [&](int64_t k) { return entry_of(latest_first[k]) >= times.Lower(order[i]); };
     const auto has_left = [&](int64_t k) { return times.Lower(order[k]) <= entry_of(i); };
-    (*late)[before + i] = {slot + place, slot + static_cast<uint32_t>(PartitionPoint(count, is_waiting)),
-                           slot + static_cast<uint32_t>(PartitionPoint(count, has_left))};
+    (*late)[before + i] = {slot + place, slot + static_cast<uint32_t>(HostPartitionPoint(count, is_waiting)),
+                           slot + static_cast<uint32_t>(HostPartitionPoint(count, has_left))};
   }
 }
 

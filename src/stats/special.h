@@ -116,20 +116,26 @@ HB_INLINE double BetaBelow(double a, double b, double p, double q) {
   return p * (a + b + 2) < a + 1 ? lower_tail(a, b, p, q) : 1 - lower_tail(b, a, q, p);
 }
 
-// The least number from 0 up that has reached(x), which must then hold for all larger ones.
-// It bisects the bits, which sort as the numbers do. nvcc would not let PartitionPoint() call a lambda of the host.
-template <class Reached>
-double LeastReaching(Reached reached) {
+// PartitionPoint() for a predicate that runs only on the host, which nvcc would not let that call.
+template <class Predicate>
+int64_t HostPartitionPoint(int64_t n, Predicate is_before) {
   int64_t low = 0;
-  for (auto high = BitCast<int64_t>(1e300); low < high;) {
-    const int64_t middle = low + (high - low) / 2;
-    if (reached(BitCast<double>(middle))) {
-      high = middle;
-    } else {
+  while (low < n) {
+    const int64_t middle = low + (n - low) / 2;
+    if (is_before(middle)) {
       low = middle + 1;
+    } else {
+      n = middle;
     }
   }
-  return BitCast<double>(low);
+  return low;
+}
+
+// The least number from 0 up that has reached(x), which must then hold for all larger ones.
+template <class Reached>
+double LeastReaching(Reached reached) {
+  const auto is_short = [&](int64_t bits) { return !reached(BitCast<double>(bits)); };
+  return BitCast<double>(HostPartitionPoint(BitCast<int64_t>(1e300), is_short));
 }
 
 // Needs 0 < prob < 1.
