@@ -31,7 +31,9 @@ Result Guarded(Result failed, Run run) noexcept {
 
 template <class... Pointers>
 void RequirePointers(Pointers... pointers) {
-  if (((pointers == nullptr) || ...)) hb::Fail("An argument is a null pointer.");
+  for (const bool is_null : {(pointers == nullptr)...}) {
+    if (is_null) hb::Fail("An argument is a null pointer.");
+  }
 }
 
 template <class T>
