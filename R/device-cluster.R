@@ -21,6 +21,7 @@
 #'   reading files. `options(histboost.mpi_timeout = seconds)` replaces both limits.
 #' * Another package, such as pbdMPI, may start MPI and finalise it after the last fit. If histboost started it and no
 #'   one has finalised it, that is done as R exits.
+#' * Under MPICH, `SIGUSR1` no longer makes R quit, because the launcher uses it to report a dead process.
 #' * An objective or metric that is an R function is called with all the rows, in every process. It is an error
 #'   if the results differ, as when the function uses a variable that differs between processes.
 #' * The `"cox"` objective is not supported, because its risk sets span the shards.

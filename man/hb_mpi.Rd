@@ -32,6 +32,7 @@ again. A process waits 5 minutes for an answer once the data are binned, and a d
 reading files. \code{options(histboost.mpi_timeout = seconds)} replaces both limits.
 \item Another package, such as pbdMPI, may start MPI and finalise it after the last fit. If histboost started it and no
 one has finalised it, that is done as R exits.
+\item Under MPICH, \code{SIGUSR1} no longer makes R quit, because the launcher uses it to report a dead process.
 \item An objective or metric that is an R function is called with all the rows, in every process. It is an error
 if the results differ, as when the function uses a variable that differs between processes.
 \item The \code{"cox"} objective is not supported, because its risk sets span the shards.

@@ -28,6 +28,8 @@ struct Session {
   int rank = 0;
   int size = 1;
   std::string why_ended;
+  // A signal can make R quit, and so leave the cluster, from within an exchange.
+  bool is_exchanging = false;
   // An operation that is given up cannot be cancelled, so MPI never sees a buffer that could be freed.
   std::vector<int64_t> piece = std::vector<int64_t>(kPieceWords);
 };
@@ -56,6 +58,7 @@ void Await(Seconds spin) {
 template <class Start>
 void Exchange(void* data, int64_t bytes, Seconds spin, Start start) {
   if (!IsRunning()) Fail(Obstacle());
+  session->is_exchanging = true;
   try {
     for (int64_t first = 0; first < bytes; first += 8 * kPieceWords) {
       const int64_t length = Min(8 * kPieceWords, bytes - first);
@@ -68,6 +71,7 @@ void Exchange(void* data, int64_t bytes, Seconds spin, Start start) {
     session->why_ended = std::string(error.what()) + " Start the job again; it resumes from any checkpoint.";
     Fail(session->why_ended);
   }
+  session->is_exchanging = false;
 }
 
 void Reduce(Reduction reduction, void* words, int64_t count, Seconds spin = kSpinForData) {
@@ -113,6 +117,7 @@ std::string Obstacle() {
   if (session == nullptr) return "MPI is not running in this process. Call hb_mpi() first.";
   if (session->owner != os::ProcessId()) return "MPI cannot be used in a forked process.";
   if (!session->why_ended.empty()) return session->why_ended;
+  if (session->is_exchanging) return "An exchange between the MPI processes was cut short.";
   if (session->library->WasFinalised())
     return "Another package has finalised MPI, which cannot start twice in one process. Let it do so after the last "
            "fit.";

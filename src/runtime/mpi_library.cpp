@@ -1,6 +1,7 @@
 #include "runtime/mpi_library.h"
 
 #include <array>
+#include <type_traits>
 
 #include "runtime/error.h"
 #include "runtime/portable.h"
@@ -56,6 +57,8 @@ class LibraryWith final : public Library {
 
   void Initialise() override {
     constexpr int kThreadFunneled = 1;
+    // MPICH's launcher reports a dead process with SIGUSR1, on which R would save its workspace and quit.
+    if constexpr (std::is_integral_v<Handle>) os::IgnoreUserSignal();
     int provided = 0;
     Call("MPI_Init_thread", static_cast<int*>(nullptr), static_cast<char***>(nullptr), kThreadFunneled, &provided);
   }

@@ -19,6 +19,9 @@ int UsableCores();
 // A forked child has another.
 int64_t ProcessId();
 
+// Makes SIGUSR1 do nothing, where there is such a signal.
+void IgnoreUserSignal();
+
 // Null if there is too little memory. `alignment` is a power of two, and at least a pointer's size.
 void* AllocateAligned(size_t alignment, size_t bytes);
 void FreeAligned(void* pointer) noexcept;

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <numeric>
@@ -69,6 +70,8 @@ int UsableCores() {
 }
 
 int64_t ProcessId() { return getpid(); }
+
+void IgnoreUserSignal() { static_cast<void>(std::signal(SIGUSR1, SIG_IGN)); }
 
 void* AllocateAligned(size_t alignment, size_t bytes) {
   void* pointer = nullptr;

@@ -41,6 +41,8 @@ int UsableCores() { return Max(static_cast<int>(AllowedCores().size()), 1); }
 
 int64_t ProcessId() { return GetCurrentProcessId(); }
 
+void IgnoreUserSignal() {}
+
 void* AllocateAligned(size_t alignment, size_t bytes) { return _aligned_malloc(bytes, alignment); }
 
 void FreeAligned(void* pointer) noexcept { _aligned_free(pointer); }

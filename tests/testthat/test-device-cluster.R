@@ -99,6 +99,24 @@ for (mpi in c("open_mpi", "mpich")) {
   })
 }
 
+test_that("a signal that makes R quit within an exchange ends the job, without a crash or a hang", {
+  skip_without_mpi()
+  work <- function(cluster) {
+    setwd(tempdir())
+    pids <- unlist(histboost:::gather(cluster, Sys.getpid()))
+    if (cluster$rank == 1) {
+      Sys.sleep(1)
+      tools::pskill(pids[[1]], tools::SIGUSR1)
+      Sys.sleep(60)
+      cat("The job went on.")
+    }
+    histboost:::gather(cluster, 1)
+  }
+  run <- run_processes(2, work)
+  expect_gt(run$status, 0)
+  expect_no_match(run$output, "segfault|Segmentation|The job went on")
+})
+
 test_that("an error that MPI reports is an R error", {
   compiler <- strsplit(system2(file.path(R.home("bin"), "R"), c("CMD", "config", "CC"), stdout = TRUE), " ")[[1]][[1]]
   skip_if(!nzchar(Sys.which(compiler)), "no C compiler")

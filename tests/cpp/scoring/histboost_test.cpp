@@ -127,7 +127,8 @@ TEST(ModelFile, GivesTheBitsThatRPredicted) {
   histboost_scorer* scorer = histboost_scorer_new_at(model, HISTBOOST_INCIDENCE, times, 2);
   std::vector<double> out(histboost_scorer_outputs(scorer));
   EXPECT_EQ(histboost_score_dense(scorer, row, 1, 3, out.data()), 0);
-  EXPECT_EQ(out, (std::vector<double> { 0x1.5749b0f9a2b1ep-7, 0x1.98e639777adfap-5, 0x1.65b6cf4686197p-3, 0x1.345b5e1cf6182p-1 }));
+  EXPECT_EQ(out, (std::vector<double>{0x1.5749b0f9a2b1ep-7, 0x1.98e639777adfap-5, 0x1.65b6cf4686197p-3,
+                                      0x1.345b5e1cf6182p-1}));
   histboost_scorer_free(scorer);
   histboost_free(model);
 }

@@ -109,7 +109,8 @@ TEST_P(StoredModels, AreFittedAgainToTheBit) {
   std::string fitted;
   for (const std::string& objective : ObjectiveNames()) {
     // The first needs a caller's function, and objective_test.cpp registers the other two.
-    if (objective != "custom" && objective != "counting" && objective != "twice") fitted += Described(context, objective);
+    if (objective != "custom" && objective != "counting" && objective != "twice")
+      fitted += Described(context, objective);
   }
   if (std::getenv("HISTBOOST_STORE_MODELS") != nullptr && !context.OnGpu())
     std::ofstream(kStoredModels, std::ios::binary) << fitted;
