@@ -1,4 +1,4 @@
-# `monotone` and `interactions`: checked first for their form, and then against the data.
+# `monotone`, `interactions` and `linear`: checked first for their form, and then against the data.
 
 check_monotone <- function(value, name) {
   if (length(value) == 0) {
@@ -71,4 +71,41 @@ engine_constraints <- function(settings, features) {
     monotone = if (any(directions != 0)) directions else integer(),
     interactions = lapply(groups, function(group) find_features(group, features, "interactions") - 1L)
   )
+}
+
+check_linear <- function(value, name) {
+  if (length(value) == 0) {
+    return(NULL)
+  }
+  if (!is.character(value) || anyNA(value) || anyDuplicated(value)) {
+    abort(c("{.arg {name}} must be the distinct names of columns.", x = "It is {describe(value)}."), "argument")
+  }
+  as_utf8(as.vector(value))
+}
+
+# The columns that `linear` names, counted from 1.
+linear_columns <- function(problem) {
+  names <- problem$settings[["linear"]]
+  if (is.null(names)) {
+    return(integer())
+  }
+  features <- problem$binned$features
+  columns <- find_features(names, features, "linear")
+  with_levels <- names[features$kind[columns] %in% c("factor", "ordered")]
+  if (length(with_levels) > 0) {
+    abort("{.arg linear} takes numbers and dates, and {.field {with_levels[1]}} has levels.", "argument")
+  }
+  if (family_of(problem$response)$ranks) {
+    abort(c("{.arg linear} is not for ranking objectives.", i = "Leave it out."), "argument")
+  }
+  if (is.null(problem$binned$source)) {
+    abort(
+      c(
+        "{.arg linear} cannot use {.fn hb_data} or an Arrow dataset, which keep only bins.",
+        i = "Pass the data as a data frame or a matrix."
+      ),
+      "argument"
+    )
+  }
+  columns
 }

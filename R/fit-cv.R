@@ -165,12 +165,6 @@ out_of_fold <- function(problem, splits, grown) {
   list(fold = joined$fold, predictions = family$shape(joined$means, "response", response))
 }
 
-# The margins of fold k's test rows.
-fold_margins <- function(problem, grown, k, split) UseMethod("fold_margins")
-
-#' @export
-fold_margins.default <- function(problem, grown, k, split) grown$margins[[k]]
-
 #' @export
 print.hb_cv <- function(x, ...) {
   kept <- x$history[x$history$round == x$settings$trees, ]

@@ -117,3 +117,13 @@ training_objective <- function(
 engine_observers <- function(report = NULL, salvage = function(grown) NULL, save = NULL, least_seconds = Inf) {
   list(report = report, salvage = salvage, save = save, least_seconds = least_seconds)
 }
+
+watched_linear_offset <- function(problem, watch) {
+  if (is.null(problem$linear_offset)) {
+    NULL
+  } else if (is.null(watch$source)) {
+    pick_rows(problem$linear_offset, watch$split$test %||% TRUE)
+  } else {
+    linear_offset(problem$binned$features$linear, watch$source, problem$binned$where)
+  }
+}

@@ -67,19 +67,6 @@ problem_fingerprint <- function(problem) {
   ))
 }
 
-# A split, or a list of them, for a checksum that does not depend on how the rows are divided.
-joined_split <- function(split, problem, convert = identity) {
-  before <- as.integer(problem$binned$shard$before %||% 0)
-  renumber <- function(rows) {
-    if (is.list(rows)) {
-      lapply(rows, renumber)
-    } else if (!is.null(rows)) {
-      rows + before
-    }
-  }
-  as_shards(convert(renumber(split)), problem$cluster)
-}
-
 # `splits` is the split of the plan's watch, or for folds a list of them. `problems` has one for each.
 plan_fingerprint <- function(plan, splits, problems) {
   derived <- drop_nulls(lapply(problems, function(problem) problem$binned$features$derived))

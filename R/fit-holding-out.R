@@ -12,6 +12,19 @@ count_trained_rows <- function(set, split) {
 
 has_rows <- function(problem, rows) total_count(problem$cluster, length(rows)) > 0
 
+# A split, or a list of them, for a checksum that does not depend on how the rows are divided.
+joined_split <- function(split, problem, convert = identity) {
+  before <- as.integer(problem$binned$shard$before %||% 0)
+  renumber <- function(rows) {
+    if (is.list(rows)) {
+      lapply(rows, renumber)
+    } else if (!is.null(rows)) {
+      rows + before
+    }
+  }
+  as_shards(convert(renumber(split)), problem$cluster)
+}
+
 has_larger_units <- function(set) !is.null(set$group %||% set$query)
 
 # The number of each row's unit, among those of all processes. A unit is what is held out whole: a group, or else a

@@ -2,43 +2,6 @@
 
 linear_limits <- list(rows = 1e5, controls = 200)
 
-check_linear <- function(value, name) {
-  if (length(value) == 0) {
-    return(NULL)
-  }
-  if (!is.character(value) || anyNA(value) || anyDuplicated(value)) {
-    abort(c("{.arg {name}} must be the distinct names of columns.", x = "It is {describe(value)}."), "argument")
-  }
-  as_utf8(as.vector(value))
-}
-
-# The columns that `linear` names, counted from 1.
-linear_columns <- function(problem) {
-  names <- problem$settings[["linear"]]
-  if (is.null(names)) {
-    return(integer())
-  }
-  features <- problem$binned$features
-  columns <- find_features(names, features, "linear")
-  with_levels <- names[features$kind[columns] %in% c("factor", "ordered")]
-  if (length(with_levels) > 0) {
-    abort("{.arg linear} takes numbers and dates, and {.field {with_levels[1]}} has levels.", "argument")
-  }
-  if (family_of(problem$response)$ranks) {
-    abort(c("{.arg linear} is not for ranking objectives.", i = "Leave it out."), "argument")
-  }
-  if (is.null(problem$binned$source)) {
-    abort(
-      c(
-        "{.arg linear} cannot use {.fn hb_data} or an Arrow dataset, which keep only bins.",
-        i = "Pass the data as a data frame or a matrix."
-      ),
-      "argument"
-    )
-  }
-  columns
-}
-
 # The problem with the linear terms of a model that trains on the split, and with their `linear_offset` in its targets.
 linear_problem <- function(problem, split) {
   linear <- choose_linear(problem, split)
@@ -49,16 +12,6 @@ linear_problem <- function(problem, split) {
     problem$targets$offset <- add_offsets(problem$targets$offset, problem$linear_offset)
   }
   problem
-}
-
-watched_linear_offset <- function(problem, watch) {
-  if (is.null(problem$linear_offset)) {
-    NULL
-  } else if (is.null(watch$source)) {
-    pick_rows(problem$linear_offset, watch$split$test %||% TRUE)
-  } else {
-    linear_offset(problem$binned$features$linear, watch$source, problem$binned$where)
-  }
 }
 
 choose_linear <- function(problem, split) UseMethod("choose_linear")

@@ -159,3 +159,9 @@ forest_margins <- function(problem, forest, source, targets, by_bag = FALSE) {
   prepared <- engine(engine_prepare_forest(forest))
   engine(engine_predict(prepared, source, .Machine$integer.max, targets$offset, NULL, problem$binned$where, by_bag))
 }
+
+# The margins of fold k's test rows.
+fold_margins <- function(problem, grown, k, split) UseMethod("fold_margins")
+
+#' @export
+fold_margins.default <- function(problem, grown, k, split) grown$margins[[k]]
