@@ -22,7 +22,11 @@ grouping_values <- function(fit, set, newdata, feature, where) {
   j <- match(feature, fit$features$name)
   if (!is.na(j)) {
     values <- engine(engine_read_columns(set$source, j - 1L, where))[, 1]
-    return(decode_feature(values, fit$features$kind[[j]], fit$features$detail[[j]]))
+    detail <- fit$features$detail[[j]]
+    values <- decode_feature(values, fit$features$kind[[j]], detail)
+    # The model sorts an unordered factor's levels, but the data's order is the one that a reader expects.
+    given <- if (fit$features$kind[[j]] == "factor" && is.data.frame(newdata)) levels(newdata[[feature]])
+    return(if (is.null(given)) values else factor(values, detail[order(match(detail, given))]))
   }
   newdata <- collected(newdata, feature, "newdata")
   column <- if (has_columns(newdata)) as_columns(newdata, "newdata")[[feature]] else newdata[, match(feature, columns)]

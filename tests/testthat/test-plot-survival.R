@@ -16,6 +16,12 @@ test_that("the curves are the predictions, of rows or averaged by any column", {
   expect_refusal(plot(histboost(time ~ a, d, trees = 1), "survival", d), "needs a")
 })
 
+test_that("a predictor's curves come in the order of its levels in the data", {
+  sized <- transform(d, size = factor(rep_len(c("small", "medium", "large"), nrow(d)), c("small", "medium", "large")))
+  fit <- histboost(survival::Surv(time, event) ~ a + size, sized, trees = 10)
+  expect_identical(levels(plot(fit, "survival", sized, feature = "size")$data$curve), levels(sized$size))
+})
+
 test_that("calibration at a chosen time is Kaplan-Meier's, or Aalen-Johansen's", {
   fit <- histboost(survival::Surv(start, time, event) ~ a + b, d, trees = 10)
   expected <- summary(survival::survfit(survival::Surv(start, time, event) ~ site, d), times = 7)
