@@ -60,6 +60,7 @@ special_expression <- function(terms, special, data) {
   parts <- unname(parts[!rlang::names2(parts) %in% c("shortlabel", "sep")])
   has_option <- any(vapply(terms, function(term) "na.group" %in% names(term), NA))
   if (length(parts) == 0 || has_option || special == "cluster" && length(parts) > 1) {
+    # nolint next: object_usage_linter.
     wanted <- if (special == "cluster") "one column" else "only columns, without missing values"
     abort("The formula's {.fn {special}} must name {wanted}.", "formula")
   }

@@ -93,8 +93,10 @@ check_whole_queries <- function(cluster, query, ids) {
   queries <- unlist(by_rank)
   again <- anyDuplicated(queries)
   if (again > 0) {
-    ranks <- rep(seq_along(by_rank) - 1L, lengths(by_rank))[queries == queries[[again]]] # nolint: object_usage_linter.
-    id <- gather_numbers(cluster, id_texts(ids[is_first_row & query == queries[[again]]]))[[1]] # nolint: object_usage_linter.
+    # nolint start: object_usage_linter. The message uses them.
+    ranks <- rep(seq_along(by_rank) - 1L, lengths(by_rank))[queries == queries[[again]]]
+    id <- gather_numbers(cluster, id_texts(ids[is_first_row & query == queries[[again]]]))[[1]]
+    # nolint end
     abort_unlike_processes(
       "Each query must lie wholly in one process.",
       "The query {.val {id}} has rows in the ranks {ranks[1]} and {ranks[2]}.",

@@ -1,7 +1,7 @@
 #' The GPUs that histboost can use
 #'
-#' Printing the result says how the package was built and, for a GPU that cannot be used, why and what to do. Each GPU is
-#' started for a moment to find that out, since another process may be holding it in exclusive mode.
+#' Printing the result says how the package was built and, for a GPU that cannot be used, why and what to do. Each GPU
+#' is started for a moment to find that out, since another process may be holding it in exclusive mode.
 #'
 #' Every function that computes takes a `device`: `"cpu"`, `"cuda"`, `"cuda:1"` for the second GPU, or `"auto"`, which
 #' estimates from the size of the job which is faster. The option `histboost.device` sets the default. The results are

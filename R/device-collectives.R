@@ -21,8 +21,8 @@ on_host <- function(cluster, threads = 1L) {
   list(name = "cpu", ordinal = -1L, threads = threads, shared = !is.null(cluster))
 }
 
-# The totals of `values` in the groups 1 to `count`, over all processes. They are exact, so they do not depend on how the
-# rows are divided.
+# The totals of `values` in the groups 1 to `count`, over all processes. They are exact, so they do not depend on how
+# the rows are divided.
 exact_totals <- function(cluster, values, groups = NULL, count = 1L) {
   engine(engine_totals(as.double(values), if (!is.null(groups)) as.integer(groups), count, on_host(cluster)))
 }

@@ -4,10 +4,10 @@
 #'
 #' * **Intervals**, for one numeric response: `predict(interval = "prediction", level =)` then gives split-conformal
 #'   intervals, which on average cover at least that fraction of similar rows. Their half-width is a quantile of the
-#'   absolute errors on `newdata`, which under a log link or a fitted spread are scaled by the standard deviation. For a model
-#'   of several quantiles, the pair whose coverage is nearest to `level` is widened or narrowed instead (conformalised
-#'   quantile regression), so the width varies by row. A `level` needs at least `level / (1 - level)` rows. Weights are
-#'   ignored. If every response is a whole number, so are the intervals' ends.
+#'   absolute errors on `newdata`, which under a log link or a fitted spread are scaled by the standard deviation. For a
+#'   model of several quantiles, the pair whose coverage is nearest to `level` is widened or narrowed instead
+#'   (conformalised quantile regression), so the width varies by row. A `level` needs at least `level / (1 - level)`
+#'   rows. Weights are ignored. If every response is a whole number, so are the intervals' ends.
 #' * **Probabilities**: the link is multiplied by a positive slope and each class gets a new intercept or threshold.
 #'   These minimise the log loss, with a light penalty. The order of a two-class model's predictions stays the same.
 #' * **Totals**, for `"poisson"`, `"gamma"`, `"tweedie"` and `"negbin"`: the predictions are scaled so that their

@@ -16,13 +16,14 @@
 #'   either is `NA` are left out, and counted. If they have weights, the mean is weighted. Or `a` is a named list of
 #'   such results, and `b` is left out. With `y`, each is a vector of predictions, a matrix with a column for each
 #'   class, or the result of [hb_cv()]. For two classes, a vector is the probability of the second.
-#' @param metric The column to compare; by default the first metric of `a`. With `y`: `"deviance"`, which for `"squared"`
-#'   is the squared error; `"mse"`, `"mae"` or `"pinball"`; or for classes `"logloss"`, `"brier"` or `"error"`. The
-#'   default is the objective's own loss.
+#' @param metric The column to compare; by default the first metric of `a`. With `y`: `"deviance"`, which for
+#'   `"squared"` is the squared error; `"mse"`, `"mae"` or `"pinball"`; or for classes `"logloss"`, `"brier"` or
+#'   `"error"`. The default is the objective's own loss.
 #' @param alternative `"two.sided"`, `"greater"` for `a` having the higher values, or `"less"`.
 #' @param y,weights The response that was predicted, and the rows' weights.
 #' @param group Rows that depend on each other, such as one customer's. A group's rows are flipped together.
-#' @param objective What defines the loss, such as `"poisson"` for counts. By default it follows `y`, as in [histboost()].
+#' @param objective What defines the loss, such as `"poisson"` for counts. By default it follows `y`, as in
+#'   [histboost()].
 #' @param conf.level The interval's level.
 #' @param permutations The number of random flips.
 #' @inheritParams histboost

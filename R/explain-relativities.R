@@ -92,7 +92,8 @@ feature_cells <- function(feature, breaks, volumes) {
   data.frame(feature = feature$name, cells, cover = volumes %||% NA_real_)
 }
 
-# With as few digits as tell them apart. A date's threshold may lie within a day, and the first whole one above it is shown.
+# With as few digits as tell them apart. A date's threshold may lie within a day, and the first whole one above it is
+# shown.
 distinct_texts <- function(values) {
   if (inherits(values, "Date")) {
     return(format(.Date(ceiling(unclass(values)))))

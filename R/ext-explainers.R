@@ -125,7 +125,8 @@ predictRisk.histboost <- function(object, newdata, times = NULL, cause = 1, ...)
   if (length(k) != 1 || is.na(k)) {
     abort(c("{.arg cause} must be one of {.val {response$causes}}.", x = "It is {describe(cause)}."), "argument")
   }
-  matrix(stats::predict(object, newdata, "incidence", times = times)[,, k], ncol = length(times))
+  incidence <- stats::predict(object, newdata, "incidence", times = times)
+  matrix(incidence[, seq_along(times), k], ncol = length(times))
 }
 
 #' @exportS3Method marginaleffects::get_predict

@@ -1,17 +1,17 @@
 #' An engine for parsnip
 #'
 #' `boost_tree() |> set_engine("histboost")` works once histboost and parsnip are both loaded, in the modes
-#' `"regression"`, `"classification"`, `"quantile regression"` and `"censored regression"`. It takes case weights, missing values, factors as
-#' they are, and sparse data. `multi_predict()` predicts at several values of `trees` from one fit, which saves
-#' `tune_grid()` from refitting. `extract_fit_engine()` gives the model.
+#' `"regression"`, `"classification"`, `"quantile regression"` and `"censored regression"`. It takes case weights,
+#' missing values, factors as they are, and sparse data. `multi_predict()` predicts at several values of `trees` from
+#' one fit, which saves `tune_grid()` from refitting. `extract_fit_engine()` gives the model.
 #'
 #' The `hb_` functions take a parsnip fit or a fitted workflow in place of a model. A workflow first prepares `newdata`,
 #' so features are named, and measured, as its recipe leaves them. [hb_calibrate()] and [hb_refit()] give back what they
 #' were given, with the new model inside. `predict(type = "pred_int")` then has the intervals.
 #'
-#' In censored regression, `"time"` is the median, which is `NA` where a Cox model's curve stays above a half. As parsnip
-#' wants, `"linear_pred"` rises with time, unless `increasing = FALSE`. A Cox fit keeps its training rows, so that
-#' `multi_predict()` can estimate a baseline hazard for fewer `trees`.
+#' In censored regression, `"time"` is the median, which is `NA` where a Cox model's curve stays above a half. As
+#' parsnip wants, `"linear_pred"` rises with time, unless `increasing = FALSE`. A Cox fit keeps its training rows, so
+#' that `multi_predict()` can estimate a baseline hazard for fewer `trees`.
 #'
 #' | In `boost_tree()` | In [histboost()] | Tuned over |
 #' | --- | --- | --- |

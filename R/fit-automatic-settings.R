@@ -17,8 +17,8 @@ portfolio <- utils::read.table(
   "
 )
 
-# An additive model has few, random thresholds in each tree, and averages bags. Both make its curves smooth, and the bags
-# give their bands.
+# An additive model has few, random thresholds in each tree, and averages bags. Both make its curves smooth, and the
+# bags give their bands.
 additive_portfolio <- utils::read.table(
   header = TRUE,
   text = "

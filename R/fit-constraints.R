@@ -24,7 +24,7 @@ check_interactions <- function(value, name) {
   if (!is.list(value) || length(value) == 0 || !all(vapply(value, is.character, NA))) {
     abort(
       c(
-        "{.arg {name}} must be FALSE, or a list of groups of names, as in {.code list(c(\"a\", \"b\"), c(\"c\", \"d\"))}.",
+        "{.arg {name}} must be FALSE, or a list of groups of names, as in {.code list(c(\"a\", \"b\"), \"c\")}.",
         x = "It is {describe(value)}."
       ),
       "argument"

@@ -1,7 +1,7 @@
 # A problem and a plan in the form that the engine takes.
 
-# The training `targets`; the `watched` rows, with their `set`, `split` and `trained_rows`; the forest (`init`) and `parameters` to
-# start from; and the problem's `own_bins` if it has derived predictors.
+# The training `targets`; the `watched` rows, with their `set`, `split` and `trained_rows`; the forest (`init`) and
+# `parameters` to start from; and the problem's `own_bins` if it has derived predictors.
 engine_inputs <- function(problem, plan, watch) UseMethod("engine_inputs")
 
 #' @export

@@ -28,8 +28,8 @@
 #'   the error says which.
 #' @param formula,data A formula and its data frame or Arrow table, by name.
 #' @param query The query of each row: ids of any atomic type, in any order. In a formula fit, this and
-#'   `weights`, `offset`, `position`, `propensity`, `group`, `time` and `strata` are looked up in `data` first, and a single
-#'   string names a column.
+#'   `weights`, `offset`, `position`, `propensity`, `group`, `time` and `strata` are looked up in `data` first, and a
+#'   single string names a column.
 #' @param weights Multipliers for each row's loss, which are not rescaled. In ranking, a pair of rows has the weight of
 #'   the more relevant one, and in metrics a query has that of its heaviest row.
 #' @param offset Added to each row's prediction on the link scale. For `"softmax"`, a matrix with a column for each
@@ -45,8 +45,8 @@
 #' @eval tuning_help()
 #' @param validation Rows to evaluate after each round: a fraction to hold out (whole queries, stratified by class), a
 #'   data frame for a formula fit, `list(x =, y =)` with any of `query`, `weights`, `offset`, `position`,
-#'   `propensity` and `strata`, an Arrow dataset, or the result of [hb_read_svmlight()]. A held-out fraction is left out of all that
-#'   is learnt from the response, but the bins and factor levels come from the predictors of all the rows.
+#'   `propensity` and `strata`, an Arrow dataset, or the result of [hb_read_svmlight()]. A held-out fraction is left out
+#'   of all that is learnt from the response, but the bins and factor levels come from the predictors of all the rows.
 #' @param metrics Names of metrics or functions, as in [hb_evaluate()]. Without validation rows they are computed on the
 #'   training rows.
 #' @param patience Stop after this many rounds without a better value of the first metric, and keep the best round. With

@@ -1,8 +1,8 @@
 # A run is what boosting has produced so far. A model is made from one.
 
 # `rounds` counts those kept, and `history` may go beyond them. `parameters` has a column for the start and one for
-# each round. `split` says which rows were not trained on, and `trained_rows` then counts the others. `last_values` has the metrics' values, by name, if the run
-# was cut off and `resumes`.
+# each round. `split` says which rows were not trained on, and `trained_rows` then counts the others. `last_values` has
+# the metrics' values, by name, if the run was cut off and `resumes`.
 new_run <- function(
   rounds = 0L,
   forest = NULL,

@@ -66,7 +66,7 @@ list2env(
     importance = "Call {.fn hb_importance} on the model.",
     probability = "Every classifier gives probabilities: see {.fn predict.histboost}.",
     quantreg = "Use {.code hb_objective(\"quantile\", probs = )}, or {.code objective = \"normal\"}.",
-    splitrule = "The {.arg objective} decides the splits. For extremely randomised trees, use {.code split_points = 1}.",
+    splitrule = "The {.arg objective} decides the splits. For extremely random trees, use {.code split_points = 1}.",
     respect.unordered.factors = "Factors are always split into sets of levels.",
     replace = "{.arg row_sample} always draws without replacement.",
     keep.data = "A model never keeps its training rows."

@@ -11,9 +11,9 @@
 #' | `cluster(id)` | A subject's rows are held out together. Use it whenever a subject has several. |
 #' | A factor as the status | Competing risks. The first level is censoring, and each other cause has its own trees. |
 #'
-#' With `x` and `y`, give `strata` and `group` as arguments. Competing risks are cause-specific hazards, as in `coxph()`.
-#' Every event ends its row's risk, so transitions between further states are not modelled. `"aft"` takes only
-#' `cluster()`. A Cox model cannot be divided among processes.
+#' With `x` and `y`, give `strata` and `group` as arguments. Competing risks are cause-specific hazards, as in
+#' `coxph()`. Every event ends its row's risk, so transitions between further states are not modelled. `"aft"` takes
+#' only `cluster()`. A Cox model cannot be divided among processes.
 #'
 #' @section Predictions:
 #' [predict.histboost()] gives `"survival"`, `"incidence"`, the median `"time"` and any other `"quantile"`. Each holds a
@@ -62,9 +62,9 @@ NULL
 #' costs ten trees. One bag errs more than the average of all, so the spread is a little wide where the noise is small;
 #' `bags = 10` narrows that gap.
 #'
-#' The left-out rows are drawn at random, by `group` if there is one. With `time` they are whole periods, each a twentieth
-#' of the training rows, so that the spread allows for drift. It cannot foresee a change of a new kind, so check a
-#' forecast's bands on later rows.
+#' The left-out rows are drawn at random, by `group` if there is one. With `time` they are whole periods, each a
+#' twentieth of the training rows, so that the spread allows for drift. It cannot foresee a change of a new kind, so
+#' check a forecast's bands on later rows.
 #'
 #' @section A dispersion:
 #' It is the mean squared Pearson residual of rows that the model was not fitted on. Automatic mode, `validation` and
@@ -91,7 +91,8 @@ NULL
 #' @section Linear terms:
 #' The slopes are fitted before the trees, as in a GLM with the model's objective. The quantile, absolute, Huber and
 #' normal losses use least squares, and `"negbin"` uses Poisson's. The trees then learn what is left, and may split on
-#' the same columns. Each fold learns its own slopes. `print()` shows them, per day for a date and per second for a time.
+#' the same columns. Each fold learns its own slopes. `print()` shows them, per day for a date and per second for a
+#' time.
 #'
 #' So that a slope does not take up what another column explains, that fit also has main effects of the other columns:
 #' up to about 20, those most related to the linear ones first. It leaves out any that explains over 70% of a linear
@@ -101,7 +102,8 @@ NULL
 #' Ranking objectives, [hb_data()] and Arrow datasets cannot have linear terms, and XGBoost's format cannot hold them.
 #' @examples
 #' air <- data.frame(date = seq(as.Date("1949-01-01"), by = "month", length.out = 144), passengers = c(AirPassengers))
-#' fit <- histboost(log(passengers) ~ date, air[1:120, ], linear = "date", derive = "calendar", time = date, threads = 1)
+#' past <- air[1:120, ]
+#' fit <- histboost(log(passengers) ~ date, past, linear = "date", derive = "calendar", time = date, threads = 1)
 #' exp(predict(fit, air[121:126, ]))
 #' @name histboost-trends
 NULL

@@ -26,8 +26,8 @@
 #' otherwise a fifth. If a fifth has too few rows, it uses up to five of the folds of [hb_cv()] instead: enough for
 #' 1,000, 4,000 or 20,000 rows, by `effort`. A heavy-tailed response needs more rows, and many classes get fewer.
 #'
-#' If no rows can be held out, a warning says why. If they are held out at random though a predictor is a date, a message
-#' points to `time`.
+#' If no rows can be held out, a warning says why. If they are held out at random though a predictor is a date, a
+#' message points to `time`.
 #'
 #' Validation scores are optimistic on rows that `init` was trained on, so give a continued fit either `trees` or new
 #' `validation` data.

@@ -1,8 +1,8 @@
 # A watch is a set of rows that is evaluated after each round.
 
 # `set` is its name in the history. It covers separate validation data (`source`), the test rows of a `split` of the
-# training data, or, with neither, all the training rows. Only separate data have a `kept`, `position` and `propensity`, and
-# only a split counts its `trained_rows`.
+# training data, or, with neither, all the training rows. Only separate data have a `kept`, `position` and `propensity`,
+# and only a split counts its `trained_rows`.
 new_watch <- function(problem, rows, set, split = NULL, source = NULL) {
   targets <- as_targets(rows, problem$response, any(problem$metrics$by_query), problem$gain, problem$threads)
   in_kept_rows(rows$kept, check_metric_labels(problem$metrics, targets$labels))

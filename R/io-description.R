@@ -26,7 +26,8 @@
 #' * `log()`, `log1p()`, `log2()`, `log10()`, `exp()`, `expm1()`, `sqrt()`, `sin()`, `cos()`, `abs()`, `sign()`,
 #'   `floor()`, `ceiling()`, `trunc()`, and `round()` to whole numbers;
 #' * `scale()` and `poly()` of one column; `cut()` and `findInterval()` at given breaks;
-#' * `factor()`, `ordered()`, `interaction()`, `as.character()`, `as.numeric()` and `as.integer()`, though not the codes of a factor;
+#' * `factor()`, `ordered()`, `interaction()`, `as.character()`, `as.numeric()` and `as.integer()`, though not the codes
+#'   of a factor;
 #' * the difference between dates, and `difftime()` with `units`.
 #'
 #' Any other term is refused by name. Compute it as a column instead.

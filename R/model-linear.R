@@ -1,5 +1,5 @@
-# Linear terms, which a model keeps in `features$linear`: their `columns`, counted from 0; the `centres`; and a matrix of
-# `slopes` with a column for each output. They enter a prediction as part of its offset.
+# Linear terms, which a model keeps in `features$linear`: their `columns`, counted from 0; the `centres`; and a matrix
+# of `slopes` with a column for each output. They enter a prediction as part of its offset.
 
 is_whole_linear <- function(features, outputs) {
   linear <- features[["linear"]]

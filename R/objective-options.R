@@ -27,8 +27,9 @@
 #' that value, and differently in each round. This lets the splits separate rows that have almost reached their quantile
 #' from those that have not. A small group can still be missed if no tree of the given `depth` isolates it.
 #'
-#' `"poisson"`, `"gamma"`, `"tweedie"` and `"negbin"` have a log link, so give exposure as `offset(log(exposure))`. For these, and
-#' for `"cox"` and `"aft"`, a `max_step` of `Inf` is replaced by 3, because Newton steps can overshoot on a log scale.
+#' `"poisson"`, `"gamma"`, `"tweedie"` and `"negbin"` have a log link, so give exposure as `offset(log(exposure))`. For
+#' these, and for `"cox"` and `"aft"`, a `max_step` of `Inf` is replaced by 3, because Newton steps can overshoot on a
+#' log scale.
 #'
 #' @section Classification:
 #' `"logistic"` and `"softmax"` are the log loss for two classes and for several. `"ordinal"` is the proportional odds

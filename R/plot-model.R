@@ -15,10 +15,10 @@
 #' | `"survival"` | Each row's curve, or each group's mean one. | `newdata`, `feature`, `groups`, `times` |
 #' | `"position"` | For a ranker of clicks, the bias of each position, with its interval. | |
 #'
-#' Rows are put in groups of about equal volume by their prediction, or by `feature`. A row's volume is its weight. Under
-#' a log link with an offset, it is also multiplied by the exposure, and the outcomes are rates. A group's actual outcome
-#' is its mean, its fraction of a class, or its quantile; or its Kaplan-Meier survival or Aalen-Johansen incidence at
-#' one time. Bars extend two standard errors to each side.
+#' Rows are put in groups of about equal volume by their prediction, or by `feature`. A row's volume is its weight.
+#' Under a log link with an offset, it is also multiplied by the exposure, and the outcomes are rates. A group's actual
+#' outcome is its mean, its fraction of a class, or its quantile; or its Kaplan-Meier survival or Aalen-Johansen
+#' incidence at one time. Bars extend two standard errors to each side.
 #' @param x A model from [histboost()], or the result of [hb_cv()].
 #' @param type A name from the table. The default is `"actual"` with `newdata`, `"tree"` with `tree`, `"history"` if
 #'   the model has one, and otherwise `"importance"`.

@@ -1,9 +1,9 @@
 # What plots of actual against expected outcomes compare, and how sure a group's actual outcome is.
 
-# `expected` is the matrix of predictions, `name` is the quantity that they predict, and `on_response_scale` says whether
-# they are comparable with the response. With an exposure they are rates: each row's `exposure` divides them, and
-# multiplies its weight to give its `volume`. observe(rows, output, proportions) returns a group's actual value and the
-# ends of its error bar, given the rows' volumes scaled to sum to 1.
+# `expected` is the matrix of predictions, `name` is the quantity that they predict, and `on_response_scale` says
+# whether they are comparable with the response. With an exposure they are rates: each row's `exposure` divides them,
+# and multiplies its weight to give its `volume`. observe(rows, output, proportions) returns a group's actual value and
+# the ends of its error bar, given the rows' volumes scaled to sum to 1.
 describe_outcome <- function(fit, set, where, times = NULL) {
   response <- fit$response
   targets <- as_targets(set, response, by_query = FALSE)

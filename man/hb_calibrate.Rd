@@ -38,10 +38,10 @@ Boosted models tend to be overconfident on new data. The correction depends on t
 \itemize{
 \item \strong{Intervals}, for one numeric response: \code{predict(interval = "prediction", level =)} then gives split-conformal
 intervals, which on average cover at least that fraction of similar rows. Their half-width is a quantile of the
-absolute errors on \code{newdata}, which under a log link or a fitted spread are scaled by the standard deviation. For a model
-of several quantiles, the pair whose coverage is nearest to \code{level} is widened or narrowed instead (conformalised
-quantile regression), so the width varies by row. A \code{level} needs at least \code{level / (1 - level)} rows. Weights are
-ignored. If every response is a whole number, so are the intervals' ends.
+absolute errors on \code{newdata}, which under a log link or a fitted spread are scaled by the standard deviation. For a
+model of several quantiles, the pair whose coverage is nearest to \code{level} is widened or narrowed instead
+(conformalised quantile regression), so the width varies by row. A \code{level} needs at least \code{level / (1 - level)}
+rows. Weights are ignored. If every response is a whole number, so are the intervals' ends.
 \item \strong{Probabilities}: the link is multiplied by a positive slope and each class gets a new intercept or threshold.
 These minimise the log loss, with a light penalty. The order of a two-class model's predictions stays the same.
 \item \strong{Totals}, for \code{"poisson"}, \code{"gamma"}, \code{"tweedie"} and \code{"negbin"}: the predictions are scaled so that their

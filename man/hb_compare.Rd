@@ -26,9 +26,9 @@ either is \code{NA} are left out, and counted. If they have weights, the mean is
 such results, and \code{b} is left out. With \code{y}, each is a vector of predictions, a matrix with a column for each
 class, or the result of \code{\link[=hb_cv]{hb_cv()}}. For two classes, a vector is the probability of the second.}
 
-\item{metric}{The column to compare; by default the first metric of \code{a}. With \code{y}: \code{"deviance"}, which for \code{"squared"}
-is the squared error; \code{"mse"}, \code{"mae"} or \code{"pinball"}; or for classes \code{"logloss"}, \code{"brier"} or \code{"error"}. The
-default is the objective's own loss.}
+\item{metric}{The column to compare; by default the first metric of \code{a}. With \code{y}: \code{"deviance"}, which for
+\code{"squared"} is the squared error; \code{"mse"}, \code{"mae"} or \code{"pinball"}; or for classes \code{"logloss"}, \code{"brier"} or
+\code{"error"}. The default is the objective's own loss.}
 
 \item{alternative}{\code{"two.sided"}, \code{"greater"} for \code{a} having the higher values, or \code{"less"}.}
 
@@ -47,7 +47,8 @@ the error says which.}
 
 \item{group}{Rows that depend on each other, such as one customer's. A group's rows are flipped together.}
 
-\item{objective}{What defines the loss, such as \code{"poisson"} for counts. By default it follows \code{y}, as in \code{\link[=histboost]{histboost()}}.}
+\item{objective}{What defines the loss, such as \code{"poisson"} for counts. By default it follows \code{y}, as in
+\code{\link[=histboost]{histboost()}}.}
 }
 \value{
 An \code{htest} with the \code{estimate} of the mean difference, its \code{conf.int} and the \code{p.value}. It also has the

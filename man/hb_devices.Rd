@@ -11,8 +11,8 @@ A data frame with a row for each usable GPU: \code{device} (to pass as \code{dev
 \code{memory_gb}.
 }
 \description{
-Printing the result says how the package was built and, for a GPU that cannot be used, why and what to do. Each GPU is
-started for a moment to find that out, since another process may be holding it in exclusive mode.
+Printing the result says how the package was built and, for a GPU that cannot be used, why and what to do. Each GPU
+is started for a moment to find that out, since another process may be holding it in exclusive mode.
 }
 \details{
 Every function that computes takes a \code{device}: \code{"cpu"}, \code{"cuda"}, \code{"cuda:1"} for the second GPU, or \code{"auto"}, which

@@ -44,8 +44,9 @@ Under \code{"absolute"} and \code{"quantile"}, the gradient is smoothed near eac
 that value, and differently in each round. This lets the splits separate rows that have almost reached their quantile
 from those that have not. A small group can still be missed if no tree of the given \code{depth} isolates it.
 
-\code{"poisson"}, \code{"gamma"}, \code{"tweedie"} and \code{"negbin"} have a log link, so give exposure as \code{offset(log(exposure))}. For these, and
-for \code{"cox"} and \code{"aft"}, a \code{max_step} of \code{Inf} is replaced by 3, because Newton steps can overshoot on a log scale.
+\code{"poisson"}, \code{"gamma"}, \code{"tweedie"} and \code{"negbin"} have a log link, so give exposure as \code{offset(log(exposure))}. For
+these, and for \code{"cox"} and \code{"aft"}, a \code{max_step} of \code{Inf} is replaced by 3, because Newton steps can overshoot on a
+log scale.
 }
 
 \section{Classification}{

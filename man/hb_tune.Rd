@@ -77,8 +77,8 @@ the error says which.}
 \item{formula, data}{A formula and its data frame or Arrow table, by name.}
 
 \item{query}{The query of each row: ids of any atomic type, in any order. In a formula fit, this and
-\code{weights}, \code{offset}, \code{position}, \code{propensity}, \code{group}, \code{time} and \code{strata} are looked up in \code{data} first, and a single
-string names a column.}
+\code{weights}, \code{offset}, \code{position}, \code{propensity}, \code{group}, \code{time} and \code{strata} are looked up in \code{data} first, and a
+single string names a column.}
 
 \item{weights}{Multipliers for each row's loss, which are not rescaled. In ranking, a pair of rows has the weight of
 the more relevant one, and in metrics a query has that of its heaviest row.}

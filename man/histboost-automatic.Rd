@@ -33,8 +33,8 @@ itself, and afterwards fits again on all the rows. It holds out the \code{valida
 otherwise a fifth. If a fifth has too few rows, it uses up to five of the folds of \code{\link[=hb_cv]{hb_cv()}} instead: enough for
 1,000, 4,000 or 20,000 rows, by \code{effort}. A heavy-tailed response needs more rows, and many classes get fewer.
 
-If no rows can be held out, a warning says why. If they are held out at random though a predictor is a date, a message
-points to \code{time}.
+If no rows can be held out, a warning says why. If they are held out at random though a predictor is a date, a
+message points to \code{time}.
 
 Validation scores are optimistic on rows that \code{init} was trained on, so give a continued fit either \code{trees} or new
 \code{validation} data.

@@ -31,9 +31,9 @@ stop helping on the rows that they leave out. More rounds therefore do not make 
 costs ten trees. One bag errs more than the average of all, so the spread is a little wide where the noise is small;
 \code{bags = 10} narrows that gap.
 
-The left-out rows are drawn at random, by \code{group} if there is one. With \code{time} they are whole periods, each a twentieth
-of the training rows, so that the spread allows for drift. It cannot foresee a change of a new kind, so check a
-forecast's bands on later rows.
+The left-out rows are drawn at random, by \code{group} if there is one. With \code{time} they are whole periods, each a
+twentieth of the training rows, so that the spread allows for drift. It cannot foresee a change of a new kind, so
+check a forecast's bands on later rows.
 }
 
 \section{A dispersion}{

@@ -27,18 +27,18 @@ A model from \code{\link[=histboost]{histboost()}}.
 }
 \description{
 \code{boost_tree() |> set_engine("histboost")} works once histboost and parsnip are both loaded, in the modes
-\code{"regression"}, \code{"classification"}, \code{"quantile regression"} and \code{"censored regression"}. It takes case weights, missing values, factors as
-they are, and sparse data. \code{multi_predict()} predicts at several values of \code{trees} from one fit, which saves
-\code{tune_grid()} from refitting. \code{extract_fit_engine()} gives the model.
+\code{"regression"}, \code{"classification"}, \code{"quantile regression"} and \code{"censored regression"}. It takes case weights,
+missing values, factors as they are, and sparse data. \code{multi_predict()} predicts at several values of \code{trees} from
+one fit, which saves \code{tune_grid()} from refitting. \code{extract_fit_engine()} gives the model.
 }
 \details{
 The \code{hb_} functions take a parsnip fit or a fitted workflow in place of a model. A workflow first prepares \code{newdata},
 so features are named, and measured, as its recipe leaves them. \code{\link[=hb_calibrate]{hb_calibrate()}} and \code{\link[=hb_refit]{hb_refit()}} give back what they
 were given, with the new model inside. \code{predict(type = "pred_int")} then has the intervals.
 
-In censored regression, \code{"time"} is the median, which is \code{NA} where a Cox model's curve stays above a half. As parsnip
-wants, \code{"linear_pred"} rises with time, unless \code{increasing = FALSE}. A Cox fit keeps its training rows, so that
-\code{multi_predict()} can estimate a baseline hazard for fewer \code{trees}.\tabular{lll}{
+In censored regression, \code{"time"} is the median, which is \code{NA} where a Cox model's curve stays above a half. As
+parsnip wants, \code{"linear_pred"} rises with time, unless \code{increasing = FALSE}. A Cox fit keeps its training rows, so
+that \code{multi_predict()} can estimate a baseline hazard for fewer \code{trees}.\tabular{lll}{
    In \code{boost_tree()} \tab In \code{\link[=histboost]{histboost()}} \tab Tuned over \cr
    \code{trees} \tab \code{trees}; automatic if left out \tab 200 to 1,000 \cr
    \code{tree_depth} \tab \code{depth} \tab 2 to 7 \cr

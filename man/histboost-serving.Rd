@@ -35,7 +35,8 @@ a whole constant;
 \item \code{log()}, \code{log1p()}, \code{log2()}, \code{log10()}, \code{exp()}, \code{expm1()}, \code{sqrt()}, \code{sin()}, \code{cos()}, \code{abs()}, \code{sign()},
 \code{floor()}, \code{ceiling()}, \code{trunc()}, and \code{round()} to whole numbers;
 \item \code{scale()} and \code{poly()} of one column; \code{cut()} and \code{findInterval()} at given breaks;
-\item \code{factor()}, \code{ordered()}, \code{interaction()}, \code{as.character()}, \code{as.numeric()} and \code{as.integer()}, though not the codes of a factor;
+\item \code{factor()}, \code{ordered()}, \code{interaction()}, \code{as.character()}, \code{as.numeric()} and \code{as.integer()}, though not the codes
+of a factor;
 \item the difference between dates, and \code{difftime()} with \code{units}.
 }
 

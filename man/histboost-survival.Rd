@@ -17,9 +17,9 @@ left or in an interval. \code{\link[=hb_objective]{hb_objective()}} has their op
 }
 
 
-With \code{x} and \code{y}, give \code{strata} and \code{group} as arguments. Competing risks are cause-specific hazards, as in \code{coxph()}.
-Every event ends its row's risk, so transitions between further states are not modelled. \code{"aft"} takes only
-\code{cluster()}. A Cox model cannot be divided among processes.
+With \code{x} and \code{y}, give \code{strata} and \code{group} as arguments. Competing risks are cause-specific hazards, as in
+\code{coxph()}. Every event ends its row's risk, so transitions between further states are not modelled. \code{"aft"} takes
+only \code{cluster()}. A Cox model cannot be divided among processes.
 }
 
 \section{Predictions}{

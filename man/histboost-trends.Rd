@@ -12,7 +12,8 @@ judge on the latest rows. \code{vignette("forecasting", "histboost")} has exampl
 
 The slopes are fitted before the trees, as in a GLM with the model's objective. The quantile, absolute, Huber and
 normal losses use least squares, and \code{"negbin"} uses Poisson's. The trees then learn what is left, and may split on
-the same columns. Each fold learns its own slopes. \code{print()} shows them, per day for a date and per second for a time.
+the same columns. Each fold learns its own slopes. \code{print()} shows them, per day for a date and per second for a
+time.
 
 So that a slope does not take up what another column explains, that fit also has main effects of the other columns:
 up to about 20, those most related to the linear ones first. It leaves out any that explains over 70\% of a linear
@@ -24,6 +25,7 @@ Ranking objectives, \code{\link[=hb_data]{hb_data()}} and Arrow datasets cannot 
 
 \examples{
 air <- data.frame(date = seq(as.Date("1949-01-01"), by = "month", length.out = 144), passengers = c(AirPassengers))
-fit <- histboost(log(passengers) ~ date, air[1:120, ], linear = "date", derive = "calendar", time = date, threads = 1)
+past <- air[1:120, ]
+fit <- histboost(log(passengers) ~ date, past, linear = "date", derive = "calendar", time = date, threads = 1)
 exp(predict(fit, air[121:126, ]))
 }

@@ -74,8 +74,8 @@ the error says which.}
 \item{formula, data}{A formula and its data frame or Arrow table, by name.}
 
 \item{query}{The query of each row: ids of any atomic type, in any order. In a formula fit, this and
-\code{weights}, \code{offset}, \code{position}, \code{propensity}, \code{group}, \code{time} and \code{strata} are looked up in \code{data} first, and a single
-string names a column.}
+\code{weights}, \code{offset}, \code{position}, \code{propensity}, \code{group}, \code{time} and \code{strata} are looked up in \code{data} first, and a
+single string names a column.}
 
 \item{weights}{Multipliers for each row's loss, which are not rescaled. In ranking, a pair of rows has the weight of
 the more relevant one, and in metrics a query has that of its heaviest row.}
@@ -147,8 +147,8 @@ all use columns of one group. A column in no group is still used, but interacts 
 
 \item{validation}{Rows to evaluate after each round: a fraction to hold out (whole queries, stratified by class), a
 data frame for a formula fit, \code{list(x =, y =)} with any of \code{query}, \code{weights}, \code{offset}, \code{position},
-\code{propensity} and \code{strata}, an Arrow dataset, or the result of \code{\link[=hb_read_svmlight]{hb_read_svmlight()}}. A held-out fraction is left out of all that
-is learnt from the response, but the bins and factor levels come from the predictors of all the rows.}
+\code{propensity} and \code{strata}, an Arrow dataset, or the result of \code{\link[=hb_read_svmlight]{hb_read_svmlight()}}. A held-out fraction is left out
+of all that is learnt from the response, but the bins and factor levels come from the predictors of all the rows.}
 
 \item{metrics}{Names of metrics or functions, as in \code{\link[=hb_evaluate]{hb_evaluate()}}. Without validation rows they are computed on the
 training rows.}

@@ -75,10 +75,10 @@ Every plot in the package is a ggplot2 object, so \code{+} adds themes, labels a
 }
 
 
-Rows are put in groups of about equal volume by their prediction, or by \code{feature}. A row's volume is its weight. Under
-a log link with an offset, it is also multiplied by the exposure, and the outcomes are rates. A group's actual outcome
-is its mean, its fraction of a class, or its quantile; or its Kaplan-Meier survival or Aalen-Johansen incidence at
-one time. Bars extend two standard errors to each side.
+Rows are put in groups of about equal volume by their prediction, or by \code{feature}. A row's volume is its weight.
+Under a log link with an offset, it is also multiplied by the exposure, and the outcomes are rates. A group's actual
+outcome is its mean, its fraction of a class, or its quantile; or its Kaplan-Meier survival or Aalen-Johansen
+incidence at one time. Bars extend two standard errors to each side.
 }
 \examples{
 \dontshow{if (requireNamespace("ggplot2", quietly = TRUE)) withAutoprint(\{ # examplesIf}

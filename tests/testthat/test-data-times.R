@@ -64,7 +64,7 @@ test_on_devices(
       ]
       incidence <- predict(fit, d[1:4, ], "incidence", times = times)
       expect_identical(dimnames(incidence), list(NULL, c("20", "3", "0", "8"), c("relapse", "death")))
-      expect_equal(incidence, aperm(expected[,, -1], c(2, 1, 3)), tolerance = 1e-4, ignore_attr = TRUE)
+      expect_equal(incidence, aperm(expected, c(2, 1, 3))[, TRUE, -1], tolerance = 1e-4, ignore_attr = TRUE)
       expect_equal(rowSums(incidence, dims = 2), 1 - predict(fit, d[1:4, ], "survival", times = times))
     }
     counts <- vapply(1:2, FUN.VALUE = numeric(5), function(k) {

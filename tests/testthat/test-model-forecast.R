@@ -1,12 +1,8 @@
 # A model whose link is its offset, with the given spread.
 with_spread <- function(objective, spread) {
-  fit <- without_splits(histboost(
-    data.frame(x = rep(1, 9)),
-    1:9,
-    objective = objective,
-    trees = 1,
-    offset = numeric(9)
-  )) # nolint: object_usage_linter.
+  flat <- data.frame(x = rep(1, 9))
+  # nolint next: object_usage_linter.
+  fit <- without_splits(histboost(flat, 1:9, objective = objective, trees = 1, offset = numeric(9)))
   fit$forest$value[] <- 0
   fit$forest$baseline[] <- if (fit$response$outputs == 2) c(0, log(spread)) else 0
   fit$response$dispersion <- if (fit$response$outputs == 1) spread
