@@ -9,7 +9,7 @@
 namespace hb {
 namespace {
 
-using Block = std::vector<LinearDesign::Entry>;
+using Entries = std::vector<LinearDesign::Entry>;
 
 // A Newton step's cost grows with the square of the blocks, and with the cube of the terms.
 constexpr size_t kMostBlocks = 40;
@@ -20,8 +20,8 @@ constexpr int32_t kIntervals = 8;
 // A column that explains more of a linear one's variance, as the year does of the date, would take its trend away.
 constexpr double kMostExplained = 0.7;
 
-struct Standardised {
-  Standardised(const double* column, int64_t rows) : values(rows) {
+struct StandardColumn {
+  StandardColumn(const double* column, int64_t rows) : values(rows) {
     double count = 0;
     for (int64_t row = 0; row < rows; ++row) {
       if (std::isfinite(column[row])) centre += (column[row] - centre) / ++count;
@@ -81,25 +81,25 @@ double Explained(const std::vector<int32_t>& groups, const std::vector<double>& 
 }
 
 void AddNumbers(const std::vector<double>& values, LinearDesign* design) {
-  Block& block = design->blocks.emplace_back();
+  Entries& block = design->blocks.emplace_back();
   for (const double value : values) block.push_back({design->terms, value});
   ++design->terms;
 }
 
 void AddGroups(const std::vector<int32_t>& groups, LinearDesign* design) {
-  Block& block = design->blocks.emplace_back();
+  Entries& block = design->blocks.emplace_back();
   for (const int32_t group : groups) block.push_back({design->terms + group, 1});
   design->terms += *std::max_element(groups.begin(), groups.end()) + 1;
 }
 
 }  // namespace
 
-LinearDesign::LinearDesign(const LinearInputs& inputs) : blocks{Block(inputs.rows, {0, 1})} {
+LinearDesign::LinearDesign(const LinearInputs& inputs) : blocks{Entries(inputs.rows, {0, 1})} {
   const int64_t rows = inputs.rows;
   const auto column = [&](int64_t j) { return inputs.values + j * rows; };
-  std::vector<Standardised> linear;
+  std::vector<StandardColumn> linear;
   for (int64_t j = 0; j < inputs.linear; ++j) {
-    const Standardised& own = linear.emplace_back(column(j), rows);
+    const StandardColumn& own = linear.emplace_back(column(j), rows);
     centres.push_back(own.centre);
     scales.push_back(own.scale);
     AddNumbers(own.values, this);
@@ -109,13 +109,13 @@ LinearDesign::LinearDesign(const LinearInputs& inputs) : blocks{Block(inputs.row
   for (auto j = inputs.linear; j < static_cast<int64_t>(inputs.levels.size()); ++j) {
     const std::vector<int32_t> groups = GroupsOf(column(j), rows, inputs.levels[j]);
     double explained = 0;
-    for (const Standardised& own : linear) explained = Max(explained, Explained(groups, own.values));
+    for (const StandardColumn& own : linear) explained = Max(explained, Explained(groups, own.values));
     if (explained <= kMostExplained) controls.emplace_back(-explained, j);
   }
   std::sort(controls.begin(), controls.end());
   for (const auto& [order, j] : controls) {
     if (blocks.size() >= kMostBlocks + linear.size() || terms >= kMostTerms + inputs.linear) break;
-    if (inputs.levels[j] < 0) AddNumbers(Standardised(column(j), rows).values, this);
+    if (inputs.levels[j] < 0) AddNumbers(StandardColumn(column(j), rows).values, this);
     AddGroups(GroupsOf(column(j), rows, inputs.levels[j]), this);
   }
 }

@@ -62,7 +62,8 @@ LinearTerms FitLinearTerms(const Context& host, const LinearInputs& inputs, cons
   const Targets targets(host, arrays, options.outputs);
   const std::unique_ptr<Objective> loss = MakeObjective(host, objective, targets, options);
   const Buffer<double> margins = BaselineMargins(host, loss->Baseline(), 1, rows, arrays.offsets);
-  const double limit = LinkOf(objective) == Link::kIdentity ? kInfinity : kLongestLogStep;
+  double limit = kInfinity;
+  if (LinkOf(objective) != Link::kIdentity) limit = kLongestLogStep;
   std::vector<Gradient> gradients(margins.size());
   std::vector<std::vector<double>> coefficients(options.outputs, std::vector<double>(design.terms));
   for (int number = 0; number < kMostSteps; ++number) {

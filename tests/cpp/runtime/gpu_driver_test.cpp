@@ -89,7 +89,7 @@ class GpuHost : public DeviceTest {
     Draws draws(1);
     const Table table(50000, 4, [&](int64_t, int32_t) { return draws.Uniform(); });
     std::vector<double> labels(50000);
-    for (size_t row = 0; row < labels.size(); ++row) labels[row] = table.At(row, 0) * table.At(row, 1);
+    for (int64_t row = 0; row < 50000; ++row) labels[row] = table.At(row, 0) * table.At(row, 1);
     BoostSettings settings;
     settings.objective = "absolute";
     settings.rounds = 10;

@@ -146,7 +146,7 @@ TEST(ModelFile, DamageThatPassesTheChecksumIsRefusedOrHarmless) {
     int refused = 0;
     for (int trial = 0; trial < 300; ++trial) {
       std::string damaged = body;
-      const int32_t at = draws.Below(Min<int64_t>(body.size(), 8000));
+      const int32_t at = draws.Below(static_cast<int32_t>(Min<size_t>(body.size(), 8000)));
       damaged[at] = static_cast<char>(draws.Below(256));
       refused += LoadAndScore(damaged) ? 0 : 1;
     }
