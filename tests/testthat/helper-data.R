@@ -16,6 +16,17 @@ expect_refusal <- function(code, pattern) {
   expect_match(gsub("\\s+", " ", conditionMessage(refusal)), pattern, fixed = TRUE)
 }
 
+# Replaces internal objects of the package until the caller returns. Debian's testthat has no local_mocked_bindings().
+local_internals <- function(...) {
+  assign_all <- function(values) Map(utils::assignInNamespace, names(values), values, "histboost")
+  replacements <- list(...)
+  originals <- mget(names(replacements), asNamespace("histboost"))
+  do.call(on.exit, list(as.call(list(assign_all, originals)), add = TRUE, after = FALSE), envir = parent.frame())
+  invisible(assign_all(replacements))
+}
+
+expect_subset <- function(values, allowed) expect_identical(values[!values %in% allowed], values[0])
+
 # For tests in which a fit may well grow no split.
 without_splits <- function(code) suppressWarnings(code, classes = "histboost_warning_no_splits")
 

@@ -153,7 +153,7 @@ with_every_derivation <- function(d) {
     groups <- histboost:::candidate_groups(problem, kinds, seq_along(problem$binned$features$name))
     list(predictors = do.call(c, unname(groups)), timed_out = FALSE)
   }
-  local_mocked_bindings(choose_derived = keep_all, .package = "histboost")
+  local_internals(choose_derived = keep_all) # nolint: object_usage_linter.
   kinds <- c("levels", "arithmetic", "projections", "calendar")
   histboost(
     y ~ real + exposure + count + day + at + word + town,

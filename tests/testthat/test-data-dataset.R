@@ -16,12 +16,6 @@ cut_up <- function(data, sizes) {
   lapply(parts, droplevels, except = which(vapply(data, is.ordered, NA)))
 }
 
-local_batch_cells <- function(cells, frame = parent.frame()) {
-  restore <- bquote(utils::assignInNamespace("batch_cells", .(histboost:::batch_cells), "histboost"))
-  do.call(on.exit, list(restore, add = TRUE), envir = frame)
-  utils::assignInNamespace("batch_cells", cells, "histboost")
-}
-
 same_model <- function(x, ...) histboost(x, ..., trees = 4, seed = 1, row_sample = 0.7)
 
 test_on_devices(
@@ -34,7 +28,7 @@ test_on_devices(
     data$class[c(5, 600)] <- NA
     data$w[c(5, 600)] <- 1
     expected <- suppressWarnings(same_model(data[names(problem$x)], data$class, weights = data$w, bins = 30))
-    local_batch_cells(7000)
+    local_internals(batch_cells = 7000)
     for (format in c("parquet", "feather")) {
       dataset <- dataset_of(cut_up(data, c(3, 0, 500, 397)), format, chunk_size = 100)
       expect_warning(binned <- hb_data(dataset, "class", weights = "w", bins = 30, device = device), "Dropped 2 rows")
@@ -56,7 +50,7 @@ test_that("sampled cuts are those of the whole table, over several batches of on
   )
   data$y <- data$y + data$many + 5 * data$late %% 1 + data$zeros
   expected <- suppressWarnings(hb_trees(same_model(data[1:3], data$y)))
-  local_batch_cells(1e5)
+  local_internals(batch_cells = 1e5)
   for (dataset in list(dataset_of(list(data), chunk_size = 7000), arrow::InMemoryDataset$create(data))) {
     batches <- 0
     histboost:::for_each_batch(dataset, names(data), "x", function(batch) batches <<- batches + 1)
@@ -71,7 +65,7 @@ test_that("queries may span the files of a CSV dataset", {
   data$grade <- as.integer(data$a + rnorm(300) > 6)
   dataset <- dataset_of(cut_up(data, c(100, 130, 70)), "csv")
   expected <- hb_trees(same_model(data[1:2], data$grade, query = data$qid))
-  local_batch_cells(1000)
+  local_internals(batch_cells = 1000)
   expect_identical(hb_trees(same_model(hb_data(dataset, y = "grade", query = "qid"))), expected)
   expect_identical(hb_trees(same_model(dataset, "grade", query = "qid")), expected)
 })
@@ -100,7 +94,7 @@ test_that("one text file is read in pieces, whatever its first lines, line ends,
     arrow::open_dataset(written(json, ".json"), format = "json")
   )
   expected <- same_model(data[1:2], data$y)
-  local_batch_cells(300)
+  local_internals(batch_cells = 300)
   for (dataset in datasets) {
     sizes <- NULL
     histboost:::for_each_batch(dataset, "a", "x", function(batch) sizes <<- c(sizes, batch$num_rows))
@@ -140,7 +134,7 @@ test_that("a dataset may be selected from, filtered and mutated", {
 
 test_on_devices("predict() takes a dataset, and warns once", function(device) {
   dataset <- dataset_of(cut_up(iris, c(70, 0, 80)))
-  local_batch_cells(200)
+  local_internals(batch_cells = 200)
   fit <- histboost(Species ~ log(Petal.Width) + Sepal.Width, iris, trees = 3)
   for (type in c("response", "class", "leaf")) {
     expect_identical(predict(fit, dataset, type, device = device), predict(fit, iris, type))
@@ -158,7 +152,7 @@ test_that("a column that is empty in one file, and integers beyond 2^53, are rea
   skip_if_not_installed("bit64")
   data <- data.frame(a = c(NA, NA, 1, 2), big = bit64::as.integer64(2)^60 + 1:4 * 4096, y = c(1, 1, 5, 9))
   dataset <- dataset_of(cut_up(data, c(2, 2)))
-  local_batch_cells(6)
+  local_internals(batch_cells = 6)
   expect_length(capture_warnings(binned <- hb_data(dataset, "y")), 1)
   expect_identical(hb_trees(same_model(binned)), suppressWarnings(hb_trees(same_model(data[1:2], data$y))))
   by_word <- same_model(list(a = c("u", "v", NA, NA)), data$y)
@@ -238,7 +232,7 @@ test_that("small files are read together, in order, in batches of bounded size",
   expect_identical(predict(expected, shuffled), predict(expected, data[order(-(0:599 %/% 50)), ]))
   # These files are tiny, so only their numbers of rows show that they do not fit together.
   data <- data.frame(a = numeric(4e4), y = 0)
-  local_batch_cells(4e4)
+  local_internals(batch_cells = 4e4)
   expect_identical(batch_rows(dataset_of(cut_up(data, rep(1e4, 4)))), c(20000L, 20000L))
 })
 

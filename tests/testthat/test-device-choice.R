@@ -72,14 +72,10 @@ test_that("auto takes the GPU for a job that repays starting it [gpu]", {
 test_that("a GPU that cannot start is passed over, and hb_devices() says why", {
   busy <- 0
   cards <- list(ordinal = 0:1, name = c("A", "B"), capability = c(90, 90), memory = c(8e10, 8e10), toolkit = "13.0")
-  stubs <- list(
+  local_internals(
     engine_devices = function() c(cards, obstacle = ""),
     engine_start_obstacle = function(ordinal, keeps_it) if (ordinal %in% busy) "It is in exclusive mode." else ""
   )
-  replace_all <- function(functions) Map(utils::assignInNamespace, names(functions), functions, "histboost")
-  originals <- mget(names(stubs), asNamespace("histboost"))
-  on.exit(replace_all(originals))
-  replace_all(stubs)
   choose <- function(device) histboost:::choose_device(device, 1, histboost:::job_cost(cpu = 100, gpu = 1))$name
   expect_identical(c(choose("auto"), choose("cuda")), c("cuda:1", "cuda:1"))
   expect_refusal(choose("cuda:0"), "cuda:0 cannot start. It is in exclusive mode.")

@@ -53,5 +53,6 @@ test_that("missing pairs are counted, weights used, and other queries refused", 
   expect_refusal(hb_compare(by_query(1:3), by_query(1:3), "map"), "`metric` must be")
   expect_refusal(hb_compare(1:3, 1:3), "must come from")
   skip_if_not_installed("ggplot2")
-  expect_equal(ggplot2::layer_data(plot(hb_compare(by_query(c(1, 5, 3)), by_query(c(2, 2, 2)))), 2)$y, c(3, 1, -1))
+  bars <- ggplot2::layer_data(plot(hb_compare(by_query(c(1, 5, 3)), by_query(c(2, 2, 2)))), 2)
+  expect_equal(as.list(bars[c("ymin", "ymax")]), list(ymin = c(0, 0, -1), ymax = c(3, 1, 0)))
 })

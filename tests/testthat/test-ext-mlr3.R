@@ -155,7 +155,7 @@ test_that("the default tuning space can be searched, up to its corners", {
   skip_if_not_installed("mlr3tuningspaces")
   learner <- mlr3tuningspaces::lts(mlr3::lrn("regr.histboost"))
   space <- learner$param_set$search_space()
-  expect_contains(space$ids(), c("trees", "smoothing", "split_points"))
+  expect_subset(c("trees", "smoothing", "split_points"), space$ids())
   corners <- paradox::generate_design_grid(space, 2)$transpose()
   for (values in corners[c(1, length(corners))]) {
     fit <- do.call(mlr3::lrn, c("regr.histboost", values))$train(mlr3::tsk("mtcars"))$model

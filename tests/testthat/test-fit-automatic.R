@@ -82,8 +82,8 @@ test_that("only the highest effort goes beyond a plain forest, and each one's se
     expect_identical(histboost(y ~ ., train, settings = fit$settings)$forest, fit$forest)
   }
   expect_identical(histboost(y ~ ., train, seed = 1)$forest, fits$medium$forest)
-  expect_in(c(hb_trees(fits$low)$feature, hb_trees(fits$medium)$feature), c("a", "b", "id", NA))
-  expect_contains(fits$high$settings$derive, "arithmetic")
+  expect_subset(c(hb_trees(fits$low)$feature, hb_trees(fits$medium)$feature), c("a", "b", "id", NA))
+  expect_subset("arithmetic", fits$high$settings$derive)
   expect_lt(hb_evaluate(fits$high, test), 0.9 * hb_evaluate(fits$medium, test))
   expect_refusal(histboost(y ~ ., train, effort = "most"), "`effort`")
 })

@@ -11,13 +11,12 @@ fit_with_failures <- function(fit, failures) {
   path <- tempfile()
   saves <- 0
   write <- histboost:::write_checkpoint
-  on.exit(utils::assignInNamespace("write_checkpoint", write, "histboost"))
   failing <- function(...) {
     write(...)
     saves <<- saves + 1
     if (saves %in% failures) stop("power cut")
   }
-  utils::assignInNamespace("write_checkpoint", failing, "histboost")
+  local_internals(write_checkpoint = failing) # nolint: object_usage_linter.
   for (failure in failures) {
     expect_error(saving_every_round(fit(path)), "power cut")
   }

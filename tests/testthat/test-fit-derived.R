@@ -48,7 +48,7 @@ test_on_devices("a model with derived predictors is the same everywhere, and is 
   expect_identical(link[5:7], predict(model, d[5:7, 6:1], device = "cpu"))
   shap <- hb_shap(model, d, device = device)
   expect_equal(rowSums(shap) + attr(shap, "baseline"), link)
-  expect_contains(colnames(shap), used_features(model))
+  expect_subset(used_features(model), colnames(shap))
   expect_refusal(hb_write_xgboost(model, tempfile(fileext = ".json")), "derived")
 })
 

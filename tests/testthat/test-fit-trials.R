@@ -1,8 +1,6 @@
 # Tells automatic mode that the time left allows so many rounds in all, which keeps the clock out of the tests.
 with_pace <- function(rounds_left, code) {
-  old <- histboost:::rounds_in_time
-  on.exit(utils::assignInNamespace("rounds_in_time", old, "histboost"))
-  utils::assignInNamespace("rounds_in_time", function(problem, trial, passes) rounds_left / passes, "histboost")
+  local_internals(rounds_in_time = function(problem, trial, passes) rounds_left / passes) # nolint: object_usage_linter.
   code
 }
 
@@ -34,7 +32,7 @@ test_that("with no time to refit, the model is trained without the held-out rows
 test_on_devices("trials that run abreast choose the model that they choose in turn", function(device) {
   fit <- function() histboost(stations ~ ., quakes, seed = 1, device = device)
   with_trials <- function(abreast) {
-    local_mocked_bindings(can_run_abreast = function(...) abreast, .package = "histboost")
+    local_internals(can_run_abreast = function(...) abreast)
     fit()
   }
   expect_identical(with_trials(abreast = TRUE), with_trials(abreast = FALSE))
